@@ -1,0 +1,1 @@
+"""One folder per chat platform. Adapters translate; they decide and store nothing."""

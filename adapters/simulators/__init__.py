@@ -1,0 +1,1 @@
+"""Strict local stand-ins for the chat platforms, for tests and demos."""

@@ -1,0 +1,1 @@
+"""The core of Sayso: rules, store, services, HTTP API, inbox and wiring."""

@@ -1,0 +1,1 @@
+"""Hook files: loading, matching, rendering and running them."""

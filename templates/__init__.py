@@ -1,0 +1,1 @@
+"""The wording of cards and notices, and the pages of the inbox."""
