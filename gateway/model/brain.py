@@ -1,0 +1,64 @@
+"""Behaviour, as the brain directory's manifest and role files describe it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gateway.model.risk import Risk
+
+REQUEST_APPROVALS = "hitl:request"
+REGISTER_CHILDREN = "agent:execute"
+READ_ALL = "hitl:read"
+DENY_AND_CANCEL = "hitl:write"
+
+# These reach other askers' requests, so they must be granted by name.
+_NOT_IN_WILDCARD = frozenset({READ_ALL, DENY_AND_CANCEL})
+
+
+@dataclass(frozen=True)
+class Manifest:
+    chief_role: str = "chief"
+    parent_first_ms: int = 60_000
+    approval_expires_in_hours: float = 168  # 0 is no deadline
+
+
+@dataclass(frozen=True)
+class Asking:
+    """The limits that a role puts on what its agents ask."""
+
+    risk_floor: Risk = Risk.SAFE
+    max_questions: int | None = None
+    expires_in_ms: int | None = None
+    tags: frozenset[str] | None = None  # None allows any tag
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    capabilities: frozenset[str] = frozenset()
+    parent_first_ms: int | None = None  # None takes the manifest's
+    child_roles: tuple[str, ...] | None = None  # None allows only this same role
+    may_ask_questions: bool = True
+    asking: Asking = Asking()
+    run: tuple[str, ...] = ()
+    webhook: str | None = None
+    workdir: Path | None = None
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    instructions: str = ""
+
+    def holds(self, capability: str) -> bool:
+        if capability in self.capabilities:
+            return True
+        return "*" in self.capabilities and capability not in _NOT_IN_WILDCARD
+
+
+DEFAULT_ROLE = Role("default", capabilities=frozenset({REQUEST_APPROVALS, REGISTER_CHILDREN}))
+
+
+@dataclass(frozen=True)
+class Brain:
+    manifest: Manifest = Manifest()
+    # Always holds `default`, which a role file may replace.
+    roles: Mapping[str, Role] = field(default_factory=lambda: {"default": DEFAULT_ROLE})
+    # The source of each file under `templates/`, by its path there, such as `cards/footer.j2`.
+    templates: Mapping[str, str] = field(default_factory=dict)

@@ -1,0 +1,82 @@
+"""The one neutral card. Each kind of request fills it, and each surface draws it.
+
+Every string here is literal text. None of it may be read as markup or notify anyone.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A run of text in one style. It is never empty, and may hold line breaks."""
+
+    text: str
+    bold: bool = False
+    italic: bool = False
+    strike: bool = False
+    code: bool = False
+    link: bool = False  # the text is itself an http(s) URL, so a link cannot hide its target
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """The gateway's own words."""
+
+    spans: tuple[Span, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Quoted:
+    """Someone else's words. Drawn set apart, so that they cannot pass for the gateway's."""
+
+    spans: tuple[Span, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """Exact text, drawn monospaced. Characters that a platform would alter are escapes already."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Aside:
+    """The gateway's small print."""
+
+    text: str
+
+
+Block = Said | Quoted | Code | Aside
+
+
+class Style(StrEnum):
+    SUCCESS = "success"
+    PRIMARY = "primary"
+    DANGER = "danger"
+    MUTED = "muted"
+
+
+@dataclass(frozen=True, slots=True)
+class Button:
+    label: str  # one line, 1 to 40 characters
+    data: str  # ASCII, at most 64 bytes, unique on its card
+    style: Style | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """A request's card or, with no buttons, a plain message."""
+
+    summary: str  # one short line, for a notification
+    blocks: tuple[Block, ...]
+    buttons: tuple[tuple[Button, ...], ...] = ()  # groups, each starting a new row
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    """The whole text of something too long for its card, as a UTF-8 text file."""
+
+    filename: str
+    caption: str
+    text: str

@@ -1,0 +1,72 @@
+"""What happens to a request. Every step is on its timeline, and some are published as events."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+
+class EventName(StrEnum):
+    REQUESTED = "hitl:requested"
+    ESCALATED = "hitl:escalated"
+    UNDELIVERABLE = "hitl:undeliverable"
+    RESULT = "hitl:result"
+    RESPONDED = "hitl:responded"
+
+
+class StepType(StrEnum):
+    REQUESTED = "requested"
+    HELD = "held"
+    RELEASED = "released"
+    ESCALATED = "escalated"
+    DELIVERED = "delivered"
+    DELIVERY_REFUSED = "delivery_refused"
+    UNDELIVERABLE = "undeliverable"
+    REFUSED = "refused"
+    ANSWERED = "answered"
+    CANCELLED = "cancelled"
+    EXPIRED = "expired"
+
+
+PUBLISHED: Mapping[StepType, EventName] = {
+    StepType.REQUESTED: EventName.REQUESTED,
+    StepType.ESCALATED: EventName.ESCALATED,
+    StepType.UNDELIVERABLE: EventName.UNDELIVERABLE,
+    StepType.ANSWERED: EventName.RESPONDED,
+    StepType.CANCELLED: EventName.RESPONDED,
+    StepType.EXPIRED: EventName.RESPONDED,
+}
+
+# The top-level names that an event's body can have: what hooks filter on and fill in.
+EVENT_FIELDS = (
+    "hitlId",
+    "decision",
+    "response",
+    "respondedBy",
+    "kind",
+    "producer",
+    "agentId",
+    "payload",
+    "context",
+    "tags",
+    "askedBy",
+    "risk",
+    "title",
+    "note",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    type: StepType
+    at: datetime
+    by: str | None = None  # None: the gateway itself
+    surface: str | None = None
+    detail: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    name: EventName
+    body: Mapping[str, Any]  # JSON; a field with no value is absent

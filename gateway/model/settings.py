@@ -1,0 +1,164 @@
+"""The deployment, as `config.yaml` describes it once it has been checked."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from gateway.model.chats import Chat
+
+IMPLICIT_OWNER = "owner"
+
+
+@dataclass(frozen=True)
+class ChatSyntax:
+    """What one platform's ids look like. Each check returns the fix, or None for a good id."""
+
+    check_user: Callable[[str], str | None]
+    check_chat: Callable[[str], str | None]
+    check_thread: Callable[[str], str | None]
+
+
+@dataclass(frozen=True)
+class Server:
+    host: str = "127.0.0.1"
+    port: int = 8470
+    public_url: str = ""
+
+    @property
+    def local_url(self) -> str:
+        """Where a process on this machine reaches the gateway."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+    @property
+    def url(self) -> str:
+        """Where people reach the gateway, with no trailing slash."""
+        return self.public_url.rstrip("/") or self.local_url
+
+
+@dataclass(frozen=True)
+class Person:
+    """One identity on every surface. Someone not listed is named `<platform>:<id>`."""
+
+    name: str
+    owner: bool = False
+    accounts: Mapping[str, str] = field(default_factory=dict)  # user id by platform
+    groups: tuple[str, ...] = ()
+
+    @property
+    def aliases(self) -> frozenset[str]:
+        """Every name by which a request may address this person."""
+        accounts = (f"{platform}:{user}" for platform, user in self.accounts.items())
+        return frozenset([self.name, *accounts])
+
+
+@dataclass(frozen=True)
+class Bot:
+    name: str
+    platform: str
+    token: str = field(repr=False)
+    mode: str
+    api_url: str
+    role: str | None = None  # None is the chief's role, whatever the manifest calls it
+    hitl_chat: Chat | None = None
+    # The platform's own keys, all secret, by their name in the config: `appToken`, ...
+    credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def on(self) -> bool:
+        return bool(self.token)
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    token: str = field(repr=False)
+    person: str | None = None  # set: the key decides as this person; unset: it asks
+    model: bool = False
+    role: str = "default"
+    sessions: tuple[str, ...] | None = None  # globs; None is no limit
+    capabilities: frozenset[str] = frozenset()
+    max_pending: int = 100_000
+
+
+@dataclass(frozen=True)
+class Webhook:
+    name: str
+    url: str = field(repr=False)  # some services put a credential in the URL
+    secret: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Config:
+    data_dir: Path
+    brain_dir: Path
+    server: Server = Server()
+    database: str = field(default="", repr=False)  # empty: SQLite in `data_dir`
+    timezone: ZoneInfo = field(default_factory=lambda: ZoneInfo("UTC"))
+    people: tuple[Person, ...] = (Person(IMPLICIT_OWNER, owner=True),)
+    bots: tuple[Bot, ...] = ()  # those that are off, too
+    chats: Mapping[str, Chat] = field(default_factory=dict)
+    keys: tuple[Key, ...] = ()
+    webhooks: Mapping[str, Webhook] = field(default_factory=dict)
+    default_run: tuple[str, ...] = ()
+    retention_days: float | None = None  # None keeps closed requests for ever
+    platforms: Mapping[str, ChatSyntax] = field(default_factory=dict)
+    # Every token, signing secret and password above, to keep out of logs and requests.
+    secrets: frozenset[str] = field(default=frozenset(), repr=False)
+
+    @property
+    def primary_owner(self) -> Person:
+        return next(person for person in self.people if person.owner)
+
+    def bot(self, name: str) -> Bot | None:
+        return next((bot for bot in self.bots if bot.name == name), None)
+
+    def key(self, name: str) -> Key | None:
+        return next((key for key in self.keys if key.name == name), None)
+
+    def listed(self, alias: str) -> Person | None:
+        """The listed person with this name or `<platform>:<id>`."""
+        return self._people_by_alias.get(alias)
+
+    def account_holder(self, platform: str, user: str) -> Person:
+        """Who holds a chat account, listed or not."""
+        alias = f"{platform}:{user}"
+        return self.listed(alias) or Person(alias, accounts={platform: user})
+
+    def resolve_person(self, reference: str) -> Person:
+        """Read a name from `people`, or `<platform>:<id>`. A ValueError says how to fix it."""
+        if person := self.listed(reference):
+            return person
+        platform, colon, user = reference.partition(":")
+        if not colon or platform not in self.platforms:
+            forms = "".join(f", or {name}:<id>" for name in self.platforms)
+            raise ValueError(f"{reference!r} is not a person. Use a name from `people`{forms}.")
+        if fix := self.platforms[platform].check_user(user):
+            raise ValueError(f"{reference!r} is not a person. {fix}")
+        return self.account_holder(platform, user)
+
+    def resolve_chat(self, reference: str) -> Chat:
+        """Read a name from `chats`, or a chat's address. A ValueError says how to fix it."""
+        if chat := self.chats.get(reference):
+            return chat
+        bot_name, *ids = reference.split(":")
+        bot = self.bot(bot_name)
+        if bot is None or len(ids) not in (1, 2):
+            raise ValueError(
+                f"{reference!r} is not a chat. Use a name from `chats`, or "
+                "<bot>:<chat id>[:<topic or thread>] with a name from `bots`."
+            )
+        chat = Chat(bot.name, *ids)
+        syntax = self.platforms[bot.platform]
+        fix = syntax.check_chat(chat.id)
+        if fix is None and chat.thread is not None:
+            fix = syntax.check_thread(chat.thread)
+        if fix:
+            raise ValueError(f"{reference!r} is not a chat. {fix}")
+        return chat
+
+    @cached_property
+    def _people_by_alias(self) -> Mapping[str, Person]:
+        return {alias: person for person in self.people for alias in person.aliases}

@@ -1,0 +1,1 @@
+"""What the core asks of adapters and hooks, and what it offers them."""

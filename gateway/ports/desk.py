@@ -1,0 +1,102 @@
+"""What people do in a chat, in the core's terms, and the desk that takes it in.
+
+Each call returns once its effect is stored, and raises if it could not be. So an adapter
+acknowledges an update to its platform only after the call returns. An update handed in twice
+under one `update_id` takes effect once.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from gateway.model.cards import Card
+from gateway.model.chats import Chat, Message
+
+
+@dataclass(frozen=True, slots=True)
+class Press:
+    update_id: str
+    user: str
+    card: Message
+    data: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """A person's new message that replies to another, or sits in its thread. Never an edit."""
+
+    update_id: str
+    user: str | None  # None when the platform hides who wrote it
+    message: Message
+    to: str  # the id of the message replied to or, where threads are flat, of the thread's root
+    text: str  # decoded to what was typed; empty for a voice note, photo or sticker
+    button_data: str | None = None  # from a button of the bot's own message replied to, if shown
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    """What a person typed into the dialog that a `Prompt` opened."""
+
+    update_id: str
+    user: str
+    card: Message
+    data: str  # the prompt's
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    user: str
+    chat: Chat
+    name: str  # lower case, with no slash: `id`, `start`, `login`, `pending`
+    private: bool  # only this person will see the answer
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """A dialog with one text field."""
+
+    title: str
+    label: str
+    submit: str
+    context: Card  # what is being answered, shown above the field
+    data: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reaction:
+    """What to tell the person at once. The core edits cards itself, through the outbox."""
+
+    notice: str = ""  # plain text of at most 200 characters
+    refused: bool = False  # what they did had no effect, so they must not miss the notice
+    private: bool = True  # False: the notice may be shown to the whole chat
+    prompt: Prompt | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class OpenThread:
+    """A thread in which a reply could answer a card."""
+
+    chat: Chat  # `thread` is the root
+    after: str  # the id of the oldest open card in it
+
+
+class Desk(Protocol):
+    async def press(self, press: Press) -> Reaction: ...
+
+    async def reply(self, reply: Reply) -> Reaction:
+        """The reaction is empty if the reply was not to a card, or was handed in before."""
+
+    async def submit(self, submission: Submission) -> Reaction: ...
+
+    async def command(self, command: Command) -> Card | None:
+        """The answer to show, already made to fit, or None for a command that we do not know."""
+
+    async def chat_moved(self, chat: Chat, new_id: str) -> None:
+        """The chat has a new id. Its open cards are posted there again."""
+
+    async def chat_opened(self, chat: Chat) -> None:
+        """The bot may now write in this chat, so cards that it refused are tried again."""
+
+    async def open_threads(self, bot: str) -> Sequence[OpenThread]:
+        """Where to look for replies that were written while the bot was not listening."""

@@ -1,0 +1,25 @@
+"""How follow-up work fails. The outbox reads these to decide whether and when to try again."""
+
+
+class DeliveryError(Exception):
+    """Trying again may help. The work may have been done all the same, as after a timeout."""
+
+
+class NotNowError(DeliveryError):
+    """Nothing was done, and nothing will be for this many seconds, as under a flood limit."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class RefusedError(DeliveryError):
+    """Trying again cannot help: the chat or message is gone, or the bot may not write there."""
+
+
+class ChatMovedError(DeliveryError):
+    """The chat lives on under another id."""
+
+    def __init__(self, new_id: str) -> None:
+        super().__init__(f"The chat moved to {new_id}.")
+        self.new_id = new_id

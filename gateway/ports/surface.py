@@ -1,0 +1,84 @@
+"""What the core needs from a chat platform.
+
+Sending methods make one attempt and raise the errors in `gateway.ports.failures`, with a
+message that an operator can act on. The outbox does all retrying.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from gateway.model.cards import Attachment, Card
+from gateway.model.chats import Chat, Message
+from gateway.model.settings import Bot, ChatSyntax, Server
+from gateway.ports.desk import Desk
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    # A DM is addressed by the person's user id; the posted message names the real chat.
+    chat: Chat
+    card: Card
+    key: str  # the same on every attempt
+    maybe_sent: bool = False  # an earlier attempt may have landed: reuse it, if it can be found
+    silent: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    ready: bool
+    detail: str  # for an operator: what works, or what is wrong and how to mend it
+
+
+@dataclass(frozen=True, slots=True)
+class Inbound:
+    """An HTTP call from the platform, not yet authenticated."""
+
+    headers: Mapping[str, str]  # names in lower case
+    body: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Acknowledgement:
+    status: int
+    body: str = ""
+    content_type: str = "text/plain"
+
+
+class Surface(Protocol):
+    """One running bot."""
+
+    # A reply here names only a thread, which cards may share, so cards get a Reply button.
+    flat_threads: bool
+
+    async def run(self) -> None:
+        """Connect and hand updates to the desk until cancelled, riding out every outage."""
+
+    def health(self) -> Health: ...
+
+    async def receive(self, inbound: Inbound) -> Acknowledgement:
+        """Take a POST to `/<platform>/<bot name>`."""
+
+    def fits(self, card: Card) -> bool:
+        """Whether the card can be drawn whole, with all its formatting and buttons."""
+
+    async def post(self, post: Post) -> Message: ...
+
+    async def update(self, message: Message, card: Card) -> None:
+        """Make the message show this card. It is no error if it does already."""
+
+    async def attach(self, chat: Chat, attachment: Attachment) -> None: ...
+
+
+@dataclass(frozen=True)
+class Platform:
+    """All that the gateway knows of a platform. Registering one is all it takes to add it."""
+
+    name: str
+    syntax: ChatSyntax
+    default_api_url: str
+    modes: tuple[str, ...]  # the first is the default
+    connect: Callable[[Bot, Server, Desk], Surface]
+    credentials: tuple[str, ...] = ()  # extra keys that its bots take in the config
+    # What is wrong with a bot that is on, as the fix by config key.
+    check: Callable[[Bot, Server], Mapping[str, str]] = field(default=lambda bot, server: {})

@@ -1,0 +1,58 @@
+import pytest
+
+from tests.support.gateway import Gateway
+
+
+@pytest.fixture
+async def new_gateway(tmp_path):
+    """Makes gateways that are not started yet, and stops them after the test."""
+    made = []
+
+    def make(*chats, database=""):
+        made.append(Gateway(tmp_path / f"gateway{len(made)}", chats, database))
+        return made[-1]
+
+    yield make
+    for gateway in made:
+        await gateway.close()
+
+
+@pytest.fixture
+async def gateway(new_gateway):
+    """A running gateway with no bots."""
+    return await new_gateway().start()
+
+
+@pytest.fixture
+async def new_chat():
+    """Starts simulated platforms. Ask for it before `new_gateway`, so that it outlives them."""
+    started = []
+
+    async def start(platform, mode=None):
+        if platform == "telegram":
+            from tests.support.telegram import TelegramDriver as Driver
+        else:
+            from tests.support.slack import SlackDriver as Driver
+        started.append(Driver(mode) if mode else Driver())
+        await started[-1].start()
+        return started[-1]
+
+    yield start
+    for driver in started:
+        await driver.stop()
+
+
+@pytest.fixture
+async def telegram(new_chat):
+    return await new_chat("telegram")
+
+
+@pytest.fixture
+async def slack(new_chat):
+    return await new_chat("slack")
+
+
+@pytest.fixture(params=["telegram", "slack"])
+async def chat(request, new_chat):
+    """Runs the test once on each platform."""
+    return await new_chat(request.param)

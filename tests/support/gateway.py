@@ -1,0 +1,204 @@
+"""A real gateway on loopback, with its own config, brain and data in a temporary folder."""
+
+import asyncio
+import json
+import os
+import signal
+import socket
+import sys
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from tests.support.waiting import until
+
+SAYSO = str(Path(sys.executable).with_name("sayso"))
+
+OWNERS = ("ada", "bob")
+LISTED = (*OWNERS, "cleo", "dan")
+ASKING_KEYS = ("ci", "other")
+
+
+def token_of(key):
+    return f"{key}-0123456789abcdef-test"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+
+class Gateway:
+    """Change `config` and `write` brain files, then `start` or `spawn` it.
+
+    The keys `ci` and `other` ask. Each listed person has a key of their own name.
+    """
+
+    def __init__(self, folder, chats=(), database=""):
+        self.folder = folder
+        self.chats = chats
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        self.config_path = folder / "config.yaml"
+        self.log_path = folder / "gateway.log"
+        self.config = {
+            "server": {"port": port, "publicUrl": self.url},
+            "dataDir": "data",
+            "database": database,
+            "brain": "brain",
+            "people": [self._person(name) for name in LISTED],
+            "bots": [chat.bot_config(self.url) for chat in chats],
+            "keys": [{"name": name, "token": token_of(name)} for name in ASKING_KEYS]
+            + [{"name": name, "token": token_of(name), "person": name} for name in LISTED],
+        }
+        self.http = httpx.AsyncClient(base_url=self.url, trust_env=False, timeout=60)
+        self.process = None
+        self._running = AsyncExitStack()
+        (folder / "brain").mkdir(parents=True, exist_ok=True)
+
+    def _person(self, name):
+        accounts = {chat.platform: chat.users[name] for chat in self.chats}
+        return {"name": name, "owner": name in OWNERS, **accounts}
+
+    def add_key(self, name, **settings):
+        self.config["keys"].append({"name": name, "token": token_of(name), **settings})
+
+    def write(self, path, text):
+        """Write a file of the brain directory."""
+        target = self.folder / "brain" / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_text(text, encoding="utf-8")
+        return target
+
+    def write_config(self):
+        self.config_path.write_text(json.dumps(self.config, indent=2))
+
+    async def start(self, ready=True):
+        """Run it in this process, which is quick. It still listens on a real socket."""
+        from gateway.app import running
+
+        self.write_config()
+        await self._running.enter_async_context(running(self.config_path))
+        if ready:
+            await until(lambda: self._answers("/readyz"), "the gateway and its bots")
+        return self
+
+    async def spawn(self, ready=True, **env):
+        """Run `sayso serve` as a process of its own, logging to `log_path`."""
+        self.write_config()
+        with self.log_path.open("ab") as log:
+            self.process = await asyncio.create_subprocess_exec(
+                SAYSO, "serve", env=self.env(**env), stdout=log, stderr=log, cwd=self.folder
+            )
+        await until(lambda: self._answers("/readyz" if ready else "/healthz"), "the gateway")
+        return self
+
+    async def _answers(self, path):
+        assert self.process is None or self.process.returncode is None, self.log_path.read_text()
+        try:
+            return (await self.http.get(path)).is_success
+        except httpx.TransportError:
+            return False
+
+    async def kill(self):
+        await self._end_process(signal.SIGKILL)
+
+    async def stop(self):
+        await self._running.aclose()
+        await self._end_process(signal.SIGTERM)
+
+    async def _end_process(self, how):
+        if self.process and self.process.returncode is None:
+            self.process.send_signal(how)
+            await self.process.wait()
+        self.process = None
+
+    async def close(self):
+        await self.kill()
+        await self.stop()
+        await self.http.aclose()
+
+    def env(self, **extra):
+        """A user's environment, with a home folder of its own."""
+        home = self.folder / "home"
+        home.mkdir(exist_ok=True)
+        base = {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"}
+        return {**base, "SAYSO_CONFIG": str(self.config_path), **extra}
+
+    async def begin_cli(self, *args, by="ci", **env):
+        """Start `sayso ...` with the key `by`, or with none, and return the process."""
+        if by:
+            env = {"SAYSO_URL": self.url, "SAYSO_TOKEN": token_of(by), **env}
+        pipe = asyncio.subprocess.PIPE
+        return await asyncio.create_subprocess_exec(
+            SAYSO, *args, env=self.env(**env), stdin=pipe, stdout=pipe, stderr=pipe, cwd="/"
+        )
+
+    async def cli(self, *args, by="ci", **env):
+        process = await self.begin_cli(*args, by=by, **env)
+        out, err = await process.communicate(b"")
+        return Ran(process.returncode, out.decode(), err.decode())
+
+    async def call(self, method, path, body=None, *, by="ci", headers=None, **params):
+        """Call the API. `by` is a key's name, or an agent as `register` returned it."""
+        token = by["token"] if isinstance(by, dict) else token_of(by)
+        headers = {"Authorization": f"Bearer {token}", **(headers or {})}
+        return await self.http.request(
+            method, path, json=body, headers=headers, params=params or None
+        )
+
+    async def _json(self, status, method, path, body=None, **options):
+        response = await self.call(method, path, body, **options)
+        assert response.status_code == status, response.text
+        return response.json()
+
+    async def open(self, body, by="ci"):
+        return await self._json(201, "POST", "/v1/requests", body, by=by)
+
+    async def approval(self, title="Deploy v2?", by="ci", **fields):
+        return await self.open({"kind": "approval", "title": title, **fields}, by)
+
+    async def question(self, question="Which region?", options=None, by="ci", **fields):
+        asked = {"question": question}
+        if options:
+            asked["options"] = [{"label": label} for label in options]
+        return await self.open({"kind": "question", "questions": [asked], **fields}, by)
+
+    async def register(self, name, by="ci", **fields):
+        return await self._json(201, "POST", "/v1/agents", {"name": name, **fields}, by=by)
+
+    async def read(self, row, by="ada"):
+        return await self._json(200, "GET", f"/v1/requests/{row['hitlId']}", by=by)
+
+    async def decided(self, row, by="ada"):
+        row = await self._json(200, "GET", f"/v1/requests/{row['hitlId']}", by=by, wait=30)
+        assert row["requestStatus"] != "pending"
+        return row
+
+    async def delivery(self, row, state):
+        """Wait until the request's delivery is in this state, and return the row."""
+
+        async def reached():
+            current = await self.read(row)
+            return current if current["delivery"]["state"] == state else None
+
+        return await until(reached, f"delivery to be {state}")
+
+    async def answer(self, row, response, by="ada"):
+        return await self.call("POST", f"/v1/requests/{row['hitlId']}/answer", response, by=by)
+
+    async def approve(self, row, by="ada"):
+        return await self.answer(row, {"actionId": "approve"}, by)
+
+    async def cancel(self, row, by="ci", **body):
+        return await self.call("POST", f"/v1/requests/{row['hitlId']}/cancel", body, by=by)
