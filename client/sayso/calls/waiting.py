@@ -1,0 +1,80 @@
+"""Waiting for a request to close, for as long as that takes."""
+
+import math
+import time
+from dataclasses import replace
+
+from sayso.calls.queue import request_path
+from sayso.errors import ApprovalCancelledError, WaitTimeoutError
+from sayso.exchange import log
+from sayso.fields import Watcher
+from sayso.plans import Call, Plan, fetch
+from sayso.results import Decision, Request
+
+# Under the minute after which common proxies drop a silent connection.
+HOLD_SECONDS = 50
+# A card can turn undeliverable between two calls, which then wakes neither of them.
+HOLD_WHILE_QUEUED_SECONDS = 3
+# A gateway that is shutting down returns every call at once.
+SHORTEST_ROUND_SECONDS = 0.25
+# How long past its deadline a request is still looked for while the gateway is away.
+GRACE_SECONDS = 60
+
+
+def wait(
+    request: Request | str, *, timeout: float | None = None, on_update: Watcher | None = None
+) -> Plan[Decision]:
+    """Wait for the decision, through restarts of the gateway. It never withdraws the request.
+
+    Raises `ApprovalCancelledError` on cancel or expiry, and `WaitTimeoutError` if `timeout`
+    seconds pass first. `on_update` is given the request each time it is read.
+    """
+    stop_at = math.inf if timeout is None else time.monotonic() + timeout
+    call = Call("GET", request_path(request), give_up_at=stop_at)
+    was_undeliverable = False
+    while True:
+        started = time.monotonic()
+        current = yield from fetch(call, Request.from_json)
+        if on_update:
+            on_update(current)
+        if not current.pending:
+            return _decision_of(current)
+        was_undeliverable = _warn_if_undeliverable(current, was_undeliverable)
+        now = time.monotonic()
+        if now >= stop_at:
+            raise WaitTimeoutError(current)
+        call = replace(
+            call,
+            wait=round(min(_hold_for(current), stop_at - now), 3),
+            delay=max(started + SHORTEST_ROUND_SECONDS - now, 0) if call.wait else 0,
+            give_up_at=min(stop_at, now + _seconds_left(current) + GRACE_SECONDS),
+        )
+
+
+def _decision_of(closed: Request) -> Decision:
+    if closed.status != "answered":
+        raise ApprovalCancelledError(closed)
+    return Decision.from_json(closed.raw)
+
+
+def _warn_if_undeliverable(request: Request, already_warned: bool) -> bool:
+    if request.delivery is None or request.delivery.state != "undeliverable":
+        return False
+    if not already_warned:
+        log.warning(
+            "The card for %s is undeliverable (%r). It can still be answered in the web inbox.",
+            request.hitl_id,
+            request.delivery.last_error,
+        )
+    return True
+
+
+def _hold_for(request: Request) -> float:
+    queued = request.delivery is not None and request.delivery.state == "queued"
+    return HOLD_WHILE_QUEUED_SECONDS if queued else HOLD_SECONDS
+
+
+def _seconds_left(request: Request) -> float:
+    if request.expires_at is None:
+        return math.inf
+    return max(request.expires_at.timestamp() - time.time(), 0)

@@ -1,0 +1,5 @@
+"""The `sayso` command."""
+
+from sayso.cli.program import main
+
+__all__ = ["main"]

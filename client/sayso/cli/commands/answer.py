@@ -1,0 +1,51 @@
+"""`sayso answer`"""
+
+import argparse
+
+from sayso.cli import terminal, values
+from sayso.cli.exits import Exit
+from sayso.cli.parser import add_request_id
+from sayso.cli.responses import answers_to, choose
+from sayso.clients import Client
+from sayso.errors import UsageError
+from sayso.fields import ResponseFields
+
+SUMMARY = "answer a request, with a key that may"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_request_id(parser)
+    parser.add_argument(
+        "words",
+        metavar="ANSWER",
+        nargs="*",
+        help="a button such as approve or deny; or for each question, an option or text",
+    )
+    parser.add_argument("--note", metavar="TEXT", help="a note to go with the button")
+    parser.add_argument("--data", metavar="JSON", type=values.json_object, help="values with it")
+    parser.add_argument("--reply", metavar="TEXT", help="a typed reply, in place of ANSWER")
+
+
+def run(args: argparse.Namespace) -> int:
+    if bool(args.words) == (args.reply is not None):
+        raise UsageError("Give an ANSWER or --reply, one of the two. See `sayso answer --help`.")
+    with Client(args.url) as client:
+        response = _response(client, args)
+        request = client.answer(args.id, **response)
+    if args.json:
+        terminal.print_json(request.raw)
+    else:
+        terminal.print_text(request.summary)
+    return Exit.OK
+
+
+def _response(client: Client, args: argparse.Namespace) -> ResponseFields:
+    extras: ResponseFields = {"note": args.note, "data": args.data}
+    if args.reply is not None:
+        return {**extras, "custom_reply": args.reply}
+    card = client.get(args.id).payload
+    if card.get("questions"):
+        return {**extras, "answers": answers_to(card["questions"], args.words)}
+    if len(args.words) > 1:
+        raise UsageError("Name one button, and put anything more in --note.")
+    return {**extras, "action_id": choose(args.words[0], card.get("actions") or ())}

@@ -1,0 +1,38 @@
+"""`sayso ask`"""
+
+import argparse
+
+from sayso.calls.asking import questions
+from sayso.cli.opening import add_field, add_request_flags, request_fields, send
+from sayso.cli.responses import answers_to
+from sayso.errors import UsageError
+
+SUMMARY = "ask a question and print the answer"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("question", metavar="QUESTION")
+    parser.add_argument(
+        "-o",
+        "--option",
+        action="append",
+        default=[],
+        help="a choice; repeatable. With none, the answer is typed",
+    )
+    parser.add_argument("--multi", action="store_true", help="several options may be chosen")
+    parser.add_argument("--default", metavar="ANSWER", help="the answer if it expires")
+    add_field(parser, "title", "--title", metavar="TEXT", help="a title above the question")
+    add_request_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    fields = request_fields(args)
+    if args.multi:
+        if not args.option:
+            raise UsageError("--multi needs options to choose from. Add them with -o.")
+        fields["multi_select"] = True
+    if args.default is not None:
+        asked = {"options": [{"label": label} for label in args.option], "multiSelect": args.multi}
+        fields["on_timeout"] = "default"
+        fields["default_response"] = {"answers": answers_to([asked], [args.default])}
+    return send(questions(args.question, args.option, fields), args)

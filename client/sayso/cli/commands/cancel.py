@@ -1,0 +1,25 @@
+"""`sayso cancel`"""
+
+import argparse
+
+from sayso.cli import terminal
+from sayso.cli.exits import Exit
+from sayso.cli.parser import add_request_id
+from sayso.clients import Client
+
+SUMMARY = "close a request with no decision"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_request_id(parser)
+    parser.add_argument("--reason", metavar="TEXT", help="shown on the closed card")
+
+
+def run(args: argparse.Namespace) -> int:
+    with Client(args.url) as client:
+        request = client.cancel(args.id, args.reason)
+    if args.json:
+        terminal.print_json(request.raw)
+    else:
+        terminal.print_text(request.summary)
+    return Exit.OK

@@ -1,0 +1,93 @@
+"""`sayso show`"""
+
+import argparse
+import json
+from collections.abc import Iterator
+from datetime import datetime
+
+from sayso.cli import terminal
+from sayso.cli.exits import Exit
+from sayso.cli.parser import add_request_id
+from sayso.cli.terminal import literal, local_time, one_line
+from sayso.clients import Client
+from sayso.results import Json, Request
+
+SUMMARY = "show one request, with its delivery and timeline"
+
+LABEL_WIDTH = 12
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_request_id(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    with Client(args.url) as client:
+        request = client.get(args.id)
+    if args.json:
+        terminal.print_json(request.raw)
+        return Exit.OK
+    for label, value in (*_card(request), *_standing(request)):
+        if value:
+            # Every further line is indented, so that no text can pose as one of the labels.
+            indented = value.replace("\n", "\n" + " " * LABEL_WIDTH)
+            terminal.print_text(f"{label:<{LABEL_WIDTH}}{indented}")
+    return Exit.OK
+
+
+def _card(request: Request) -> Iterator[tuple[str, str | None]]:
+    card = request.payload
+    yield "Request", f"{request.hitl_id} ({request.kind}, risk {request.risk})"
+    yield "Title", card.get("title")
+    yield "Message", card.get("message")
+    yield "Operation", literal(card.get("operation") or "")
+    if hidden := card.get("hiddenCharacters"):
+        yield "Redacted", f"{hidden} characters of the operation are hidden"
+    for question in card.get("questions") or ():
+        yield "Question", question["question"]
+        label = "Any of" if question.get("multiSelect") else "One of"
+        yield label, "\n".join(map(_choice, question.get("options") or ()))
+    yield "Buttons", "\n".join(map(_choice, card.get("actions") or ()))
+    yield "Tags", ", ".join(card.get("tags") or ())
+    if card.get("metadata"):
+        yield "Metadata", json.dumps(card["metadata"], indent=2, ensure_ascii=False)
+
+
+def _standing(request: Request) -> Iterator[tuple[str, str | None]]:
+    context = request.context
+    yield "Asked by", context.get("askedBy")
+    yield "Agent", context.get("agentName")
+    yield "Chat", context.get("chat")
+    yield "Addressee", context.get("addressee")
+    yield "Session", context.get("sessionId")
+    yield "Run", context.get("runId")
+    yield "Status", request.summary
+    if request.pending and request.expires_at:
+        yield "Expires", local_time(request.expires_at)
+    if request.delivery:
+        chats = ", ".join(str(copy["chat"]) for copy in request.delivery.copies)
+        state = request.delivery.state.replace("_", " ")
+        yield "Delivery", f"{state} ({chats})" if chats else state
+        yield "Last error", request.delivery.last_error
+    yield "Timeline", "\n".join(map(_step, request.timeline))
+
+
+def _choice(choice: Json) -> str:
+    words = choice["label"]
+    if choice.get("id", words) != words:
+        words = f"{choice['id']}: {words}"
+    for aside in ("style", "description"):
+        if choice.get(aside):
+            words += f" ({choice[aside]})"
+    return one_line(words)
+
+
+def _step(step: Json) -> str:
+    words = [local_time(datetime.fromisoformat(step["at"])), step["type"]]
+    if step.get("by"):
+        words.append(f"by {step['by']}")
+    if step.get("surface"):
+        words.append(f"via {step['surface']}")
+    if step.get("detail"):
+        words.append(json.dumps(step["detail"], ensure_ascii=False))
+    return one_line(" ".join(words))

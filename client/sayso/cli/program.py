@@ -1,0 +1,143 @@
+"""Finds the command that was named, runs it, and turns whatever goes wrong into one message."""
+
+import argparse
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Protocol, cast
+
+from sayso.cli import terminal
+from sayso.cli.exits import Exit, exit_for_error, exit_for_signal
+from sayso.cli.interrupts import Interrupted
+from sayso.cli.parser import Parser
+from sayso.errors import (
+    ApiError,
+    ConflictError,
+    GatewayUnreachableError,
+    NotFoundError,
+    SaysoError,
+    UsageError,
+)
+
+CLIENT_COMMANDS = ("confirm", "ask", "list", "show", "wait", "answer", "cancel")
+SERVER_COMMANDS = ("serve", "check", "login", "hooks")
+
+EPILOG = """\
+SAYSO_URL and SAYSO_TOKEN name the gateway and your key. With neither set, commands use the
+gateway that you last started on this machine with no `keys`.
+
+exit codes: 0 approved or answered, 77 decided otherwise, 75 expired or cancelled,
+69 gateway unreachable, 2 bad usage, 1 refused by the gateway"""
+
+
+class Command(Protocol):
+    """What a command's module holds. Other packages add theirs in the group `sayso.commands`."""
+
+    SUMMARY: str
+
+    def configure(self, parser: argparse.ArgumentParser) -> None: ...
+
+    def run(self, args: argparse.Namespace) -> int: ...
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return int(_run(words))
+    except SaysoError as error:
+        _report(error, as_json="--json" in words)
+        return exit_for_error(error)
+    except Interrupted as interruption:
+        return exit_for_signal(interruption.signal_number)
+    except KeyboardInterrupt:
+        return exit_for_signal(signal.SIGINT)
+    except BrokenPipeError:
+        # The reader has gone, as in `sayso list | head`. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.REFUSED
+    except OSError as error:
+        terminal.tell(str(error))
+        return Exit.REFUSED
+
+
+def _run(words: list[str]) -> int:
+    name = next((word for word in words if not word.startswith("-")), None)
+    parser = Parser(
+        prog="sayso",
+        description="Put a question to a person, and act on the answer.",
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+    commands = _load(name)
+    for each, command in commands.items():
+        summary = command.SUMMARY
+        command.configure(subparsers.add_parser(each, help=summary, description=summary))
+    args = parser.parse_args(words, argparse.Namespace(json=False))
+    if args.version:
+        terminal.print_text(f"sayso {_version()}")
+        return Exit.OK
+    if name is None:
+        parser.print_help(sys.stderr)
+        return Exit.USAGE
+    return commands[name].run(args)
+
+
+def _load(name: str | None) -> dict[str, Command]:
+    """Import the named command alone, or for the overview every one."""
+    modules = {each: f"sayso.cli.commands.{each}" for each in CLIENT_COMMANDS}
+    if name not in modules:
+        from importlib.metadata import entry_points  # Slow: it reads every installed package.
+
+        modules |= {entry.name: entry.module for entry in entry_points(group="sayso.commands")}
+    if name is not None:
+        if name not in modules:
+            raise UsageError(_explain_unknown(name, list(modules)))
+        modules = {name: modules[name]}
+    return {each: cast(Command, importlib.import_module(path)) for each, path in modules.items()}
+
+
+def _explain_unknown(name: str, known: list[str]) -> str:
+    import difflib
+
+    if name in SERVER_COMMANDS:
+        return (
+            f"`sayso {name}` is part of the server, and only sayso-client is installed here. "
+            "Install the server in an environment of its own: `pipx install .` in a Sayso checkout."
+        )
+    close = difflib.get_close_matches(name, known, n=1)
+    advice = f"Did you mean `sayso {close[0]}`?" if close else "See `sayso --help`."
+    return f"There is no command {name!r}. {advice}"
+
+
+def _version() -> str:
+    from importlib.metadata import distributions
+
+    installed = [*distributions(name="sayso"), *distributions(name="sayso-client")]
+    return installed[0].version if installed else "(not installed)"
+
+
+def _report(error: SaysoError, as_json: bool) -> None:
+    terminal.tell(f"{error}{_next_step(error)}")
+    if not as_json:
+        return
+    body: dict[str, object] = {"code": "usage", "message": str(error)}
+    if isinstance(error, ApiError):
+        body |= {"code": error.code, "param": error.param, "detail": error.detail}
+    elif isinstance(error, GatewayUnreachableError):
+        body["code"] = "unreachable"
+    terminal.print_json({"error": body})
+
+
+def _next_step(error: SaysoError) -> str:
+    if isinstance(error, NotFoundError):
+        return " `sayso list` shows what this key can read."
+    if isinstance(error, ConflictError) and error.code == "input_not_pending":
+        return " `sayso show ID` says how it closed."
+    return ""

@@ -1,0 +1,74 @@
+"""What a waiting command says on standard error, and how it reports the end."""
+
+import logging
+import sys
+from collections.abc import Callable
+
+from sayso.cli import terminal
+from sayso.cli.exits import exit_for_outcome
+from sayso.errors import ApprovalCancelledError
+from sayso.exchange import log
+from sayso.results import Decision, Request
+
+
+class Progress(logging.Handler):
+    """Progress is shown on a terminal only. That no chat has the card is said anywhere."""
+
+    def __init__(self, on_ctrl_c: str) -> None:
+        super().__init__()
+        self.latest: Request | None = None
+        self._on_ctrl_c = on_ctrl_c
+        self._delivery_state: str | None = None
+        log.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
+        log.addHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        terminal.tell(record.getMessage())
+
+    def update(self, request: Request) -> None:
+        is_first, self.latest = self.latest is None, request
+        if not request.pending:
+            return
+        if is_first:
+            until = (
+                f" until {terminal.local_time(request.expires_at)}" if request.expires_at else ""
+            )
+            log.info("Waiting for %s%s. Ctrl-C %s.", request.hitl_id, until, self._on_ctrl_c)
+        if request.delivery is None or request.delivery.state == self._delivery_state:
+            return
+        self._delivery_state = request.delivery.state
+        if self._delivery_state == "inbox_only":
+            log.warning(
+                "No chat bot can post %s, so it is in the web inbox only. "
+                "`sayso login` on the gateway's machine prints a link to it.",
+                request.hitl_id,
+            )
+        elif self._delivery_state == "held":
+            log.info("A parent agent has the question first.")
+        elif self._delivery_state == "delivered":
+            log.info("The card is posted.")
+
+
+def report_end(wait: Callable[[], Decision], as_json: bool) -> int:
+    """Wait, print how the request ended, and return the exit code that says the same."""
+    try:
+        closed: Request = wait()
+    except ApprovalCancelledError as error:
+        closed = error.request
+    return report_closed(closed, as_json)
+
+
+def report_closed(closed: Request, as_json: bool) -> int:
+    if as_json:
+        terminal.print_json(closed.raw)
+    elif not isinstance(closed, Decision):
+        # Not on standard output, where `$(sayso ask ...)` would take it for the answer.
+        terminal.tell(f"{closed.hitl_id} {closed.summary}")
+    elif closed.kind == "question":
+        for answer in closed.answers:
+            terminal.print_text("\n".join(answer.selected) or answer.text or "")
+        if closed.outcome.timed_out:
+            terminal.tell("Nobody answered in time, so this is the default answer.")
+    else:
+        terminal.print_text(closed.summary)
+    return exit_for_outcome(closed)

@@ -1,0 +1,55 @@
+"""Requests as a table that fits the terminal."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from sayso.cli.terminal import one_line, shorten, width_of
+from sayso.results import Request
+
+GAP = "  "
+NARROWEST_TITLE = 24
+WIDEST_ASKER = 20
+FIRST_TO_GO = ("RISK", "ASKED BY", "KIND", "AGE")
+
+
+def draw(requests: Sequence[Request], width: int | None) -> str:
+    """Titles are shortened and lesser columns dropped to fit `width`. An id is always whole."""
+    rows = [_cells(request) for request in requests]
+    rows.insert(0, {heading: heading for heading in rows[0]})
+    widths = {heading: max(width_of(row[heading]) for row in rows) for heading in rows[0]}
+    title_width = widths.pop("TITLE")
+    if width is not None:
+        for heading in FIRST_TO_GO:
+            if _room_left(widths, width) < min(title_width, NARROWEST_TITLE):
+                del widths[heading]
+        title_width = max(_room_left(widths, width), 1)
+    lines = []
+    for row in rows:
+        padded = [row[name] + " " * (size - width_of(row[name])) for name, size in widths.items()]
+        lines.append(GAP.join([*padded, shorten(row["TITLE"], title_width)]))
+    return "\n".join(lines)
+
+
+def _room_left(widths: dict[str, int], width: int) -> int:
+    return width - sum(size + len(GAP) for size in widths.values())
+
+
+def _cells(request: Request) -> dict[str, str]:
+    asker = request.context.get("agentName") or request.context.get("askedBy", "")
+    return {
+        "ID": one_line(request.hitl_id),
+        "STATUS": str(request.verdict) if request.status == "answered" else request.status,
+        "KIND": request.kind,
+        "RISK": request.risk,
+        "AGE": _age(request.created_at),
+        "ASKED BY": shorten(one_line(asker), WIDEST_ASKER),
+        "TITLE": one_line(request.title),
+    }
+
+
+def _age(since: datetime) -> str:
+    seconds = max(int((datetime.now(UTC) - since).total_seconds()), 0)
+    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= length:
+            return f"{seconds // length}{unit}"
+    return f"{seconds}s"

@@ -1,0 +1,67 @@
+"""Reading the values of flags. Each function is an argparse `type`."""
+
+import json
+import sys
+from argparse import ArgumentTypeError
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+
+def text(value: str) -> str:
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        raise ArgumentTypeError("is not valid UTF-8 text") from None
+    return value
+
+
+def duration(value: str) -> timedelta:
+    import durationpy
+
+    try:
+        length: timedelta = durationpy.from_str(value.replace(" ", "").lower())
+    except ValueError:
+        raise ArgumentTypeError(f"{value!r} is not a duration like 90s, 15m, 2h or 1d") from None
+    if length < timedelta(milliseconds=1):
+        raise ArgumentTypeError(f"{value!r} must be longer than zero")
+    return length
+
+
+def lifetime_ms(value: str) -> int | None:
+    return None if value.lower() == "never" else duration(value) // timedelta(milliseconds=1)
+
+
+def hours(value: str) -> float:
+    return duration(value) / timedelta(hours=1)
+
+
+def file_text(path: str) -> str:
+    """The text of a file, or of standard input for `-`."""
+    try:
+        content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+        is_utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+        return content.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except OSError as error:
+        raise ArgumentTypeError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise ArgumentTypeError(f"{path} is not UTF-8 text") from None
+
+
+def json_object(value: str) -> dict[str, Any]:
+    try:
+        parsed = json.loads(value)
+    except (ValueError, RecursionError) as error:
+        raise ArgumentTypeError(f"is not valid JSON ({error})") from None
+    if not isinstance(parsed, dict):
+        raise ArgumentTypeError('must be a JSON object, like {"ticket": 42}')
+    return parsed
+
+
+def metadata(value: str) -> dict[str, Any]:
+    if value.lstrip().startswith("{"):
+        return json_object(value)
+    key, equals, rest = value.partition("=")
+    if not key or not equals:
+        raise ArgumentTypeError("must be KEY=VALUE or a JSON object")
+    return {key: rest}

@@ -1,0 +1,80 @@
+"""The only code that does I/O: one driver that blocks and one that awaits."""
+
+import time
+
+import httpx
+
+from sayso.endpoint import Endpoint
+from sayso.exchange import Exchange
+from sayso.plans import Call, Plan, T
+from sayso.results import Json
+
+
+class BlockingDriver:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._http = endpoint.connect(httpx.Client)
+
+    def run(self, plan: Plan[T]) -> T:
+        try:
+            call = next(plan)
+            while True:
+                try:
+                    reply = self._perform(call)
+                except BaseException as error:
+                    call = plan.throw(error)
+                else:
+                    call = plan.send(reply)
+        except StopIteration as finished:
+            result: T = finished.value
+            return result
+
+    def _perform(self, call: Call) -> Json:
+        exchange = Exchange(self._endpoint, call)
+        pause = call.delay
+        while True:
+            if pause:
+                time.sleep(pause)
+            try:
+                return exchange.read(self._http.send(exchange.request(self._http)))
+            except httpx.HTTPError as failure:
+                pause = exchange.pause_after(failure)
+
+    def close(self) -> None:
+        self._http.close()
+
+
+class AsyncDriver:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._http = endpoint.connect(httpx.AsyncClient)
+
+    async def run(self, plan: Plan[T]) -> T:
+        try:
+            call = next(plan)
+            while True:
+                try:
+                    reply = await self._perform(call)
+                except BaseException as error:
+                    call = plan.throw(error)
+                else:
+                    call = plan.send(reply)
+        except StopIteration as finished:
+            result: T = finished.value
+            return result
+
+    async def _perform(self, call: Call) -> Json:
+        import asyncio  # Slow to import, and the command line never needs it.
+
+        exchange = Exchange(self._endpoint, call)
+        pause = call.delay
+        while True:
+            if pause:
+                await asyncio.sleep(pause)
+            try:
+                return exchange.read(await self._http.send(exchange.request(self._http)))
+            except httpx.HTTPError as failure:
+                pause = exchange.pause_after(failure)
+
+    async def aclose(self) -> None:
+        await self._http.aclose()

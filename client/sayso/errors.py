@@ -1,0 +1,126 @@
+"""What a call can raise. None of these is ever an approval.
+
+Each keeps its constructor's arguments in `args`, so it can be pickled out of a worker process.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sayso.results import Decision, Request
+
+
+class SaysoError(Exception):
+    """The base of every error raised here."""
+
+
+class UsageError(SaysoError, ValueError):
+    """An argument or setting is wrong, and nothing was sent."""
+
+
+class GatewayUnreachableError(SaysoError):
+    """No Sayso gateway gave an answer."""
+
+
+class ApiError(SaysoError):
+    """The gateway refused the call. `code` is stable, and `param` names the field at fault."""
+
+    def __init__(
+        self,
+        status: int,
+        code: str,
+        message: str,
+        param: str | None = None,
+        detail: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(status, code, message, param, detail)
+        self.status = status
+        self.code = code
+        self.message = message
+        self.param = param
+        self.detail = detail or {}
+
+    def __str__(self) -> str:
+        if self.param and self.param not in self.message:
+            return f"{self.param}: {self.message}"
+        return self.message
+
+
+class UnauthorizedError(ApiError):
+    """The token is missing, wrong or revoked."""
+
+
+class ForbiddenError(ApiError):
+    """This credential may not do that. `detail["rule"]` names the rule, where one refused."""
+
+
+class NotFoundError(ApiError):
+    """It does not exist, or this credential may not read it."""
+
+
+class ConflictError(ApiError):
+    """The request is already closed, or its idempotency key was used with another body."""
+
+
+class RequestExpiredError(ApiError):
+    """The answer came after the deadline."""
+
+
+class InvalidInputError(ApiError):
+    """The request or answer is malformed, or past a limit."""
+
+
+class RateLimitedError(ApiError):
+    """This credential has asked, or has pending, as much as it may."""
+
+
+ERROR_BY_STATUS: Mapping[int, type[ApiError]] = {
+    401: UnauthorizedError,
+    403: ForbiddenError,
+    404: NotFoundError,
+    409: ConflictError,
+    410: RequestExpiredError,
+    413: InvalidInputError,
+    422: InvalidInputError,
+    429: RateLimitedError,
+}
+
+
+class ApprovalCancelledError(SaysoError):
+    """The request closed with no decision. `reason` starts with `expired:` or `cancelled:`."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.request = request
+        self.expired = request.status == "expired"
+        given = request.outcome.quote if request.outcome else None
+        fallback = "nobody answered in time" if self.expired else "no reason was given"
+        self.reason = f"{request.status}: {given or fallback}"
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class WaitTimeoutError(SaysoError, TimeoutError):
+    """The caller's own `timeout` passed. The request is still pending."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.request = request
+
+    def __str__(self) -> str:
+        return f"Request {self.request.hitl_id} is still pending. Wait again, or cancel it."
+
+
+class NotApprovedError(SaysoError):
+    """A function under `requires_approval` did not run, as the verdict was not `approved`."""
+
+    def __init__(self, decision: Decision) -> None:
+        super().__init__(decision)
+        self.decision = decision
+
+    def __str__(self) -> str:
+        return f"Not approved: {self.decision.summary}"
+
+
+class CallChangedError(SaysoError):
+    """A function under `requires_approval` did not run, as its arguments changed meanwhile."""

@@ -1,0 +1,141 @@
+"""The keyword arguments of each call, and how they are spelled on the wire."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, Required, TypedDict
+
+from sayso.results import Request
+
+Risk = Literal["safe", "moderate", "dangerous", "restricted", "low", "medium", "high"]
+Watcher = Callable[[Request], object]
+
+
+class Action(TypedDict, total=False):
+    id: Required[str]
+    label: Required[str]
+    style: Literal["success", "primary", "danger", "muted"]
+
+
+class Option(TypedDict, total=False):
+    id: str
+    label: Required[str]
+    description: str
+
+
+class Question(TypedDict, total=False):
+    question: Required[str]
+    header: str
+    options: Sequence[str | Option]
+    multi_select: bool
+
+
+class Link(TypedDict, total=False):
+    type: Required[str]
+    id: Required[str]
+    title: str
+    url: str
+
+
+class GivenAnswer(TypedDict, total=False):
+    selected: Sequence[str]
+    text: str
+
+
+class ResponseFields(TypedDict, total=False):
+    action_id: str
+    note: str | None
+    data: Any
+    custom_reply: str
+    answers: Sequence[GivenAnswer]
+
+
+class RequestFields(TypedDict, total=False):
+    """None leaves a field out, except that `expires_in_ms=None` means never."""
+
+    message: str | None
+    parse_mode: Literal["plain", "markdown"] | None
+    allow_reply: bool | None
+    cancellable: bool | None
+    tags: Sequence[str] | None
+    metadata: Mapping[str, Any] | None
+    risk: Risk | None
+    blocking: bool | None
+    expires_in_ms: int | None
+    on_timeout: Literal["fail", "default", "escalate"] | None
+    default_response: ResponseFields | None
+    consequence: str | None
+    chat: str | None
+    addressee: str | None
+    business: bool | None
+    agent_id: str | None
+    session_id: str | None
+    run_id: str | None
+    producer: str | None
+    feature: str | None
+    entity: str | None
+    links: Sequence[Link] | None
+    callback: str | None
+    on_reply: str | None
+
+
+class OpeningFields(RequestFields, total=False):
+    operation: str | None
+    idempotency_key: str | None
+
+
+class ApprovalFields(OpeningFields, total=False):
+    actions: Sequence[Action] | None
+
+
+class QuestionFields(OpeningFields, total=False):
+    title: str | None
+    header: str | None
+    multi_select: bool | None
+
+
+class Filters(TypedDict, total=False):
+    status: str | Sequence[str] | None
+    kind: str | Sequence[str] | None
+    producer: str | Sequence[str] | None
+    tag: str | Sequence[str] | None
+    agent_id: str | None
+    run_id: str | None
+    session_id: str | None
+    responder: str | None
+    feature: str | None
+    entity: str | None
+    capability: str | None
+    q: str | None
+    stuck: bool | None
+    closes_within_hours: float | None
+    window: str | None
+    sort: Literal["oldest", "newest", "expiry", "risk", "decided"] | None
+    cursor: str | None
+    limit: int | None
+    detail: Literal["full"] | None
+    facets: bool | None
+
+
+class AgentFields(TypedDict, total=False):
+    role: str | None
+    task: str | None
+    parent_id: str | None
+    chat: str | None
+    addressee: str | None
+    business: bool | None
+    interactive: bool | None
+    session_id: str | None
+    run_id: str | None
+
+
+def to_wire(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Rename the top level to camelCase. Whatever is inside a value stays as it was given."""
+    return {
+        _camel_case(name): value
+        for name, value in fields.items()
+        if value is not None or name == "expires_in_ms"
+    }
+
+
+def _camel_case(name: str) -> str:
+    first, *others = name.split("_")
+    return first + "".join(word.capitalize() for word in others)

@@ -1,0 +1,104 @@
+"""`requires_approval`: a function that runs only once a person has approved that very call."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from contextlib import aclosing, closing
+from typing import Any, TypeVar, Unpack, cast, overload
+
+from sayso.calls.asking import approval
+from sayso.drivers import AsyncDriver, BlockingDriver
+from sayso.endpoint import Endpoint
+from sayso.errors import CallChangedError, NotApprovedError, UsageError
+from sayso.fields import RequestFields
+from sayso.plans import Plan
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+ONE_LINE_CHARACTERS = 80
+
+
+class Guard:
+    """The decorator, for one gateway or for whichever the environment names at each call."""
+
+    def __init__(self, endpoint: Endpoint | None = None) -> None:
+        self._endpoint = endpoint
+
+    @overload
+    def __call__(self, title: Function, **fields: Unpack[RequestFields]) -> Function: ...
+
+    @overload
+    def __call__(
+        self, title: str | None = None, **fields: Unpack[RequestFields]
+    ) -> Callable[[Function], Function]: ...
+
+    def __call__(self, title: Any = None, **fields: Unpack[RequestFields]) -> Any:
+        """Ask before every call of the decorated function, sync or async, showing its arguments.
+
+        The call raises `NotApprovedError` or `ApprovalCancelledError` unless it is approved.
+        """
+        if "operation" in fields or "idempotency_key" in fields:
+            raise UsageError(
+                "requires_approval shows each call on a card of its own. "
+                "Leave out `operation` and `idempotency_key`."
+            )
+        if callable(title):
+            return self._wrap(title, None, fields)
+        return lambda function: self._wrap(function, title, fields)
+
+    def _wrap(self, function: Function, title: str | None, fields: RequestFields) -> Function:
+        if inspect.isasyncgenfunction(function):
+            raise UsageError("requires_approval cannot guard an async generator. Guard its caller.")
+
+        def ask(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Plan[None]:
+            shown = _describe_call(function, args, kwargs)
+            card = {"allow_reply": False, **fields, "operation": shown}
+            opening = approval(title or f"Run {_name_of(function)}?", card)
+            decision = yield from opening.send_and_wait()
+            if not decision.approved:
+                raise NotApprovedError(decision)
+            if _describe_call(function, args, kwargs) != shown:
+                raise CallChangedError(
+                    f"The arguments of {_name_of(function)} changed while it waited for approval, "
+                    "so it did not run. Pass values that nothing else modifies."
+                )
+
+        # Each call has a connection of its own, which suits any thread and any event loop.
+        @functools.wraps(function)
+        def guarded(*args: Any, **kwargs: Any) -> Any:
+            with closing(BlockingDriver(self._find_endpoint())) as driver:
+                driver.run(ask(args, kwargs))
+            return function(*args, **kwargs)
+
+        @functools.wraps(function)
+        async def guarded_async(*args: Any, **kwargs: Any) -> Any:
+            async with aclosing(AsyncDriver(self._find_endpoint())) as driver:
+                await driver.run(ask(args, kwargs))
+            return await function(*args, **kwargs)
+
+        return cast(Function, guarded_async if inspect.iscoroutinefunction(function) else guarded)
+
+    def _find_endpoint(self) -> Endpoint:
+        return self._endpoint or Endpoint.resolve()
+
+
+requires_approval = Guard()
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    name: str = getattr(function, "__qualname__", repr(function))
+    return name.rpartition("<locals>.")[2]
+
+
+def _describe_call(
+    function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> str:
+    """The call with every argument named, the defaults included."""
+    bound = inspect.signature(function).bind(*args, **kwargs)
+    bound.apply_defaults()
+    arguments = [f"{name}={value!r}" for name, value in bound.arguments.items()]
+    one_line = f"{_name_of(function)}({', '.join(arguments)})"
+    if len(one_line) <= ONE_LINE_CHARACTERS:
+        return one_line
+    lines = "".join(f"    {argument},\n" for argument in arguments)
+    return f"{_name_of(function)}(\n{lines})"

@@ -1,0 +1,269 @@
+"""What the gateway returns, as typed values."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, Self
+
+Json = Mapping[str, Any]
+Status = Literal["pending", "answered", "cancelled", "expired"]
+Verdict = Literal[
+    "approved",
+    "approved_part",
+    "denied",
+    "answered",
+    "replied",
+    "submitted",
+    "signed_in",
+    "sign_in_failed",
+    "closed",
+    "expired",
+]
+
+
+def _time(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    label: str
+    quote: str | None
+    responder: str | None
+    timed_out: bool
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(
+            verdict=body["verdict"],
+            label=body["label"],
+            quote=body.get("quote"),
+            responder=body.get("responder"),
+            timed_out=bool(body.get("timedOut")),
+        )
+
+
+@dataclass(frozen=True)
+class Delivery:
+    state: Literal["held", "queued", "delivered", "undeliverable", "inbox_only"]
+    attempts: int
+    last_error: str | None
+    copies: tuple[Json, ...]
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(body["state"], body["attempts"], body.get("lastError"), tuple(body["copies"]))
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The answer to one question: the ids of the chosen options, or typed text."""
+
+    selected: tuple[str, ...] = ()
+    text: str | None = None
+
+    def __str__(self) -> str:
+        return ", ".join(self.selected) if self.text is None else self.text
+
+
+@dataclass(frozen=True, repr=False)
+class Request:
+    """A request as it stood when it was read. `raw` is the gateway's whole JSON for it.
+
+    It is true only if it was approved, so that testing a pending one cannot let anything through.
+    """
+
+    hitl_id: str
+    kind: str
+    status: Status
+    risk: str
+    human_only: bool
+    payload: Json
+    context: Json
+    created_at: datetime
+    deliver_at: datetime | None
+    decided_at: datetime | None
+    expires_at: datetime | None
+    response: Json
+    responded_by: str | None
+    outcome: Outcome | None
+    allows: tuple[str, ...]
+    delivery: Delivery | None
+    timeline: tuple[Json, ...]
+    raw: Json
+
+    @classmethod
+    def from_json(cls, row: Json) -> Self:
+        return cls(
+            hitl_id=row["hitlId"],
+            kind=row["kind"],
+            status=row["requestStatus"],
+            risk=row["risk"],
+            human_only=row["humanOnly"],
+            payload=row["payload"],
+            context=row["context"],
+            created_at=datetime.fromisoformat(row["createdAt"]),
+            deliver_at=_time(row.get("deliverAt")),
+            decided_at=_time(row.get("decidedAt")),
+            expires_at=_time(row["expiry"]["at"]) if row.get("expiry") else None,
+            response=row.get("response") or {},
+            responded_by=row.get("respondedBy"),
+            outcome=Outcome.from_json(row["outcome"]) if row.get("outcome") else None,
+            allows=tuple(row["allows"]),
+            delivery=Delivery.from_json(row["delivery"]) if row.get("delivery") else None,
+            timeline=tuple(row.get("timeline") or ()),
+            raw=row,
+        )
+
+    def __bool__(self) -> bool:
+        return self.approved
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.hitl_id} {self.title!r}: {self.summary}>"
+
+    @property
+    def pending(self) -> bool:
+        return self.status == "pending"
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.outcome.verdict if self.outcome else None
+
+    @property
+    def approved(self) -> bool:
+        return self.verdict == "approved"
+
+    @property
+    def title(self) -> str:
+        """Its title, or else its first question."""
+        questions = self.payload.get("questions") or [{}]
+        return str(self.payload.get("title") or questions[0].get("question", ""))
+
+    @property
+    def summary(self) -> str:
+        """Where it stands, in words: `pending`, or `denied by ada: not today`."""
+        if self.outcome is None:
+            return self.status
+        words: str = self.outcome.verdict if self.status == "answered" else self.status
+        if self.responded_by:
+            words += f" by {self.responded_by}"
+        elif self.status == "answered" and self.outcome.timed_out:
+            words += " by default at the deadline"
+        return f"{words}: {self.outcome.quote}" if self.outcome.quote else words
+
+
+class Decision(Request):
+    """A request that was answered. It is true for the verdict `approved` alone."""
+
+    outcome: Outcome
+
+    @property
+    def action_id(self) -> str | None:
+        return self.response.get("actionId")
+
+    @property
+    def note(self) -> str | None:
+        return self.response.get("note")
+
+    @property
+    def data(self) -> Any:
+        return self.response.get("data")
+
+    @property
+    def answers(self) -> tuple[Answer, ...]:
+        """One for each question, in order. A typed reply to the whole card is one answer."""
+        if "customReply" in self.response:
+            return (Answer(text=self.response["customReply"]),)
+        return tuple(
+            Answer(tuple(answer.get("selected") or ()), answer.get("text"))
+            for answer in self.response.get("answers", ())
+        )
+
+    @property
+    def selected(self) -> tuple[str, ...]:
+        """The ids of the options chosen for the first question."""
+        return self.answers[0].selected if self.answers else ()
+
+    @property
+    def text(self) -> str:
+        """What was typed or chosen, one line for each question."""
+        return "\n".join(map(str, self.answers))
+
+
+@dataclass(frozen=True)
+class Page:
+    items: tuple[Request, ...]
+    next_cursor: str | None
+    facets: Json | None
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        items = tuple(map(Request.from_json, body["items"]))
+        return cls(items, body.get("nextCursor"), body.get("facets"))
+
+    def __iter__(self) -> Iterator[Request]:
+        return iter(self.items)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+
+@dataclass(frozen=True)
+class BulkResult:
+    decided: tuple[str, ...]
+    skipped: Mapping[str, str]
+    """The reason for each id that was left as it was."""
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        skipped = {entry["hitlId"]: entry["reason"] for entry in body["skipped"]}
+        return cls(tuple(body["decided"]), skipped)
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A newly registered agent. The gateway shows its token only this once."""
+
+    agent_id: str
+    token: str = field(repr=False)
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(body["agentId"], body["token"])
+
+
+@dataclass(frozen=True)
+class PendingRequest:
+    hitl_id: str
+    kind: str
+    questions: tuple[Json, ...]
+    deliver_at: datetime | None
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        questions = tuple(body.get("questions") or ())
+        return cls(body["hitlId"], body["kind"], questions, _time(body.get("deliverAt")))
+
+
+@dataclass(frozen=True)
+class AgentState:
+    status: Literal["running", "awaiting_input", "ended"]
+    pending_hitl: PendingRequest | None
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        pending = (body.get("current") or {}).get("pendingHitl")
+        return cls(body["status"], PendingRequest.from_json(pending) if pending else None)
+
+
+@dataclass(frozen=True)
+class AgentInbox:
+    """The open questions of an agent's descendants. Pass `cursor` as the next call's `after`."""
+
+    items: tuple[Request, ...]
+    cursor: str | int | None
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(tuple(map(Request.from_json, body["items"])), body["cursor"])
