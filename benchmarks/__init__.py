@@ -1,0 +1,1 @@
+"""Measurements of speed. They are run by hand, and are never tests."""
