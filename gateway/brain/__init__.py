@@ -1,0 +1,1 @@
+"""Reading the brain directory: its manifest, roles and template overrides."""

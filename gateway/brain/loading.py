@@ -1,0 +1,48 @@
+"""Putting the brain together from its files."""
+
+from collections.abc import Collection
+
+from gateway.brain.manifest import is_manifest, read_manifest
+from gateway.brain.overrides import override_name, read_override
+from gateway.brain.roles import RoleReader, role_name
+from gateway.files.last_good import LastGood
+from gateway.files.problems import Report
+from gateway.files.snapshot import Files, by_name
+from gateway.files.variables import Variables
+from gateway.model.brain import DEFAULT_ROLE, Brain, Manifest, Role
+from gateway.model.settings import Config
+
+
+def is_brain_file(path: str) -> bool:
+    return bool(is_manifest(path) or role_name(path) or override_name(path))
+
+
+def role_names(files: Files) -> Collection[str]:
+    """Those of broken files too, so that one mistake is not reported again at each use."""
+    return sorted({DEFAULT_ROLE.name, *filter(None, map(role_name, files))})
+
+
+class BrainLoader:
+    """Loads the brain as often as it changes. A broken file keeps its last good version."""
+
+    def __init__(self, config: Config, variables: Variables) -> None:
+        self._config = config
+        self._variables = variables
+        self._manifests = LastGood[Manifest]()
+        self._roles = LastGood[Role]()
+        self._overrides = LastGood[str]()
+
+    def load(self, files: Files, report: Report) -> Brain:
+        manifests = self._manifests.update(
+            by_name(files, lambda path: "manifest" if is_manifest(path) else None),
+            lambda _, file, own_report: read_manifest(file, own_report),
+            report,
+        )
+        reader = RoleReader(self._config, self._variables, role_names(files))
+        roles = self._roles.update(by_name(files, role_name), reader.read, report)
+        overrides = by_name(files, override_name)
+        return Brain(
+            manifest=manifests.get("manifest", Manifest()),
+            roles={DEFAULT_ROLE.name: DEFAULT_ROLE, **roles},
+            templates=self._overrides.update(overrides, read_override, report),
+        )

@@ -1,0 +1,93 @@
+"""`role-<name>.md`: what an agent of a role may do, and what runs it."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from gateway.brain.manifest import MAX_MS
+from gateway.files.commands import read_command, read_env, read_path
+from gateway.files.documents import read_markdown
+from gateway.files.problems import Report
+from gateway.files.risks import read_risk
+from gateway.files.saved import SavedFile
+from gateway.files.spelling import closest, respell
+from gateway.files.values import Value
+from gateway.files.variables import Variables
+from gateway.model.brain import (
+    DENY_AND_CANCEL,
+    READ_ALL,
+    REGISTER_CHILDREN,
+    REQUEST_APPROVALS,
+    Asking,
+    Role,
+)
+from gateway.model.settings import Config
+
+_FILE_NAME = re.compile(r"(?:^|/)role-([^/]+)(?<!\.hook)\.md$", re.IGNORECASE)
+_KEYS = ("capabilities", "delegation", "promptFlags", "asking", "run", "webhook", "workdir", "env")
+_OUR_CAPABILITIES = (REQUEST_APPROVALS, REGISTER_CHILDREN, READ_ALL, DENY_AND_CANCEL)
+
+
+def role_name(path: str) -> str | None:
+    """The role that the file at this path defines, if it defines one."""
+    match = _FILE_NAME.search(path)
+    return match[1] if match else None
+
+
+@dataclass(frozen=True)
+class RoleReader:
+    config: Config
+    variables: Variables
+    role_names: Collection[str]
+
+    def read(self, name: str, file: SavedFile, report: Report) -> Role | None:
+        document = read_markdown(file, report, shared=True)
+        if document is None:
+            return None
+        fields = document.settings.section(*_KEYS)
+        delegation = fields["delegation"].section("parentFirstMs", "roles")
+        if not fields["run"].empty and not fields["webhook"].empty:
+            fields["webhook"].fail("A role has `run` or `webhook`, not both. Remove one.")
+        workdir = read_path(fields["workdir"], self.config.brain_dir)
+        return Role(
+            name=name,
+            capabilities=frozenset(map(_read_capability, fields["capabilities"].words())),
+            parent_first_ms=delegation["parentFirstMs"].integer(None, 0, MAX_MS),
+            child_roles=self._read_child_roles(delegation["roles"]),
+            may_ask_questions=fields["promptFlags"].section("questions")["questions"].flag(True),
+            asking=_read_asking(fields["asking"]),
+            run=read_command(fields["run"], workdir or self.config.brain_dir),
+            webhook=fields["webhook"].reference(self.config.webhooks, "a webhook of the config"),
+            workdir=workdir,
+            env=read_env(fields["env"], self.variables),
+            instructions=document.body,
+        )
+
+    def _read_child_roles(self, value: Value) -> tuple[str, ...] | None:
+        if value.empty:
+            return None
+        roles = [item.reference(self.role_names, "a role") for item in value.words()]
+        return tuple(filter(None, roles))
+
+
+def _read_capability(value: Value) -> str:
+    """Other programs have capabilities of their own, so only a near miss of ours is suspect."""
+    text = value.text()
+    if ours := respell(text, _OUR_CAPABILITIES):
+        return ours
+    if similar := closest(text, _OUR_CAPABILITIES, likeness=0.85):
+        value.warn(f"Sayso does not know the capability {value.shown}. Did you mean `{similar}`?")
+    return text
+
+
+def _read_asking(value: Value) -> Asking:
+    fields = value.section("riskFloor", "maxQuestions", "expiresInMs", "route", "tags")
+    if not fields["route"].empty:
+        fields["route"].fail("No route of that name is defined. Remove this key.")
+    tags = fields["tags"]
+    return Asking(
+        risk_floor=read_risk(fields["riskFloor"]) or Asking.risk_floor,
+        max_questions=fields["maxQuestions"].integer(None, 0, 1_000_000_000),
+        expires_in_ms=fields["expiresInMs"].integer(None, 1, MAX_MS),
+        tags=None if tags.empty else frozenset(tag.text() for tag in tags.words()),
+    )

@@ -1,0 +1,70 @@
+"""`sayso check`: every mistake in the config and the brain, or else what is set up."""
+
+import argparse
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from gateway.commands.options import add_config_option
+
+from gateway.files.problems import Problem, ProblemsError
+from sayso.cli.terminal import print_json, print_text
+
+if TYPE_CHECKING:
+    from gateway.app.deployment import Deployment
+
+SUMMARY = "report every mistake in the config and the brain directory"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_config_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from gateway.app.deployment import Deployment
+
+    try:
+        deployment = Deployment.load(args.config)
+        problems, setup = deployment.problems, _setup(deployment)
+    except ProblemsError as error:
+        problems, setup = error.problems, None
+
+    if args.json:
+        rows = [{**vars(problem), "file": str(problem.file)} for problem in problems]
+        print_json({"ok": setup is not None, "problems": rows, "setup": setup})
+    else:
+        print_text("\n".join([*map(str, problems), *_setup_lines(setup or {}), _tally(problems)]))
+    return 0 if setup else 1
+
+
+def _setup(deployment: "Deployment") -> dict[str, Any]:
+    config = deployment.config
+    return {
+        "config": str(deployment.config_path or "none, so the defaults apply"),
+        "address": config.server.url,
+        "database": "PostgreSQL" if config.database else f"SQLite in {config.data_dir}",
+        "people": [person.name + (" (owner)" if person.owner else "") for person in config.people],
+        "bots": [
+            f"{bot.name} ({bot.platform}, {bot.mode if bot.on else 'off: no token'})"
+            for bot in config.bots
+        ],
+        "keys": [key.name + (f" (as {key.person})" if key.person else "") for key in config.keys],
+        "webhooks": list(config.webhooks),
+        "brain": str(config.brain_dir),
+        "roles": list(deployment.brain.roles),
+        "hooks": list(deployment.hooks),
+    }
+
+
+def _setup_lines(setup: dict[str, Any]) -> list[str]:
+    lines = []
+    for label, value in setup.items():
+        text = ", ".join(value) if isinstance(value, list) else value
+        lines.append(f"{label:<10}{text or 'none'}")
+    return lines
+
+
+def _tally(problems: Sequence[Problem]) -> str:
+    errors = sum(problem.is_error for problem in problems)
+    counts = {"error": errors, "warning": len(problems) - errors}
+    found = [f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count]
+    return f"Found {' and '.join(found) or 'no problems'}."

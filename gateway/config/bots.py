@@ -1,0 +1,100 @@
+"""The `bots` and `chats` sections, which refer to each other."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from gateway.config.names import Unique, check_name, read_name
+from gateway.config.secrets import Secrets
+from gateway.config.urls import read_base_url
+from gateway.files.chats import read_chat
+from gateway.files.spelling import closest
+from gateway.files.values import Value
+from gateway.model.chats import Chat
+from gateway.model.settings import Bot, Config
+from gateway.ports.surface import Platform
+
+_COMMON_KEYS = ("name", "platform", "role", "token", "hitlChat", "mode", "apiUrl")
+
+Fields = Mapping[str, Value]
+
+
+def with_bots_and_chats(
+    config: Config, bots: Value, chats: Value, platforms: Mapping[str, Platform], secrets: Secrets
+) -> Config:
+    credentials = [key for platform in platforms.values() for key in platform.credentials]
+    names = Unique("Give each bot a name of its own.")
+    found: list[tuple[Bot, Fields]] = []
+    for item in bots.items():
+        fields = item.section(*_COMMON_KEYS, *credentials)
+        if bot := _read_bot(fields, platforms, names, secrets):
+            found.append((bot, fields))
+
+    config = replace(config, bots=tuple(bot for bot, _ in found))
+    config = replace(config, chats=_read_chats(chats, config))
+    complete = [_complete(bot, fields, platforms[bot.platform], config) for bot, fields in found]
+    return replace(config, bots=tuple(complete))
+
+
+def _read_bot(
+    fields: Fields, platforms: Mapping[str, Platform], names: Unique, secrets: Secrets
+) -> Bot | None:
+    name = read_name(fields["name"], names)
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
+        fields["name"].fail("A bot's name goes in URLs. Use only letters, digits, - and _.")
+    token = secrets.read_token(fields["token"])
+    fields["platform"].required(f"Use one of {', '.join(platforms)}.")
+    platform_name = fields["platform"].choice(platforms, "a platform")
+    if platform_name is None:
+        return None
+    platform = platforms[platform_name]
+    for key, value in fields.items():
+        if value.written and key not in (*_COMMON_KEYS, *platform.credentials):
+            value.fail(f"A {platform.name} bot does not take this key. Remove it.")
+    credentials = {key: secrets.read(fields[key]) for key in platform.credentials}
+    mode = fields["mode"].choice(platform.modes, f"a mode of a {platform.name} bot")
+    return Bot(
+        name=name,
+        platform=platform.name,
+        token=token,
+        mode=mode or platform.modes[0],
+        api_url=read_base_url(fields["apiUrl"], secrets) or platform.default_api_url,
+        role=fields["role"].text() or None,
+        credentials={key: secret for key, secret in credentials.items() if secret},
+    )
+
+
+def _read_chats(value: Value, config: Config) -> dict[str, Chat]:
+    chats = {}
+    for name, address in value.entries().items():
+        check_name(name, address)
+        address.required("Write <bot>:<chat id>, or remove this chat.")
+        if chat := read_chat(address, config):
+            chats[name] = chat
+    return chats
+
+
+def _complete(bot: Bot, fields: Fields, platform: Platform, config: Config) -> Bot:
+    bot = replace(bot, hitl_chat=_read_hitl_chat(fields["hitlChat"], bot, config))
+    if bot.on:
+        for key, fix in platform.check(bot, config.server).items():
+            fields[key].fail(fix)
+    return bot
+
+
+def _read_hitl_chat(value: Value, bot: Bot, config: Config) -> Chat | None:
+    text = value.text()
+    if not text:
+        return None
+    if named := config.chats.get(text):
+        if named.bot != bot.name:
+            value.fail(f"{value.shown} is a chat of the bot `{named.bot}`. Name one of this bot's.")
+        return named
+    chat_id, colon, thread = text.removeprefix(f"{bot.name}:").partition(":")
+    syntax = config.platforms[bot.platform]
+    fix = syntax.check_chat(chat_id) or (syntax.check_thread(thread) if colon else None)
+    if fix:
+        similar = closest(text, config.chats)
+        advice = f"Did you mean `{similar}`?" if similar else fix
+        value.fail(f"{value.shown} is neither a chat id nor a name from `chats`. {advice}")
+    return Chat(bot.name, chat_id, thread or None)

@@ -1,0 +1,118 @@
+"""Reading the whole config file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from zoneinfo import ZoneInfo, available_timezones
+
+from gateway.config.bots import with_bots_and_chats
+from gateway.config.keys import read_keys
+from gateway.config.locations import user_brain_dir, user_data_dir
+from gateway.config.people import read_people
+from gateway.config.secrets import Secrets
+from gateway.config.server import read_server
+from gateway.config.urls import read_database_url
+from gateway.config.webhooks import read_webhooks
+from gateway.files.commands import read_command, read_path
+from gateway.files.documents import read_yaml
+from gateway.files.problems import Place, Problem, ProblemsError, Report
+from gateway.files.saved import SavedFile
+from gateway.files.spelling import closest
+from gateway.files.values import Value
+from gateway.files.variables import Variables
+from gateway.model.settings import Config
+from gateway.ports.surface import Platform
+
+_SECTIONS = ("server", "people", "bots", "chats", "keys", "webhooks")
+_SETTINGS = ("dataDir", "database", "brain", "timezone", "defaultRun", "retentionDays")
+
+
+@dataclass(frozen=True)
+class ConfigReading:
+    """The config as far as it could be read, with all it takes to check the brain against it."""
+
+    config: Config
+    variables: Variables
+    problems: tuple[Problem, ...] = ()
+    roles_used: Mapping[Place, str] = field(default_factory=dict)
+    names_brain: bool = False
+
+
+def load_config(path: Path | None, platforms: Mapping[str, Platform]) -> Config:
+    """The config in this file, or the defaults for none. Raises `ProblemsError`."""
+    reading = read_config(path, platforms)
+    if any(problem.is_error for problem in reading.problems):
+        raise ProblemsError(reading.problems)
+    return reading.config
+
+
+def read_config(path: Path | None, platforms: Mapping[str, Platform]) -> ConfigReading:
+    """Raises `ProblemsError` only for a file that is not YAML at all."""
+    report = Report()
+    syntaxes = {name: platform.syntax for name, platform in platforms.items()}
+    if path is None:
+        config = Config(user_data_dir(), user_brain_dir(), platforms=syntaxes)
+        return ConfigReading(config, Variables.load(None, report))
+
+    folder = path.absolute().parent
+    variables = Variables.load(folder / ".env", report)
+    root = read_yaml(SavedFile.read(path), report, variables)
+    if root is None:
+        raise ProblemsError(report.problems)
+
+    fields = root.section(*_SECTIONS, *_SETTINGS)
+    secrets = Secrets()
+    config = Config(
+        data_dir=_read_folder(fields["dataDir"], folder) or folder / ".sayso",
+        brain_dir=_read_folder(fields["brain"], folder) or folder / "brain",
+        server=read_server(fields["server"], secrets),
+        database=read_database_url(fields["database"], secrets),
+        timezone=_read_timezone(fields["timezone"]),
+        people=read_people(fields["people"], syntaxes),
+        webhooks=read_webhooks(fields["webhooks"], secrets),
+        default_run=read_command(fields["defaultRun"], folder),
+        retention_days=_read_retention(fields["retentionDays"]),
+        platforms=syntaxes,
+    )
+    config = with_bots_and_chats(config, fields["bots"], fields["chats"], platforms, secrets)
+    keys = read_keys(fields["keys"], [person.name for person in config.people], secrets)
+    return ConfigReading(
+        config=replace(config, keys=tuple(keys.values()), secrets=secrets.found),
+        variables=variables,
+        problems=report.problems,
+        roles_used={place: key.role for place, key in keys.items()},
+        names_brain=not fields["brain"].empty,
+    )
+
+
+def _read_folder(value: Value, base: Path) -> Path | None:
+    folder = read_path(value, base)
+    try:
+        if folder and folder.exists() and not folder.is_dir():
+            value.fail(f"{value.shown} is a file. Name a folder.")
+    except OSError as error:
+        value.fail(f"{value.shown} cannot be reached: {error.strerror}. Name another folder.")
+    return folder
+
+
+def _read_timezone(value: Value) -> ZoneInfo:
+    text = value.text("UTC")
+    try:
+        return ZoneInfo(text)
+    except (KeyError, ValueError, OSError):
+        zones = sorted(available_timezones())
+    # `_` and `-` cannot be ignored here as they are in keys: Etc/GMT-1 is not Etc/GMT1.
+    by_lower_case = {zone.lower(): zone for zone in zones}
+    if name := by_lower_case.get(text.lower().replace(" ", "_")):
+        return ZoneInfo(name)
+    similar = closest(text, zones)
+    fix = f"Did you mean `{similar}`?" if similar else "Use a name such as Europe/Berlin."
+    value.fail(f"{value.shown} is not a time zone. {fix}")
+    return ZoneInfo("UTC")
+
+
+def _read_retention(value: Value) -> float | None:
+    days = value.number(None, 0, 36_500)
+    if days == 0:
+        value.fail("Use a number above 0, or remove this key to keep requests for ever.")
+    return days

@@ -1,0 +1,151 @@
+"""Reading `*.hook.md` files."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+
+import durationpy
+
+from gateway.files.chats import read_chat
+from gateway.files.commands import read_command, read_env
+from gateway.files.documents import Markdown, read_markdown
+from gateway.files.jinja import check_jinja
+from gateway.files.nodes import Scalar
+from gateway.files.problems import Place, Report
+from gateway.files.saved import SavedFile
+from gateway.files.spelling import closest, respell
+from gateway.files.values import Value
+from gateway.files.variables import Variables
+from gateway.model.brain import Role
+from gateway.model.events import EventName
+from gateway.model.settings import Config
+from hooks.filters import read_filter
+from hooks.hook import Action, CallWebhook, Hook, Notify, RunCommand, StartAgent
+from hooks.rendering import JINJA, PLACEHOLDER_NAMES
+
+_SUFFIX = ".hook.md"
+_ACTIONS = ("agent", "run", "webhook", "notify")
+_OPTIONS = ("filter", "template", "env", "timeout", "attempts", "concurrency", "description")
+_EVENTS = tuple(event.value for event in EventName)
+_LONGEST_TIMEOUT = timedelta(days=365)
+_MEANT_AS_PLACEHOLDER = re.compile(r"\{\{[ \t]*(\w+)(\.[\w.]+)?[ \t]*\}\}")
+
+
+def hook_name(path: str) -> str | None:
+    """The hook that the file at this path under the brain defines, if it defines one."""
+    return path[: -len(_SUFFIX)] if path.lower().endswith(_SUFFIX) else None
+
+
+@dataclass(frozen=True)
+class HookReader:
+    config: Config
+    variables: Variables
+    roles: Mapping[str, Role]
+    role_names: Collection[str]  # with those whose files are broken
+
+    def read(self, name: str, file: SavedFile, report: Report) -> Hook | None:
+        document = read_markdown(file, report)
+        if document is None or _is_for_another_program(document.settings):
+            return None
+        fields = document.settings.section("event", *_ACTIONS, *_OPTIONS)
+        fields["event"].required(
+            f"Start the file with front matter such as `event: {_EVENTS[-1]}`."
+        )
+        event_name = fields["event"].choice(_EVENTS, "an event")
+        event = EventName(event_name) if event_name else None
+        action = self._read_action(document, fields)
+        jinja = fields["template"].choice(("placeholders", "jinja"), "a template") == "jinja"
+        _check_body(document, jinja)
+
+        tests = read_filter(fields["filter"], event)
+        env = read_env(fields["env"], self.variables)
+        timeout = _read_timeout(fields["timeout"])
+        attempts = fields["attempts"].integer(Hook.attempts, 1, 1000)
+        concurrency = fields["concurrency"].integer(Hook.concurrency, 1, 1000)
+        if event is None or action is None:
+            return None
+        return Hook(
+            name, event, action, document.body, jinja, tests, env, timeout, attempts, concurrency
+        )
+
+    def _read_action(self, document: Markdown, fields: Mapping[str, Value]) -> Action | None:
+        chosen = [key for key in _ACTIONS if not fields[key].empty]
+        if not chosen:
+            document.settings.fail(
+                "This hook does nothing. Give it one of `agent`, `run`, `webhook` or `notify`."
+            )
+            return None
+        key, *others = sorted(chosen, key=lambda key: fields[key].place.line or 0)
+        for other in others:
+            fields[other].fail(f"A hook has one action, and this has `{key}`. Make it two hooks.")
+        if key == "agent":
+            return self._read_agent(fields[key])
+        if key == "run":
+            return RunCommand(read_command(fields[key], self.config.brain_dir))
+        if key == "webhook":
+            webhook = fields[key].reference(self.config.webhooks, "a webhook of the config")
+            return CallWebhook(webhook) if webhook else None
+        if not document.body:
+            fields[key].fail("There is no message to send. Write it under the front matter.")
+        chat = read_chat(fields[key], self.config)
+        return Notify(chat) if chat else None
+
+    def _read_agent(self, agent: Value) -> StartAgent | None:
+        value = agent if isinstance(agent.node, Scalar) else agent.section("role")["role"]
+        value.required("Write `agent: {role: <name>}`.")
+        name = value.reference(self.role_names, "a role")
+        if name is None:
+            return None
+        role = self.roles.get(name)
+        if role and not (role.run or role.webhook or self.config.default_run):
+            value.fail(
+                f"Nothing runs the role `{name}`. Give role-{name}.md a `run` or a `webhook`, "
+                "or set `defaultRun` in the config."
+            )
+        return StartAgent(name)
+
+
+def _is_for_another_program(settings: Value) -> bool:
+    """A brain may be shared with an agent engine, whose hooks are not ours to judge."""
+    for key, value in settings.entries().items():
+        if not respell(key, ["event"]) or not isinstance(value.node, Scalar) or value.empty:
+            continue
+        if not value.text().lower().startswith("hitl:"):
+            similar = closest(value.text(), _EVENTS, likeness=0.75)
+            guess = f" Did you mean `{similar}`?" if similar else ""
+            value.warn(f"Sayso has no event {value.shown}, and ignores this hook.{guess}")
+            return True
+    return False
+
+
+def _read_timeout(value: Value) -> timedelta:
+    text = value.text().lower().replace(" ", "")
+    if not text:
+        return Hook.timeout
+    try:
+        timeout: timedelta = durationpy.from_str(text)
+    except ValueError:
+        value.fail(f"{value.shown} is not a duration. Give it a unit, as in 90s, 10m or 1h30m.")
+        return Hook.timeout
+    if not timedelta(0) < timeout <= _LONGEST_TIMEOUT:
+        value.fail(f"{value.shown} is out of range. Use a duration above 0 and up to 365d.")
+    return timeout
+
+
+def _check_body(document: Markdown, jinja: bool) -> None:
+    file, report = document.settings.place.file, document.settings.report
+    if jinja:
+        check_jinja(JINJA, document.body, Place(file, document.body_line), report)
+        return
+    for number, line in enumerate(document.body.split("\n"), start=document.body_line):
+        for placeholder in _MEANT_AS_PLACEHOLDER.finditer(line):
+            if fix := _placeholder_fix(*placeholder.groups()):
+                report.warn(Place(file, number), f"{placeholder[0]} will stay as typed. {fix}")
+
+
+def _placeholder_fix(name: str, dotted_path: str | None) -> str | None:
+    if name in PLACEHOLDER_NAMES:
+        return "For a dotted path, set `template: jinja`." if dotted_path else None
+    similar = closest(name, PLACEHOLDER_NAMES, likeness=0.75)
+    return f"Did you mean `{similar}`?" if similar else None
