@@ -1,0 +1,8 @@
+"""A strict Slack workspace on loopback, which the real SDK reaches through its base URL.
+
+Where Slack's behaviour is undocumented, the simulator takes the reading that is worse for a bot.
+"""
+
+from adapters.simulators.slack.simulator import SlackSimulator
+
+__all__ = ["SlackSimulator"]

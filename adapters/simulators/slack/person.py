@@ -1,0 +1,157 @@
+"""What a member of the workspace can do, and see."""
+
+from adapters.simulators.slack.activity import Activity
+from adapters.simulators.slack.appearance import appearance_of, buttons_in
+from adapters.simulators.slack.blocks import check_message_blocks
+from adapters.simulators.slack.courier import Courier, Delivery
+from adapters.simulators.slack.typed_text import encode_typed, escape
+from adapters.simulators.slack.view_methods import Triggers
+from adapters.simulators.slack.wire import Json, length
+from adapters.simulators.slack.workspace import (
+    APP_ID,
+    BOT_USER,
+    TEAM_ID,
+    Ephemeral,
+    Message,
+    Modal,
+    Workspace,
+)
+
+MOST_TYPED_IN_A_MODAL = 3000
+
+
+class Person:
+    """Writing returns at once. The async methods return whether the app acknowledged in time."""
+
+    def __init__(
+        self,
+        user: str,
+        workspace: Workspace,
+        activity: Activity,
+        courier: Courier,
+        triggers: Triggers,
+    ) -> None:
+        self.id = user
+        self.last_delivery: Delivery | None = None  # None if the app was not to hear of it
+        self._workspace = workspace
+        self._activity = activity
+        self._courier = courier
+        self._triggers = triggers
+
+    @property
+    def ephemerals(self) -> list[Ephemeral]:
+        return [shown for shown in self._workspace.ephemerals if shown.user == self.id]
+
+    @property
+    def modal(self) -> Modal | None:
+        return self._workspace.modals.get(self.id)
+
+    def say(
+        self,
+        channel: str,
+        text: str,
+        *,
+        thread: str | None = None,
+        subtype: str | None = None,
+        bot_id: str | None = None,
+    ) -> Message:
+        """`subtype` is such as `thread_broadcast`. With `bot_id`, an app writes in their name."""
+        encoded = encode_typed(text, self._workspace)
+        message = self._activity.draft(self._workspace.channels[channel], self.id, encoded, thread)
+        message.subtype = subtype
+        message.bot_id = bot_id
+        self.last_delivery = self._activity.publish(message)
+        return message
+
+    def edit(self, message: Message, text: str) -> None:
+        message.text = encode_typed(text, self._workspace)
+        self.last_delivery = self._activity.announce_edit(message)
+
+    def delete(self, message: Message) -> None:
+        self.last_delivery = self._activity.delete(message)
+
+    def invite_bot(self, channel: str) -> None:
+        self.last_delivery = self._activity.join(self._workspace.channels[channel], BOT_USER)
+
+    def open_home(self) -> None:
+        channel = self._workspace.dm(self.id).id
+        event = {"type": "app_home_opened", "user": self.id, "channel": channel, "tab": "home"}
+        self.last_delivery = self._courier.send_event(event)
+
+    async def press(self, message: Message, value: str) -> bool:
+        """The message need not show a button with this value: clients can be out of date."""
+        channel = self._workspace.channels[message.channel]
+        described = channel.describe(message)
+        container = {"type": "message", "channel_id": channel.id, "message_ts": message.ts}
+        if "thread_ts" in described:
+            container["thread_ts"] = described["thread_ts"]
+        action = {**_button(message, value), "action_ts": self._workspace.new_ts()}
+        ack = await self._interact(
+            "block_actions",
+            container=container,
+            channel={"id": channel.id, "name": channel.name},
+            message=described,
+            actions=[action],
+        )
+        return ack is not None
+
+    async def submit(self, text: str) -> bool:
+        """Type into the open modal's one field. It stays open unless the app accepts."""
+        if length(text) > MOST_TYPED_IN_A_MODAL:
+            raise ValueError(f"A field takes at most {MOST_TYPED_IN_A_MODAL} characters.")
+        modal = self._workspace.modals[self.id]
+        (field,) = [block for block in modal.view["blocks"] if block["type"] == "input"]
+        typed = {"type": "plain_text_input", "value": text or None}
+        values = {field["block_id"]: {field["element"]["action_id"]: typed}}
+        ack = await self._interact(
+            "view_submission", view={**modal.view, "state": {"values": values}}
+        )
+        if ack is None:
+            return False
+        if ack.get("response_action") == "errors":
+            modal.errors = {name: why for name, why in ack["errors"].items() if name in values}
+        else:
+            self._workspace.modals.pop(self.id, None)
+        return True
+
+    async def slash(self, channel: str, command: str, text: str = "") -> bool:
+        """What the app puts in its ack is shown to this person alone."""
+        if "commands" not in self._workspace.scopes:
+            return False
+        form = {
+            "command": command,
+            "text": escape(text),
+            "user_id": self.id,
+            "channel_id": channel,
+            "team_id": TEAM_ID,
+            "api_app_id": APP_ID,
+            "trigger_id": self._triggers.issue(self.id),
+        }
+        self.last_delivery = self._courier.send("slash_commands", form)
+        ack = await self.last_delivery.ack
+        if ack:
+            check_message_blocks(ack.get("blocks", []))
+            answer = appearance_of(ack.get("text", ""), ack.get("blocks", []))
+            self._workspace.ephemerals.append(Ephemeral(channel, self.id, None, answer))
+        return ack is not None
+
+    async def _interact(self, kind: str, **details: object) -> Json | None:
+        payload = {
+            "type": kind,
+            "api_app_id": APP_ID,
+            "team": {"id": TEAM_ID},
+            "user": {"id": self.id, "name": self._workspace.users[self.id], "team_id": TEAM_ID},
+            "trigger_id": self._triggers.issue(self.id),
+            **details,
+        }
+        self.last_delivery = self._courier.send("interactive", payload)
+        return await self.last_delivery.ack
+
+
+def _button(message: Message, value: str) -> Json:
+    for position, block in enumerate(message.blocks):
+        for button in buttons_in(block):
+            if button.get("value") == value:
+                block_id = block.get("block_id", f"generated{position}")
+                return {"action_id": "generated", "block_id": block_id, **button}
+    return {"type": "button", "action_id": "gone", "block_id": "gone", "value": value}

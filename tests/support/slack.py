@@ -1,0 +1,143 @@
+"""The simulated Slack, behind the driver that every platform shares."""
+
+import math
+
+from adapters.simulators.slack import SlackSimulator
+from adapters.simulators.slack.workspace import BOT_USER
+from tests.support.chat import PEOPLE, ChatDriver, Shown
+from tests.support.waiting import PATIENCE, until
+
+
+class SlackDriver(ChatDriver):
+    """`sim` is the simulator, and `people` holds its `Person` for each name."""
+
+    platform = "slack"
+    bot = "sl"
+    hitl_chat = "C0HITL"
+    team_chat = "C0TEAM"
+
+    def __init__(self, mode="socket"):
+        self.mode = mode
+        self.sim = SlackSimulator()
+        self.token = self.sim.workspace.bot_token
+        self.users = {name: f"U0{name.upper()}" for name in PEOPLE}
+        self.people = {name: self.sim.add_person(user, name) for name, user in self.users.items()}
+        self.sim.workspace.add_channel(self.hitl_chat, "hitl")
+        self.sim.workspace.add_channel(self.team_chat, "team")
+        for user in self.users.values():
+            self.sim.workspace.dm(user)
+        # A busy machine must not miss Slack's three seconds. Tests expire things on demand.
+        self.sim.courier.ack_seconds = self.sim.triggers.lifetime = PATIENCE
+        self.sim.courier.retry_delays = (0, 0.2, 0.5)
+        self._last_actor = None
+        self._direct_answers = {name: [] for name in PEOPLE}
+
+    async def start(self):
+        await self.sim.start()
+
+    async def stop(self):
+        await self.sim.stop()
+
+    def bot_config(self, gateway_url):
+        if self.mode == "http":
+            self.sim.courier.request_url = f"{gateway_url}/slack/{self.bot}"
+            credential = {"signingSecret": self.sim.workspace.signing_secret}
+        else:
+            credential = {"appToken": self.sim.workspace.app_token}
+        return {
+            "name": self.bot,
+            "platform": self.platform,
+            "token": self.token,
+            "mode": self.mode,
+            "apiUrl": self.sim.api_url,
+            "hitlChat": self.hitl_chat,
+            **credential,
+        }
+
+    def dm(self, person):
+        return self.sim.workspace.dm(self.users[person]).id
+
+    def messages(self, chat=None):
+        posted = self.sim.workspace.bot_messages(chat)
+        return [_shown(message) for message in posted if not message.files]
+
+    def files(self, chat=None):
+        posted = self.sim.workspace.bot_messages(chat)
+        return [file.content.decode() for message in posted for file in message.files]
+
+    def notices(self, person):
+        ephemerals = [shown.appearance.text for shown in self.people[person].ephemerals]
+        return self._direct_answers[person] + ephemerals
+
+    def message(self, card):
+        """The simulator's own record of a card."""
+        return self.sim.workspace.channels[card.chat].find(card.id)
+
+    async def press(self, card, label=None, *, by, data=None):
+        value = card.button(label) if data is None else data
+        person = self._actor(by)
+        # Slack never retries a press. The person sees an error, and presses again.
+        await until(lambda: person.press(self.message(card), value), "the press to be taken")
+
+    async def reply(self, card, text, *, by):
+        self._actor(by).say(card.chat, text, thread=card.thread or card.id)
+
+    async def command(self, name, *, by, chat=None):
+        person = self._actor(by)
+        if chat is not None:
+            assert await person.slash(chat, "/sayso", name)
+            return person.ephemerals[-1].appearance.text
+        earlier = len(self.messages(self.dm(by)))
+        person.say(self.dm(by), name)
+        answers = await until(lambda: self.messages(self.dm(by))[earlier:], f"an answer to {name}")
+        self._direct_answers[by].append(answers[0].text)
+        return answers[0].text
+
+    async def modal(self, person):
+        """Wait for this person to have a modal open, and return it."""
+        return await until(lambda: self.people[person].modal, f"a modal to open for {person}")
+
+    async def submit(self, text, *, by):
+        """Fill in and submit the open modal. Returns the error that it then shows, if any."""
+        modal = await self.modal(by)
+        assert await self._actor(by).submit(text)
+        return " ".join(modal.errors.values()) if self.people[by].modal else None
+
+    async def settled(self):
+        await until(lambda: self.sim.courier.idle, "Slack's deliveries to end")
+
+    async def repeat_last_update(self):
+        await self.sim.courier.repeat(self._last_actor.last_delivery).ack
+
+    def outage(self, on):
+        self.sim.faults.outage = on
+
+    def lose_next_post_response(self):
+        self.sim.faults.lose_next_response("chat.postMessage")
+
+    def flood_limit_next_post(self, seconds):
+        self.sim.faults.rate_limit_next("chat.postMessage", math.ceil(seconds))
+
+    def remove_bot(self, chat):
+        channel = self.sim.workspace.channels[chat]
+        channel.private = True  # or the bot would join again
+        channel.members.discard(BOT_USER)
+
+    def _actor(self, name):
+        self._last_actor = self.people[name]
+        return self._last_actor
+
+
+def _shown(message):
+    seen = message.appearance
+    return Shown(
+        chat=message.channel,
+        id=message.ts,
+        thread=message.thread,
+        text=seen.text,
+        quoted="\n".join(seen.quotes),
+        buttons=seen.buttons,
+        pings=tuple(seen.pings),
+        hidden_links=tuple(seen.hidden_links),
+        silent=False,
+    )
