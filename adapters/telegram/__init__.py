@@ -34,6 +34,8 @@ def _check_thread(topic: str) -> str | None:
 def _check_bot(bot: Bot, server: Server) -> Mapping[str, str]:
     if bot.mode == "webhook" and not server.public_url:
         return {"mode": "Telegram must reach a webhook: set server.publicUrl, or use polling."}
+    if not re.fullmatch(r"[A-Za-z0-9_-]{0,256}", bot.credentials.get("webhookSecret", "")):
+        return {"webhookSecret": "Telegram takes up to 256 letters, digits, _ and - here."}
     return {}
 
 

@@ -1,0 +1,62 @@
+"""Telling a person at once what came of their press, reply or command.
+
+The effect is already stored, and the card will show it. So an answer is tried once, briefly.
+"""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import telegram
+
+from adapters.telegram.api import Api
+from adapters.telegram.characters import as_shown
+from adapters.telegram.errors import translated
+from adapters.telegram.sending import Sender
+from gateway.model.cards import Card, Said, Span
+from gateway.model.chats import Chat, Message
+from gateway.ports.desk import Reaction
+from gateway.ports.failures import DeliveryError
+
+log = logging.getLogger(__name__)
+
+PATIENCE = 3  # seconds; later updates are waiting
+
+
+class Answerer:
+    def __init__(self, api: Api, sender: Sender) -> None:
+        self._api = api
+        self._sender = sender
+
+    async def press(self, query: telegram.CallbackQuery, reaction: Reaction) -> None:
+        """Even an empty answer is needed, to stop the button spinning. It is never paced."""
+        notice = as_shown(reaction.notice)[: telegram.CallbackQuery.MAX_ANSWER_TEXT_LENGTH]
+        async with _best_effort("a press"):
+            with translated():
+                await self._api.answer_callback_query(query.id, notice, show_alert=reaction.refused)
+
+    async def message(self, message: Message, user: str | None, reaction: Reaction) -> None:
+        if not reaction.notice:
+            return
+        notice = Card(reaction.notice, (Said((Span(reaction.notice),)),))
+        async with _best_effort("a reply"):
+            if not reaction.private or message.chat.id == user:
+                await self._sender.reply(message, notice)
+            elif user is not None:
+                await self._sender.confide(Chat(message.chat.bot, user), notice)
+
+    async def command(self, message: Message, answer: Card) -> None:
+        async with _best_effort("a command"):
+            await self._sender.reply(message, answer)
+
+
+@asynccontextmanager
+async def _best_effort(what: str) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(PATIENCE):
+            yield
+    except DeliveryError as error:
+        log.info("Could not answer %s. %s", what, error)
+    except TimeoutError:
+        log.info("Could not answer %s. Telegram was too slow.", what)

@@ -1,0 +1,55 @@
+"""python-telegram-bot's client, set up for one bot."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+import telegram
+from telegram.request import HTTPXRequest
+
+from adapters.telegram.errors import translated
+from adapters.telegram.redaction import REDACTOR
+from gateway.model.settings import Bot
+
+# Always sent, or the choice of the last program to use the token would stay in force.
+WANTED_UPDATES = ("message", "callback_query", "my_chat_member")
+TIMEOUT = 15  # seconds; generous, as a send that times out may be made twice
+LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
+
+RawUpdate = dict[str, Any]
+
+
+class Api(telegram.Bot):
+    __slots__ = ()
+
+    def __init__(self, bot: Bot) -> None:
+        REDACTOR.hide(bot.token)
+        url = bot.api_url.rstrip("/")
+        connections = HTTPXRequest(
+            connect_timeout=TIMEOUT,
+            read_timeout=TIMEOUT,
+            write_timeout=TIMEOUT,
+            pool_timeout=TIMEOUT,
+            # A proxy in the environment is for the way out, not for a server on this machine.
+            httpx_kwargs={"trust_env": urlsplit(url).hostname not in LOOPBACK_HOSTS},
+        )
+        super().__init__(
+            bot.token,
+            base_url=f"{url}/bot",
+            base_file_url=f"{url}/file/bot",
+            request=connections,
+            get_updates_request=connections,
+        )
+
+    async def identity(self) -> telegram.User:
+        """Who the bot is. Telegram is asked only once."""
+        with translated():
+            return self._bot_user or await self.get_me()
+
+    async def raw_updates(self, offset: int | None, wait: int) -> list[RawUpdate]:
+        """Unlike `get_updates`, this does not fail a whole batch for one that it cannot parse."""
+        asked = {"offset": offset, "timeout": wait, "allowed_updates": WANTED_UPDATES}
+        with translated():
+            updates: list[RawUpdate] = await self._post(
+                "getUpdates", asked, read_timeout=wait + TIMEOUT
+            )
+        return updates

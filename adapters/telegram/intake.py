@@ -1,0 +1,102 @@
+"""Handing one update to the desk, whether it came by polling or by webhook."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TypeVar
+
+import telegram
+
+from adapters.telegram.answering import Answerer
+from adapters.telegram.api import Api, RawUpdate
+from adapters.telegram.reading import Reader, place
+from gateway.ports.desk import Desk, Reaction
+from gateway.ports.failures import StoreUnavailableError
+
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+RETRY_DELAYS = (0.1, 0.5)
+NOT_RECORDED = Reaction(
+    "Sayso failed to record that. Try again, or use the inbox.", refused=True, private=False
+)
+
+
+class Intake:
+    def __init__(self, bot_name: str, api: Api, answerer: Answerer, desk: Desk) -> None:
+        self._bot_name = bot_name
+        self._api = api
+        self._answerer = answerer
+        self._desk = desk
+
+    async def take(self, raw: RawUpdate) -> None:
+        """Return once the update may be acknowledged.
+
+        Only an outage raises: `StoreUnavailableError`, or `DeliveryError` before the bot knows
+        who it is. An update that fails in any other way is logged and given up, as it would
+        otherwise hold up all later ones.
+        """
+        reader = Reader(self._bot_name, await self._api.identity())
+        try:
+            await self._route(reader, telegram.Update.de_json(raw, self._api))
+        except StoreUnavailableError:
+            raise
+        except Exception:
+            log.exception("Bot %s gave up on update %s.", self._bot_name, raw["update_id"])
+
+    async def _route(self, reader: Reader, update: telegram.Update) -> None:
+        if chat := reader.opened_chat(update):
+            await _retrying(partial(self._desk.chat_opened, chat))
+        if update.callback_query:
+            await self._take_press(reader, update.update_id, update.callback_query)
+        elif update.message:
+            await self._take_message(reader, update.update_id, update.message)
+
+    async def _take_press(
+        self, reader: Reader, update_id: int, query: telegram.CallbackQuery
+    ) -> None:
+        answer = partial(self._answerer.press, query)
+        if press := reader.press(update_id, query):
+            await _react(partial(self._desk.press, press), answer)
+        else:
+            await answer(Reaction())
+
+    async def _take_message(
+        self, reader: Reader, update_id: int, message: telegram.Message
+    ) -> None:
+        if move := reader.move(message):
+            await _retrying(partial(self._desk.chat_moved, *move))
+            return
+        command = reader.command(message)
+        if command and (card := await _retrying(partial(self._desk.command, command))):
+            await self._answerer.command(place(self._bot_name, message), card)
+        # What only looks like a command, such as "/tmp is full", may well be a reply.
+        elif reply := reader.reply(update_id, message):
+            answer = partial(self._answerer.message, reply.message, reply.user)
+            await _react(partial(self._desk.reply, reply), answer)
+
+
+async def _react(
+    store: Callable[[], Awaitable[Reaction]], answer: Callable[[Reaction], Awaitable[None]]
+) -> None:
+    """Store what a person did, and tell them how it went, also if it is given up."""
+    try:
+        reaction = await _retrying(store)
+    except StoreUnavailableError:
+        raise  # the update will come again, and a press can be answered only once
+    except Exception:
+        await answer(NOT_RECORDED)
+        raise
+    await answer(reaction)
+
+
+async def _retrying(call: Callable[[], Awaitable[Result]]) -> Result:
+    for delay in RETRY_DELAYS:
+        try:
+            return await call()
+        except StoreUnavailableError:
+            raise
+        except Exception:
+            await asyncio.sleep(delay)
+    return await call()

@@ -1,0 +1,58 @@
+"""Long polling that confirms an update only after its effect is stored."""
+
+from urllib.parse import urlsplit
+
+from adapters.telegram.api import Api
+from adapters.telegram.errors import CompetingPollerError, WebhookSetError, translated
+from adapters.telegram.intake import Intake
+from adapters.telegram.status import Status
+from gateway.ports.failures import DeliveryError, StoreUnavailableError
+
+LONG_POLL = 25  # seconds
+
+
+class Poller:
+    def __init__(self, api: Api, intake: Intake, status: Status, own_webhook_url: str) -> None:
+        self._api = api
+        self._intake = intake
+        self._status = status
+        self._own_webhook_url = own_webhook_url
+        self._offset: int | None = None
+
+    async def run(self) -> None:
+        wait = 0  # a poll that returns at once shows at once that all is well
+        while True:
+            try:
+                await self._poll(wait)
+                wait = LONG_POLL
+            except (DeliveryError, StoreUnavailableError) as error:
+                # Only a poll that is left in peace shows that a competitor has gone.
+                wait = LONG_POLL if isinstance(error, CompetingPollerError) else 0
+                await self._status.back_off(error)
+
+    async def _poll(self, wait: int) -> None:
+        me = await self._api.identity()
+        try:
+            updates = await self._api.raw_updates(self._offset, wait)
+        except WebhookSetError:
+            await self._remove_own_webhook()
+            updates = await self._api.raw_updates(self._offset, 0)
+        # The offset has done its work. Kept, it would swallow updates after a quiet week, when
+        # Telegram goes on from a random id.
+        self._offset = None
+        for update in updates:
+            await self._intake.take(update)
+            self._offset = update["update_id"] + 1
+        self._status.working(f"Polling as @{me.username}.")
+
+    async def _remove_own_webhook(self) -> None:
+        """One left from `mode: webhook` is ours to remove. Another service's is not."""
+        with translated():
+            url = (await self._api.get_webhook_info()).url
+            if url == self._own_webhook_url:
+                await self._api.delete_webhook()
+            elif url:
+                raise WebhookSetError(
+                    f"This bot has a webhook at {urlsplit(url).hostname}, so it cannot poll. Give "
+                    "Sayso a bot of its own or, if nothing uses that webhook, call deleteWebhook."
+                )

@@ -1,0 +1,126 @@
+"""What an update means in the core's terms. Each reader gives None if it means nothing."""
+
+import telegram
+from telegram import ChatMember, ChatMemberRestricted, MessageEntity
+
+from adapters.telegram import PLACEHOLDER_USERS
+from gateway.model.chats import Chat, Message
+from gateway.ports.desk import Command, Press, Reply
+
+
+def place(bot_name: str, message: telegram.MaybeInaccessibleMessage) -> Message:
+    topic = None
+    # A chain of replies has a thread id as well, but only a topic can be posted to.
+    if isinstance(message, telegram.Message) and message.is_topic_message:
+        topic = str(message.message_thread_id)
+    return Message(Chat(bot_name, str(message.chat.id), topic), str(message.message_id))
+
+
+class Reader:
+    def __init__(self, bot_name: str, me: telegram.User) -> None:
+        self._bot_name = bot_name
+        self._me = me
+
+    def press(self, update_id: int, query: telegram.CallbackQuery) -> Press | None:
+        """A deleted card still gives its chat and id, which is all that is needed."""
+        if query.message is None or query.data is None:
+            return None
+        card = place(self._bot_name, query.message)
+        return Press(self._unique(update_id), str(query.from_user.id), card, query.data)
+
+    def command(self, message: telegram.Message) -> Command | None:
+        name, _, addressee = _command_word(message).partition("@")
+        if not name or not self._is_me(addressee) or not _is_written_by_a_person(message):
+            return None
+        assert message.from_user
+        return Command(
+            user=str(message.from_user.id),
+            chat=place(self._bot_name, message).chat,
+            name=name.lower(),
+            private=message.chat.type == telegram.Chat.PRIVATE,
+        )
+
+    def reply(self, update_id: int, message: telegram.Message) -> Reply | None:
+        card = message.reply_to_message
+        if card is None or not self._is_mine(card) or not _is_written_by_a_person(message):
+            return None
+        if not self._is_me(_command_word(message).partition("@")[2]):
+            return None  # a command for another bot
+        return Reply(
+            update_id=self._unique(update_id),
+            user=_author(message),
+            message=place(self._bot_name, message),
+            to=str(card.message_id),
+            text=message.text or "",
+            button_data=_button_data(card),
+        )
+
+    def move(self, message: telegram.Message) -> tuple[Chat, str] | None:
+        """An upgrade to a supergroup is announced in both the old chat and the new."""
+        if not (message.migrate_from_chat_id or message.migrate_to_chat_id):
+            return None
+        old_id = message.migrate_from_chat_id or message.chat.id
+        new_id = message.migrate_to_chat_id or message.chat.id
+        return Chat(self._bot_name, str(old_id)), str(new_id)
+
+    def opened_chat(self, update: telegram.Update) -> Chat | None:
+        """The chat in which the bot has just been given leave to write."""
+        if change := update.my_chat_member:
+            may_write = _may_write(change.new_chat_member)
+            return Chat(self._bot_name, str(change.chat.id)) if may_write else None
+        message = update.message
+        if message is None:
+            return None
+        command = self.command(message)
+        started = command is not None and command.name == "start" and command.private
+        if started or message.forum_topic_reopened is not None:
+            return place(self._bot_name, message).chat
+        return None
+
+    def _unique(self, update_id: int) -> str:
+        """Each bot counts its own updates, and a name in the config can pass to another bot."""
+        return f"{self._me.id}:{update_id}"
+
+    def _is_me(self, addressee: str) -> bool:
+        return addressee.lower() in ("", (self._me.username or "").lower())
+
+    def _is_mine(self, message: telegram.Message) -> bool:
+        # Every message in a topic seems to reply to its root, which the bot may have written.
+        return (
+            message.from_user is not None
+            and message.from_user.id == self._me.id
+            and message.forward_origin is None
+            and message.forum_topic_created is None
+        )
+
+
+def _command_word(message: telegram.Message) -> str:
+    """`id@some_bot`, for a message that starts with `/id@some_bot`."""
+    commands = message.parse_entities([MessageEntity.BOT_COMMAND])
+    return next((word[1:] for entity, word in commands.items() if entity.offset == 0), "")
+
+
+def _is_written_by_a_person(message: telegram.Message) -> bool:
+    if message.from_user is None or message.forward_origin is not None:
+        return False
+    # An anonymous admin is a person, though the stand-in that Telegram names is a bot.
+    return message.sender_chat is not None or not message.from_user.is_bot
+
+
+def _author(message: telegram.Message) -> str | None:
+    if message.sender_chat or message.from_user is None:
+        return None
+    user = str(message.from_user.id)
+    return None if user in PLACEHOLDER_USERS else user
+
+
+def _button_data(card: telegram.Message) -> str | None:
+    rows = card.reply_markup.inline_keyboard if card.reply_markup else ()
+    data = (button.callback_data for row in rows for button in row)
+    return next((each for each in data if isinstance(each, str)), None)
+
+
+def _may_write(member: ChatMember) -> bool:
+    if isinstance(member, ChatMemberRestricted):
+        return member.is_member and member.can_send_messages
+    return member.status in (ChatMember.MEMBER, ChatMember.ADMINISTRATOR)

@@ -1,0 +1,130 @@
+"""Sends and edits: one attempt each, within the flood limits."""
+
+import contextlib
+import logging
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
+from typing import TypeVar
+
+import telegram
+from telegram.constants import MessageLimit
+
+from adapters.pacing import Pacer, Rate
+from adapters.telegram.api import Api
+from adapters.telegram.characters import as_shown, untappable
+from adapters.telegram.drawing import Drawing, draw, draw_plain
+from adapters.telegram.errors import BadContentError, UnchangedError, translated
+from gateway.model.cards import Attachment, Card
+from gateway.model.chats import Chat, Message
+from gateway.ports.failures import NotNowError
+
+log = logging.getLogger(__name__)
+Sent = TypeVar("Sent")
+
+# Telegram allows about 30 messages a second in all, 20 a minute in a group, and 1 a second in a DM.
+WHOLE_BOT = Rate(burst=25, interval=1 / 25)
+GROUP = Rate(burst=18, interval=3)
+DM = Rate(burst=15, interval=1)
+# Anyone can make the bot answer, so answers get only a share of what a chat allows.
+ANSWERS = Rate(burst=10, interval=10)
+
+GENERAL_TOPIC = "1"
+# To make a preview Telegram fetches the link, which would spend a one-time URL.
+NO_PREVIEW = telegram.LinkPreviewOptions(is_disabled=True)
+
+
+class Sender:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._pacer = Pacer()
+
+    async def post(self, chat: Chat, card: Card, *, silent: bool) -> telegram.Message:
+        with self._paced(chat):
+            return await _drawn(card, partial(self._send, chat, silent=silent))
+
+    async def reply(self, to: Message, card: Card) -> None:
+        """Answer a person's message, without a sound."""
+        reply = telegram.ReplyParameters(int(to.id), allow_sending_without_reply=True)
+        with self._paced(to.chat, is_answer=True):
+            await _drawn(card, partial(self._send, to.chat, silent=True, reply=reply))
+
+    async def confide(self, dm: Chat, card: Card) -> None:
+        """Tell a person in their DM what is for them alone, and not for forwarding."""
+        with self._paced(dm, is_answer=True):
+            await _drawn(card, partial(self._send, dm, silent=False, protected=True))
+
+    async def edit(self, message: Message, card: Card) -> None:
+        with contextlib.suppress(UnchangedError), self._paced(message.chat):
+            await _drawn(card, partial(self._edit, message))
+
+    async def attach(self, chat: Chat, attachment: Attachment) -> None:
+        caption = untappable(as_shown(attachment.caption))
+        with self._paced(chat), translated():
+            await self._api.send_document(
+                chat.id,
+                attachment.text.encode(errors="backslashreplace"),
+                filename=attachment.filename,
+                caption=caption[: MessageLimit.CAPTION_LENGTH],
+                message_thread_id=_topic(chat),
+                disable_notification=True,  # its card follows
+            )
+
+    async def _send(
+        self,
+        chat: Chat,
+        drawing: Drawing,
+        *,
+        silent: bool,
+        reply: telegram.ReplyParameters | None = None,
+        protected: bool = False,
+    ) -> telegram.Message:
+        with translated():
+            return await self._api.send_message(
+                chat.id,
+                drawing.text,
+                entities=drawing.entities,
+                reply_markup=drawing.keyboard,
+                link_preview_options=NO_PREVIEW,
+                message_thread_id=_topic(chat),
+                reply_parameters=reply,
+                disable_notification=silent,
+                protect_content=protected,
+            )
+
+    async def _edit(self, message: Message, drawing: Drawing) -> None:
+        with translated():
+            await self._api.edit_message_text(
+                drawing.text,
+                message.chat.id,
+                int(message.id),
+                entities=drawing.entities,
+                reply_markup=drawing.keyboard,
+                link_preview_options=NO_PREVIEW,
+            )
+
+    @contextlib.contextmanager
+    def _paced(self, chat: Chat, *, is_answer: bool = False) -> Iterator[None]:
+        """A group's topics share its budget."""
+        rates = {"bot": WHOLE_BOT, chat.id: GROUP if chat.id.startswith("-") else DM}
+        if is_answer:
+            rates[f"answers in {chat.id}"] = ANSWERS
+        self._pacer.take(rates)
+        try:
+            yield
+        except NotNowError as error:
+            self._pacer.pause(chat.id, error.seconds)
+            raise
+
+
+async def _drawn(card: Card, send: Callable[[Drawing], Awaitable[Sent]]) -> Sent:
+    """A plain card is better than none."""
+    try:
+        return await send(draw(card))
+    except BadContentError as error:
+        log.warning("%s Sending the card again without formatting.", error)
+        return await send(draw_plain(card))
+
+
+def _topic(chat: Chat) -> int | None:
+    """Telegram refuses General's id: a message goes there by naming no topic."""
+    return int(chat.thread) if chat.thread and chat.thread != GENERAL_TOPIC else None

@@ -1,0 +1,58 @@
+"""One Telegram bot, as the core sees it."""
+
+from adapters.telegram import drawing
+from adapters.telegram.answering import Answerer
+from adapters.telegram.api import Api
+from adapters.telegram.intake import Intake
+from adapters.telegram.polling import Poller
+from adapters.telegram.reading import place
+from adapters.telegram.sending import Sender
+from adapters.telegram.status import Status
+from adapters.telegram.webhook import Webhook, webhook_secret, webhook_url
+from gateway.model.cards import Attachment, Card
+from gateway.model.chats import Chat, Message
+from gateway.model.settings import Bot, Server
+from gateway.ports.desk import Desk
+from gateway.ports.surface import Acknowledgement, Health, Inbound, Post
+
+
+class TelegramSurface:
+    flat_threads = False
+
+    def __init__(self, bot: Bot, server: Server, desk: Desk) -> None:
+        self._api = Api(bot)
+        self._sender = Sender(self._api)
+        self._status = Status(bot.name)
+        intake = Intake(bot.name, self._api, Answerer(self._api, self._sender), desk)
+        url = webhook_url(bot, server)
+        self._listener: Poller | Webhook
+        if bot.mode == "webhook":
+            self._listener = Webhook(self._api, intake, self._status, url, webhook_secret(bot))
+        else:
+            self._listener = Poller(self._api, intake, self._status, url)
+
+    async def run(self) -> None:
+        async with self._api.request:  # closes the connections at the end
+            await self._listener.run()
+
+    def health(self) -> Health:
+        return self._status.health
+
+    async def receive(self, inbound: Inbound) -> Acknowledgement:
+        if isinstance(self._listener, Webhook):
+            return await self._listener.receive(inbound)
+        return Acknowledgement(404, "This bot polls, and has no webhook.")
+
+    def fits(self, card: Card) -> bool:
+        return drawing.fits(card)
+
+    async def post(self, post: Post) -> Message:
+        """A bot cannot read a chat, so a copy from an earlier attempt cannot be found."""
+        sent = await self._sender.post(post.chat, post.card, silent=post.silent)
+        return place(post.chat.bot, sent)
+
+    async def update(self, message: Message, card: Card) -> None:
+        await self._sender.edit(message, card)
+
+    async def attach(self, chat: Chat, attachment: Attachment) -> None:
+        await self._sender.attach(chat, attachment)
