@@ -1,0 +1,110 @@
+"""One bot's Web API client, with its flood limits and what is known of its token."""
+
+import ipaddress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass
+
+import aiohttp
+from slack_sdk.errors import SlackClientError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from adapters.pacing import Pacer, Rate
+from adapters.slack.errors import OPEN_SOCKET, ScopeError, TokenError, translate
+from adapters.slack.logs import sdk_log
+from gateway.model.settings import Bot
+from gateway.ports.failures import NotNowError
+
+TIMEOUT_SECONDS = 20
+
+POSTS_TO_ONE_CHANNEL = Rate(burst=10, interval=1.0)
+FIFTY_A_MINUTE = Rate(burst=40, interval=1.2)
+HUNDRED_A_MINUTE = Rate(burst=80, interval=0.6)
+RATES = {
+    "chat.postMessage": Rate(burst=100, interval=0.2),
+    "chat.postEphemeral": HUNDRED_A_MINUTE,
+    "files.upload": HUNDRED_A_MINUTE,
+}
+
+# The SDK raises ValueError for a token that cannot go into a header.
+CALL_FAILURES = (SlackClientError, aiohttp.ClientError, OSError, ValueError)
+
+
+@dataclass(frozen=True)
+class Identity:
+    user: str
+    bot_id: str
+    workspace: str
+
+
+class SlackApi:
+    def __init__(self, bot: Bot) -> None:
+        # The outbox does the retrying. The SDK's own retry could post a card twice.
+        self.client = AsyncWebClient(
+            bot.token, bot.api_url, timeout=TIMEOUT_SECONDS, retry_handlers=[], logger=sdk_log
+        )
+        if _is_reached_directly(bot.api_url):
+            self.client.proxy = None
+        self.identity: Identity | None = None
+        self._pacer = Pacer()
+        self._token_problem: str | None = None
+        self._scope_problems: dict[str, str] = {}  # by method
+
+    @property
+    def problem(self) -> str | None:
+        """What an operator must mend before calls can succeed."""
+        return self._token_problem or next(iter(self._scope_problems.values()), None)
+
+    @asynccontextmanager
+    async def keeping_connections(self) -> AsyncIterator[None]:
+        """Outside this, the SDK connects anew for each call."""
+        timeout = aiohttp.ClientTimeout(total=TIMEOUT_SECONDS)
+        async with aiohttp.ClientSession(timeout=timeout) as self.client.session:
+            yield
+
+    def pace(self, method: str, lane: str | None = None) -> None:
+        """Take a turn, or raise `NotNowError`. Posts also queue in a lane, such as their chat."""
+        rates = {method: RATES.get(method, FIFTY_A_MINUTE)}
+        if lane:
+            rates[f"{method} {lane}"] = POSTS_TO_ONE_CHANNEL
+        self._pacer.take(rates)
+
+    @contextmanager
+    def calling(self, method: str) -> Iterator[None]:
+        """Wrap each use of `client` in this, which turns its failures into `DeliveryError`s."""
+        uses_bot_token = method != OPEN_SOCKET
+        try:
+            yield
+        except CALL_FAILURES as error:
+            failure = translate(method, error)
+            if isinstance(failure, NotNowError):
+                self._pacer.pause(method, failure.seconds)
+            elif isinstance(failure, ScopeError):
+                self._scope_problems[method] = str(failure)
+            elif isinstance(failure, TokenError) and uses_bot_token:
+                self._token_problem = str(failure)
+            raise failure from None  # The SDK's error quotes the response.
+        self._scope_problems.pop(method, None)
+        if uses_bot_token:
+            self._token_problem = None
+
+    async def identify(self) -> Identity:
+        with self.calling("auth.test"):
+            me = await self.client.auth_test()
+        if not me.get("bot_id"):
+            self._token_problem = "That is not a bot's token. Set token to the xoxb-... one."
+            raise TokenError(self._token_problem)
+        self.identity = Identity(me["user_id"], me["bot_id"], me["team"])
+        return self.identity
+
+
+def _is_reached_directly(url: str) -> bool:
+    """The SDK sends everything through HTTPS_PROXY, even to loopback or against NO_PROXY."""
+    host = urlsplit(url).hostname or ""
+    try:
+        is_loopback = ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        is_loopback = host == "localhost"
+    return is_loopback or bool(proxy_bypass(host))

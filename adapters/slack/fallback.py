@@ -1,0 +1,44 @@
+"""Humbler drawings, for when Slack refuses the usual one. Each keeps the card's buttons."""
+
+from adapters.slack.drawing import MOST_PLAIN_TEXT, Json, plain, text_of, with_buttons
+from adapters.slack.text import clip, split
+from gateway.model.cards import Aside, Attachment, Block, Card, Said
+
+# Plain text has no quotes, so this bar keeps others' words from passing for the gateway's.
+BAR = "│ "
+SENT_BESIDE = "Slack could not show all of this card. Read the whole text, sent beside it."
+
+
+def draw_plainly(card: Card) -> list[Json]:
+    """The whole card, unformatted."""
+    texts = [piece for block in card.blocks for piece in _plain_pieces(block)]
+    return with_buttons([_section(text) for text in texts if text.strip()], card.buttons)
+
+
+def draw_outline(card: Card) -> list[Json]:
+    """Only the gateway's own words, to follow `whole_text`."""
+    own = [text_of(block) for block in card.blocks if isinstance(block, Said | Aside)]
+    text = clip("\n".join([SENT_BESIDE, *own]), MOST_PLAIN_TEXT)
+    return with_buttons([_section(text)], card.buttons)
+
+
+def whole_text(card: Card) -> Attachment:
+    text = "\n\n".join(_marked(block) for block in card.blocks)
+    return Attachment("card.txt", "The whole text of the card", text)
+
+
+def _plain_pieces(block: Block) -> list[str]:
+    pieces = split(_marked(block), MOST_PLAIN_TEXT - len(BAR))
+    if isinstance(block, Said | Aside):
+        return pieces
+    return [piece if piece.startswith(BAR) else BAR + piece for piece in pieces]
+
+
+def _marked(block: Block) -> str:
+    if isinstance(block, Said | Aside):
+        return text_of(block)
+    return "".join(BAR + line for line in text_of(block).splitlines(keepends=True))
+
+
+def _section(text: str) -> Json:
+    return {"type": "section", "text": plain(text)}

@@ -1,0 +1,65 @@
+"""Slack's payloads in the desk's terms."""
+
+from adapters.slack.drawing import Json
+from adapters.slack.text import as_typed
+from gateway.model.chats import Chat, Message
+from gateway.ports.desk import Command, Press, Reply
+
+# Any other subtype is an edit, a deletion, a join or the like.
+NEW_MESSAGE_SUBTYPES = (None, "thread_broadcast", "file_share")
+
+
+def thread_of(message: Json) -> str | None:
+    """The thread that a message sits in. Slack also sets `thread_ts` on a root with replies."""
+    root: str | None = message.get("thread_ts")
+    return None if root == message["ts"] else root
+
+
+def read_press(bot: str, payload: Json) -> Press | None:
+    """None for an action that is not a button on a message."""
+    container, action = payload["container"], payload["actions"][0]
+    if container["type"] != "message" or "value" not in action:
+        return None
+    channel, ts, user = container["channel_id"], container["message_ts"], payload["user"]["id"]
+    root = container.get("thread_ts") or payload.get("message", {}).get("thread_ts")
+    return Press(
+        update_id=f"{channel}:{ts}:{user}:{action['action_ts']}",
+        user=user,
+        card=Message(Chat(bot, channel, None if root == ts else root), ts),
+        data=action["value"],
+    )
+
+
+def read_reply(bot: str, channel: str, message: Json) -> Reply | None:
+    """Live events and `conversations.replies` give one message the same `update_id`."""
+    if not _is_new_from_a_person(message) or not (root := thread_of(message)):
+        return None
+    return Reply(
+        update_id=f"{channel}:{message['ts']}",
+        user=message["user"],
+        message=Message(Chat(bot, channel, root), message["ts"]),
+        to=root,
+        text=as_typed(message.get("text") or ""),
+    )
+
+
+def read_direct_command(bot: str, event: Json) -> Command | None:
+    """A message to the bot outside any thread."""
+    if event.get("channel_type") != "im" or not _is_new_from_a_person(event) or thread_of(event):
+        return None
+    name = _command_name(event.get("text") or "")
+    return Command(event["user"], Chat(bot, event["channel"]), name, private=True)
+
+
+def read_slash_command(bot: str, form: Json) -> Command:
+    name = _command_name(form.get("text") or "")
+    return Command(form["user_id"], Chat(bot, form["channel_id"]), name, private=True)
+
+
+def _command_name(text: str) -> str:
+    return text.strip().removeprefix("/").lower()
+
+
+def _is_new_from_a_person(message: Json) -> bool:
+    is_new = message.get("subtype") in NEW_MESSAGE_SUBTYPES
+    return is_new and bool(message.get("user")) and not message.get("bot_id")

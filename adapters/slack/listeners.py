@@ -1,0 +1,76 @@
+"""What people do in Slack, handed to the desk. Bolt acks only when a listener has returned."""
+
+import re
+
+from slack_bolt.async_app import AsyncAck, AsyncApp
+
+from adapters.slack import drawing, incoming, modal
+from adapters.slack.api import SlackApi
+from adapters.slack.drawing import Json
+from adapters.slack.responder import Responder, saying
+from gateway.model.chats import Chat
+from gateway.ports.desk import Desk, Reply
+
+ANYTHING = re.compile("")
+UNKNOWN_COMMAND = "I know the commands id and login. To answer a card, reply in its thread."
+
+
+class Listeners:
+    def __init__(self, bot: str, api: SlackApi, desk: Desk, responder: Responder) -> None:
+        self._bot = bot
+        self._api = api
+        self._desk = desk
+        self._responder = responder
+
+    def register(self, app: AsyncApp) -> None:
+        app.action(ANYTHING)(self._on_action)
+        app.view_submission(modal.CALLBACK_ID)(self._on_submission)
+        app.command(ANYTHING)(self._on_slash_command)
+        app.event("message")(self._on_message)
+        app.event("member_joined_channel")(self._on_join)
+        # Slack keeps retrying an event that no listener takes.
+        app.event(ANYTHING)(self._on_other_event)
+
+    async def take_reply(self, reply: Reply) -> None:
+        reaction = await self._desk.reply(reply)
+        if reply.user:
+            self._responder.tell(reply.user, reply.message.chat, reaction.notice)
+
+    async def _on_action(self, ack: AsyncAck, body: Json) -> None:
+        if press := incoming.read_press(self._bot, body):
+            reaction = await self._desk.press(press)
+            if reaction.prompt:
+                self._responder.ask(press.user, press.card, reaction.prompt, body["trigger_id"])
+            self._responder.tell(press.user, press.card.chat, reaction.notice)
+        await ack()
+
+    async def _on_submission(self, ack: AsyncAck, body: Json) -> None:
+        submission = modal.read_submission(self._bot, body)
+        reaction = await self._desk.submit(submission)
+        if reaction.refused:
+            await ack(response_action="errors", errors={modal.FIELD: reaction.notice})
+            return
+        self._responder.tell(submission.user, submission.card.chat, reaction.notice)
+        await ack()
+
+    async def _on_slash_command(self, ack: AsyncAck, command: Json) -> None:
+        answer = await self._desk.command(incoming.read_slash_command(self._bot, command))
+        content = drawing.content(answer or saying(UNKNOWN_COMMAND))
+        await ack({**content, "response_type": "ephemeral"})
+
+    async def _on_message(self, event: Json) -> None:
+        if reply := incoming.read_reply(self._bot, event["channel"], event):
+            await self.take_reply(reply)
+        elif command := incoming.read_direct_command(self._bot, event):
+            if answer := await self._desk.command(command):
+                self._responder.answer(command.chat, answer)
+            else:
+                self._responder.tell(command.user, command.chat, UNKNOWN_COMMAND)
+
+    async def _on_join(self, event: Json) -> None:
+        me = self._api.identity or await self._api.identify()
+        if event["user"] == me.user:
+            await self._desk.chat_opened(Chat(self._bot, event["channel"]))
+
+    async def _on_other_event(self, ack: AsyncAck) -> None:
+        await ack()

@@ -1,0 +1,65 @@
+"""Posting cards and editing them."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from adapters.slack import drawing, fallback, twins
+from adapters.slack.api import SlackApi
+from adapters.slack.attachments import Attachments
+from adapters.slack.catch_up import CatchUp
+from adapters.slack.channels import Channels
+from adapters.slack.drawing import Json
+from adapters.slack.errors import DrawingError
+from gateway.model.cards import Card
+from gateway.model.chats import Chat, Message
+from gateway.ports.surface import Post
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+
+class Poster:
+    def __init__(
+        self, api: SlackApi, channels: Channels, attachments: Attachments, catch_up: CatchUp
+    ) -> None:
+        self._api = api
+        self._channels = channels
+        self._attachments = attachments
+        self._catch_up = catch_up
+
+    async def post(self, post: Post) -> Message:
+        chat = await self._channels.resolve(post.chat)
+        if post.maybe_sent and (earlier := await twins.find_earlier(self._api, chat, post.key)):
+            await self.update(earlier, post.card)
+            # People could reply to it while we did not know that it was there.
+            self._catch_up.request(earlier)
+            return earlier
+
+        async def send(content: Json) -> Message:
+            return await self._channels.post(chat, {**content, "metadata": twins.marking(post.key)})
+
+        self._api.pace("chat.postMessage", chat.id)
+        return await self._show(post.card, chat, send)
+
+    async def update(self, message: Message, card: Card) -> None:
+        async def send(content: Json) -> None:
+            with self._api.calling("chat.update"):
+                await self._api.client.chat_update(
+                    channel=message.chat.id, ts=message.id, **content
+                )
+
+        self._api.pace("chat.update")
+        await self._show(card, message.chat, send)
+
+    async def _show(
+        self, card: Card, chat: Chat, send: Callable[[Json], Awaitable[Result]]
+    ) -> Result:
+        for draw in (drawing.draw, fallback.draw_plainly):
+            try:
+                return await send(drawing.content(card, draw(card)))
+            except DrawingError as refusal:
+                log.error("Drawing a card more simply in %s. %s", chat, refusal)
+        await self._attachments.send(chat, fallback.whole_text(card))
+        return await send(drawing.content(card, fallback.draw_outline(card)))

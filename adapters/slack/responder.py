@@ -1,0 +1,82 @@
+"""Answering a person at once, after the ack: notices, modals, and answers to commands."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from adapters.slack import drawing, modal
+from adapters.slack.api import SlackApi
+from adapters.slack.background import Background
+from adapters.slack.channels import Channels
+from adapters.slack.errors import DrawingError
+from adapters.slack.retrying import Backoff
+from gateway.model.cards import Card, Said, Span
+from gateway.model.chats import Chat, Message
+from gateway.ports.desk import Prompt
+from gateway.ports.failures import DeliveryError, RefusedError
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 5
+PRESS_AGAIN = "Slack did not open the dialog in time. Press the button again."
+
+
+def saying(text: str) -> Card:
+    return Card(text, (Said((Span(text),)),))
+
+
+class Responder:
+    def __init__(self, api: SlackApi, channels: Channels, background: Background) -> None:
+        self._api = api
+        self._channels = channels
+        self._background = background
+
+    def tell(self, user: str, chat: Chat, notice: str) -> None:
+        """`chat.thread` must be one that has replies: in any other, Slack shows nothing."""
+        if notice:
+            self._background.start(_persist(partial(self._whisper, user, chat, notice)))
+
+    def answer(self, dm: Chat, card: Card) -> None:
+        self._background.start(_persist(partial(self._post, dm, card)))
+
+    def ask(self, user: str, card: Message, prompt: Prompt, trigger: str) -> None:
+        self._background.start(self._ask(user, card, prompt, trigger))
+
+    async def _whisper(self, user: str, chat: Chat, notice: str) -> None:
+        self._api.pace("chat.postEphemeral")
+        with self._api.calling("chat.postEphemeral"):
+            await self._api.client.chat_postEphemeral(
+                channel=chat.id, thread_ts=chat.thread, user=user, **drawing.content(saying(notice))
+            )
+
+    async def _post(self, dm: Chat, card: Card) -> None:
+        self._api.pace("chat.postMessage", dm.id)
+        await self._channels.post(dm, drawing.content(card))
+
+    async def _ask(self, user: str, card: Message, prompt: Prompt, trigger: str) -> None:
+        # A trigger lasts three seconds, so this is neither paced nor tried later.
+        try:
+            try:
+                await self._open(trigger, modal.view(prompt, card))
+            except DrawingError as refusal:
+                log.error("Drawing a modal more simply. %s", refusal)
+                await self._open(trigger, modal.view(prompt, card, with_context=False))
+        except DeliveryError as error:
+            log.warning("Could not open a modal. %s", error)
+            self.tell(user, card.chat, PRESS_AGAIN)
+
+    async def _open(self, trigger: str, view: drawing.Json) -> None:
+        with self._api.calling("views.open"):
+            await self._api.client.views_open(trigger_id=trigger, view=view)
+
+
+async def _persist(send: Callable[[], Awaitable[None]]) -> None:
+    backoff = Backoff()
+    for _ in range(ATTEMPTS - 1):
+        try:
+            return await send()
+        except RefusedError:
+            raise
+        except DeliveryError as error:
+            await backoff.wait(error)
+    return await send()

@@ -1,0 +1,112 @@
+"""One Slack bot, as the core sees it."""
+
+import asyncio
+import logging
+
+from adapters.slack import drawing
+from adapters.slack.api import SlackApi
+from adapters.slack.attachments import Attachments
+from adapters.slack.background import Background
+from adapters.slack.bolt_app import build_app
+from adapters.slack.catch_up import CatchUp
+from adapters.slack.channels import Channels
+from adapters.slack.listeners import Listeners
+from adapters.slack.posting import Poster
+from adapters.slack.responder import Responder
+from adapters.slack.retrying import Backoff
+from adapters.slack.signed_http import receive_signed
+from adapters.slack.socket_mode import SocketMode
+from gateway.model.cards import Attachment, Card
+from gateway.model.chats import Chat, Message
+from gateway.model.settings import Bot
+from gateway.ports.desk import Desk
+from gateway.ports.failures import DeliveryError
+from gateway.ports.surface import Acknowledgement, Health, Inbound, Post
+
+log = logging.getLogger(__name__)
+
+CHECK_SECONDS = 600
+
+
+class SlackSurface:
+    flat_threads = True
+
+    def __init__(self, bot: Bot, desk: Desk) -> None:
+        self._bot = bot
+        self._api = SlackApi(bot)
+        self._background = Background(bot.name)
+        self._app = build_app(bot.name)
+        self._why_unidentified = "Connecting to Slack."
+
+        channels = Channels(self._api)
+        responder = Responder(self._api, channels, self._background)
+        listeners = Listeners(bot.name, self._api, desk, responder)
+        listeners.register(self._app)
+        self._catch_up = CatchUp(bot.name, self._api, desk, listeners.take_reply)
+        self._attachments = Attachments(self._api, channels)
+        self._poster = Poster(self._api, channels, self._attachments, self._catch_up)
+        self._socket: SocketMode | None = None
+        if bot.mode == "socket":
+            app_token = bot.credentials["appToken"]
+            self._socket = SocketMode(
+                self._api, app_token, self._app, self._background, self._catch_up.request
+            )
+
+    async def run(self) -> None:
+        async with self._api.keeping_connections():
+            try:
+                async with asyncio.TaskGroup() as tasks:
+                    tasks.create_task(self._keep_checking())
+                    tasks.create_task(self._catch_up.run())
+                    if self._socket:
+                        tasks.create_task(self._socket.run())
+            finally:
+                await self._background.cancel()
+
+    def health(self) -> Health:
+        if self._api.problem:
+            return Health(False, self._api.problem)
+        if self._api.identity is None:
+            return Health(False, self._why_unidentified)
+        if self._socket and self._socket.problem:
+            return Health(False, self._socket.problem)
+        how = "Socket Mode" if self._socket else "HTTP"
+        return Health(True, f"Connected to {self._api.identity.workspace} by {how}.")
+
+    async def receive(self, inbound: Inbound) -> Acknowledgement:
+        if self._socket:
+            return Acknowledgement(404, "This bot uses Socket Mode. For HTTP, set mode: http.")
+        return await receive_signed(self._app, self._bot.credentials["signingSecret"], inbound)
+
+    def fits(self, card: Card) -> bool:
+        return drawing.fits(card)
+
+    async def post(self, post: Post) -> Message:
+        if self._socket:
+            await self._socket.require_good_token()
+        return await self._poster.post(post)
+
+    async def update(self, message: Message, card: Card) -> None:
+        await self._poster.update(message, card)
+
+    async def attach(self, chat: Chat, attachment: Attachment) -> None:
+        if self._socket:
+            await self._socket.require_good_token()
+        await self._attachments.send(chat, attachment)
+
+    async def _keep_checking(self) -> None:
+        backoff = Backoff()
+        while True:
+            try:
+                await self._api.identify()
+            except DeliveryError as error:
+                if self._why_unidentified != str(error):
+                    log.warning("Bot %s is not ready. %s", self._bot.name, error)
+                self._why_unidentified = str(error)
+                await backoff.wait(error)
+                continue
+            backoff.reset()
+            if not self._socket:
+                # Over HTTP there is no reconnect to tell us that Slack could not reach us.
+                self._catch_up.request()
+            await asyncio.sleep(CHECK_SECONDS)
