@@ -3,7 +3,7 @@
 import asyncio
 import errno
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -101,13 +101,20 @@ class Deployment:
         brain = self._brain_loader.load(others, report)
 
         roles = role_names(others)
-        for place, role in self._reading.roles_used.items():
-            if role not in roles:
-                report.error(place, f"There is no role-{role}.md. {suggest(role, roles)}")
-
+        self._check_roles_in_config(roles, brain.manifest.chief_role, report)
         reader = HookReader(self.config, self._variables, brain.roles, roles)
         hooks = self._good_hooks.update(by_name(snapshot.files, hook_name), reader.read, report)
         return _Loaded(snapshot, brain, hooks, report.problems)
+
+    def _check_roles_in_config(self, roles: Collection[str], chief: str, report: Report) -> None:
+        for place, role in self._reading.key_roles.items():
+            if role not in roles:
+                report.error(place, f"The brain has no role-{role}.md. {suggest(role, roles)}")
+        # A bot's role needs no file, but a slip in the chief's would leave cards unposted.
+        for place, role in self._reading.bot_roles.items():
+            if role != chief and role not in roles:
+                advice = suggest(role, sorted({chief, *roles}))
+                report.warn(place, f"`{role}` is not the chief's role, and has no file. {advice}")
 
     def _report_unlisted(self, snapshot: Snapshot, report: Report) -> None:
         for folder, code in snapshot.unlisted.items():

@@ -8,37 +8,45 @@ from gateway.config.names import Unique, check_name, read_name
 from gateway.config.secrets import Secrets
 from gateway.config.urls import read_base_url
 from gateway.files.chats import read_chat
+from gateway.files.problems import Place
 from gateway.files.spelling import closest
 from gateway.files.values import Value
 from gateway.model.chats import Chat
-from gateway.model.settings import Bot, Config
+from gateway.model.settings import Bot, ChatSyntax, Config
 from gateway.ports.surface import Platform
 
 _COMMON_KEYS = ("name", "platform", "role", "token", "hitlChat", "mode", "apiUrl")
+
+# A bot of an unknown platform is kept, so that each of its chats is not one more error.
+_UNKNOWN_PLATFORM = ""
+_ANY_ID = ChatSyntax(lambda _: None, lambda _: None, lambda _: None)
 
 Fields = Mapping[str, Value]
 
 
 def with_bots_and_chats(
     config: Config, bots: Value, chats: Value, platforms: Mapping[str, Platform], secrets: Secrets
-) -> Config:
+) -> tuple[Config, dict[Place, str]]:
+    """The config with both sections, and the roles that its bots name, by place."""
     credentials = [key for platform in platforms.values() for key in platform.credentials]
     names = Unique("Give each bot a name of its own.")
     found: list[tuple[Bot, Fields]] = []
     for item in bots.items():
         fields = item.section(*_COMMON_KEYS, *credentials)
-        if bot := _read_bot(fields, platforms, names, secrets):
-            found.append((bot, fields))
+        found.append((_read_bot(fields, platforms, names, secrets), fields))
+    if any(bot.platform == _UNKNOWN_PLATFORM for bot, _ in found):
+        config = replace(config, platforms={**config.platforms, _UNKNOWN_PLATFORM: _ANY_ID})
 
     config = replace(config, bots=tuple(bot for bot, _ in found))
     config = replace(config, chats=_read_chats(chats, config))
-    complete = [_complete(bot, fields, platforms[bot.platform], config) for bot, fields in found]
-    return replace(config, bots=tuple(complete))
+    complete = [_complete(bot, fields, platforms, config) for bot, fields in found]
+    roles = {fields["role"].place: bot.role for bot, fields in found if bot.role}
+    return replace(config, bots=tuple(complete)), roles
 
 
 def _read_bot(
     fields: Fields, platforms: Mapping[str, Platform], names: Unique, secrets: Secrets
-) -> Bot | None:
+) -> Bot:
     name = read_name(fields["name"], names)
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
         fields["name"].fail("A bot's name goes in URLs. Use only letters, digits, - and _.")
@@ -46,7 +54,7 @@ def _read_bot(
     fields["platform"].required(f"Use one of {', '.join(platforms)}.")
     platform_name = fields["platform"].choice(platforms, "a platform")
     if platform_name is None:
-        return None
+        return Bot(name, _UNKNOWN_PLATFORM, token="", mode="", api_url="")
     platform = platforms[platform_name]
     for key, value in fields.items():
         if value.written and key not in (*_COMMON_KEYS, *platform.credentials):
@@ -74,10 +82,10 @@ def _read_chats(value: Value, config: Config) -> dict[str, Chat]:
     return chats
 
 
-def _complete(bot: Bot, fields: Fields, platform: Platform, config: Config) -> Bot:
+def _complete(bot: Bot, fields: Fields, platforms: Mapping[str, Platform], config: Config) -> Bot:
     bot = replace(bot, hitl_chat=_read_hitl_chat(fields["hitlChat"], bot, config))
     if bot.on:
-        for key, fix in platform.check(bot, config.server).items():
+        for key, fix in platforms[bot.platform].check(bot, config.server).items():
             fields[key].fail(fix)
     return bot
 

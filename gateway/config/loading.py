@@ -34,7 +34,8 @@ class ConfigReading:
     config: Config
     variables: Variables
     problems: tuple[Problem, ...] = ()
-    roles_used: Mapping[Place, str] = field(default_factory=dict)
+    key_roles: Mapping[Place, str] = field(default_factory=dict)
+    bot_roles: Mapping[Place, str] = field(default_factory=dict)
     names_brain: bool = False
 
 
@@ -74,13 +75,16 @@ def read_config(path: Path | None, platforms: Mapping[str, Platform]) -> ConfigR
         retention_days=_read_retention(fields["retentionDays"]),
         platforms=syntaxes,
     )
-    config = with_bots_and_chats(config, fields["bots"], fields["chats"], platforms, secrets)
+    config, bot_roles = with_bots_and_chats(
+        config, fields["bots"], fields["chats"], platforms, secrets
+    )
     keys = read_keys(fields["keys"], [person.name for person in config.people], secrets)
     return ConfigReading(
         config=replace(config, keys=tuple(keys.values()), secrets=secrets.found),
         variables=variables,
         problems=report.problems,
-        roles_used={place: key.role for place, key in keys.items()},
+        bot_roles=bot_roles,
+        key_roles={place: key.role for place, key in keys.items()},
         names_brain=not fields["brain"].empty,
     )
 

@@ -48,16 +48,17 @@ class SavedFile:
         try:
             text = _tidy(self.data.decode(encoding))
         except UnicodeDecodeError as error:
-            self._refuse(_tidy(self.data[: error.start].decode(encoding)), report)
+            place = self._place_after(_tidy(self.data[: error.start].decode(encoding)))
+            report.error(place, "This line is not UTF-8 or UTF-16 text. Save the file as UTF-8.")
             return None
         if "\0" in text:
-            self._refuse(text[: text.index("\0")], report)
+            place = self._place_after(text[: text.index("\0")])
+            report.error(place, "This line has a NUL byte. Delete it, and save the file as UTF-8.")
             return None
         return text
 
-    def _refuse(self, readable: str, report: Report) -> None:
-        place = Place(self.path, readable.count("\n") + 1)
-        report.error(place, "This line is not UTF-8 or UTF-16 text. Save the file as UTF-8.")
+    def _place_after(self, text: str) -> Place:
+        return Place(self.path, text.count("\n") + 1)
 
 
 def _encoding_of(data: bytes) -> str:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterable
 
 _MOST_LISTED = 16
-# Every token that the gateway meets is longer than this, and few names are.
-_LONGEST_SHOWN = 31
+# Very long, or fairly long with digits in it.
+_LIKE_A_TOKEN = re.compile(r".{32,}|(?=.*[0-9])\S{16,}", re.DOTALL)
 
 
 def respell(word: str, known: Iterable[str]) -> str | None:
@@ -33,8 +33,8 @@ def suggest(word: str, known: Collection[str]) -> str:
 
 
 def abridge(text: str) -> str:
-    """Shorten what is long enough to be a token pasted in the wrong place."""
-    return text if len(text) <= _LONGEST_SHOWN else f"{text[:8]}..."
+    """Shorten what could be a token pasted in the wrong place."""
+    return f"{text[:6]}..." if _LIKE_A_TOKEN.fullmatch(text) else text
 
 
 def _fold(word: str) -> str:

@@ -20,12 +20,14 @@ MAX_DEPTH = 32
 MAX_NODES = 100_000
 
 _TOO_DEEP = f"This is nested more than {MAX_DEPTH} levels deep. Flatten it."
-_ODD_INDENT = re.compile(r" *[\u00a0\u2000-\u200b\u202f\u3000\ufeff]")
+_ODD_SPACE = re.compile(r"[ -]*(\w+: *)?[\u00a0\u2000-\u200b\u202f\u3000\ufeff]")
 _CURLY_QUOTED = re.compile(r"[“”„‘’].*[“”‘’]")
+_STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(str|int|float|bool|seq|map)")
 _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
 
 # The parser's own words say little to someone who made one of these common slips.
 _FIXES = (
+    (re.compile(r"^```"), "Remove the ``` lines around it."),
     (re.compile(r"^ *\t"), "YAML does not allow tabs for indentation. Indent with spaces."),
     (re.compile(r"\t"), "YAML does not allow a tab here. Use spaces."),
     (re.compile(r"[\[{,][^\"']*\$\{"), 'Inside [...] or {...}, quote a variable: "${NAME}".'),
@@ -56,8 +58,8 @@ def parse_yaml(text: str, file: Path, report: Report) -> Node | None:
 
 def _parse(lines: list[str], file: Path, report: Report) -> Node:
     for number, line in enumerate(lines, start=1):
-        if _ODD_INDENT.match(line):
-            raise _UnreadableError(number, "This line starts with a special space. Retype it.")
+        if _ODD_SPACE.match(line):
+            raise _UnreadableError(number, "This line has a non-breaking space. Retype its spaces.")
     text = "\n".join(lines)
     try:
         return _Builder(YAML(typ="safe", pure=True).parse(text), file, report).document()
@@ -108,7 +110,7 @@ class _Builder:
             return self._alias(event.anchor, line, depth)
         self._count(line, depth)
         tag = getattr(event, "tag", None)
-        if tag and not tag.startswith("tag:yaml.org,2002:"):
+        if tag and not _STANDARD_TAG.fullmatch(tag):
             raise _UnreadableError(line, "YAML reads a leading ! as a tag. Quote the value.")
         node: Node
         if isinstance(event, events.ScalarEvent):
