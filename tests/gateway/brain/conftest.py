@@ -1,0 +1,3 @@
+from tests.support.files import folder
+
+__all__ = ["folder"]

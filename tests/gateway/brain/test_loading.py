@@ -1,0 +1,119 @@
+import pytest
+
+from gateway.model.brain import DEFAULT_ROLE, Asking, Brain, Manifest, Role
+from gateway.model.risk import Risk
+
+MANIFEST = "brain/constitution/MANIFEST.yaml"
+
+
+def test_every_file_is_optional(folder):
+    deployment = folder.load()
+
+    assert (deployment.brain, deployment.hooks, deployment.problems) == (Brain(), {}, ())
+
+
+def test_the_manifest_is_read_and_zero_is_not_the_default(folder):
+    text = "chief: {role: boss}\ndelegation: {parent_first_ms: '0'}\n"
+    folder.write(MANIFEST, text + "pipelines: {approvalExpiresInHours: 0.5}")
+
+    assert folder.load().brain.manifest == Manifest("boss", 0, 0.5)
+
+
+def test_a_role_is_read_from_any_folder(folder, monkeypatch):
+    monkeypatch.setenv("T_MAIL_KEY", "k")
+    front_matter = """
+        capabilities: ['*', HITL:READ, email:Send]
+        delegation: {parentFirstMs: 0, roles: [mailer, default]}
+        prompt_flags: {questions: "false"}
+        asking: {riskFloor: High, maxQuestions: "3", expiresInMs: 60_000, tags: [News, 2026]}
+        run: [./send.sh, "${NOT_EXPANDED}"]
+        workdir: work
+        env: {mail_key: "${T_MAIL_KEY}", retryCount: 007}
+    """
+    folder.markdown("team/deep/role-mailer.md", front_matter, "You send mail.")
+
+    assert folder.load().brain.roles == {
+        "default": DEFAULT_ROLE,
+        "mailer": Role(
+            "mailer",
+            capabilities={"*", "hitl:read", "email:Send"},
+            parent_first_ms=0,
+            child_roles=("mailer", "default"),
+            may_ask_questions=False,
+            asking=Asking(Risk.DANGEROUS, 3, 60_000, {"News", "2026"}),
+            run=(str(folder.brain / "work/send.sh"), "${NOT_EXPANDED}"),
+            workdir=folder.brain / "work",
+            env={"mail_key": "k", "retryCount": "007"},
+            instructions="You send mail.",
+        ),
+    }
+
+
+def test_an_empty_list_allows_nothing_where_no_list_allows_the_default(folder):
+    folder.markdown("role-a.md", "delegation: {roles: []}\nasking: {tags: []}")
+    folder.write("brain/role-b.md", "Only instructions.")
+
+    roles = folder.load().brain.roles
+
+    assert (roles["a"].child_roles, roles["a"].asking.tags) == ((), frozenset())
+    assert (roles["b"].child_roles, roles["b"].asking.tags) == (None, None)
+
+
+def test_a_file_replaces_the_default_role(folder):
+    folder.markdown("role-default.md", "capabilities: []")
+
+    assert not folder.load().brain.roles["default"].holds("hitl:request")
+
+
+@pytest.mark.parametrize(
+    ("front_matter", "advice"),
+    [
+        ("capabilities: [*]", "Quote a value that starts with *"),
+        ("capabilities: hitl:request, agent:execute", "in brackets"),
+        ("delegation: {roles: [mailr]}", "Did you mean `mailer`?"),
+        ("delegation: {parentFirstMs: -1}", "out of range"),
+        ("delegation: {parentFirstMs: 60s}", "no unit"),
+        ("asking: {riskFloor: dangerus}", "Did you mean `dangerous`?"),
+        ("asking: {route: finance}", "No route of that name is defined"),
+        ("webhook: crm", "not a webhook of the config"),
+        ("webhook: crm\nrun: [cat]", "not both"),
+        ("env: {A-B: c}", "letters, digits and _"),
+    ],
+)
+def test_a_mistake_in_a_role_stops_start_up(folder, front_matter, advice):
+    path = folder.markdown("role-mailer.md", front_matter)
+
+    error = folder.error()
+
+    assert (error.file, error.line) == (path, 2)
+    assert advice in error.message
+
+
+def test_an_engines_keys_only_warn(folder):
+    folder.write(MANIFEST, "models: {a: b}\ndelegation: {parentFirstMs: 5, maxDepth: 3}")
+    folder.markdown("role-a.md", "asking: {riskFlor: dangerous}\ncapabilities: [hitl:requests]")
+
+    deployment = folder.load()
+
+    assert deployment.brain.manifest.parent_first_ms == 5
+    keys = [problem.key for problem in deployment.problems]
+    assert keys == ["models", "delegation.maxDepth", "asking.riskFlor", "capabilities[0]"]
+    assert "Did you mean `riskFloor`?" in deployment.problems[2].message
+
+
+def test_two_files_cannot_define_one_role(folder):
+    first, second = folder.markdown("a/role-x.md", ""), folder.markdown("b/role-x.md", "")
+
+    error = folder.error()
+
+    assert error.file == second
+    assert str(first) in error.message
+
+
+def test_hidden_files_and_circular_links_are_passed_over(folder):
+    folder.markdown("role-a.md", "")
+    folder.write("brain/.git/role-a.md", "---")
+    folder.write("brain/._a.hook.md", b"\0\5")
+    (folder.brain / "loop").symlink_to(folder.brain)
+
+    assert list(folder.load().brain.roles) == ["default", "a"]
