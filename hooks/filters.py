@@ -6,12 +6,10 @@ from gateway.files.nodes import Entries, as_json
 from gateway.files.risks import read_risk
 from gateway.files.values import Value
 from gateway.model.events import EVENT_FIELDS, EventName
+from gateway.model.responses import Verdict
 
 _KINDS = ("approval", "question", "input", "grant_request", "sign_in", "admission")
-_DECISIONS = (
-    *("approved", "approved_part", "denied", "answered", "replied"),
-    *("submitted", "signed_in", "sign_in_failed", "closed", "expired"),
-)
+_DECISIONS = tuple(verdict.value for verdict in Verdict)
 _OBJECT_FIELDS = ("response", "payload", "context")
 _CLOSING_FIELDS = ("decision", "response", "respondedBy")
 _EVENTS_WHILE_PENDING = (EventName.REQUESTED, EventName.ESCALATED, EventName.UNDELIVERABLE)
