@@ -1,0 +1,1 @@
+"""Composing a request's card, for any surface to draw."""

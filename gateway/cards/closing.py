@@ -1,0 +1,49 @@
+"""How a card tells its outcome."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from gateway.model.cards import Aside, Block, Quoted, Span
+from gateway.model.requests import Closure, Status
+from gateway.model.responses import Responder
+from gateway.text.visible import one_line, prose, shorten
+from gateway.text.wording import Words
+
+_LONGEST_QUOTE = 300
+
+
+def moment(at: datetime, timezone: ZoneInfo) -> str:
+    local = at.astimezone(timezone)
+    return f"{local.day} {local:%b %Y, %H:%M %Z}"
+
+
+def outcome_line(closure: Closure, say: Words) -> str:
+    return say(
+        "card.outcome",
+        verdict=closure.outcome.verdict.value,
+        by=shorten(one_line(closure.by_name or closure.by or ""), 60),
+        by_agent=closure.outcome.responder is Responder.AGENT,
+        timed_out=closure.outcome.timed_out,
+    )
+
+
+def outcome_details(closure: Closure, timezone: ZoneInfo, say: Words) -> Iterator[Block]:
+    said = prose(_what_was_said(closure)).strip()
+    if said:
+        yield Quoted((Span(shorten(said, _LONGEST_QUOTE)),))
+    if len(said) > _LONGEST_QUOTE:
+        yield Aside(say("card.answer_shortened"))
+    yield Aside(say("card.decided", at=moment(closure.at, timezone), surface=closure.surface))
+
+
+def _what_was_said(closure: Closure) -> str:
+    if closure.status is Status.EXPIRED:
+        return ""
+    outcome, response = closure.outcome, closure.response
+    pressed = response is not None and response.action_id is not None
+    # "Approve" under "Approved by ada" would say nothing new.
+    names_button = pressed and outcome.label not in ("Approve", "Deny")
+    note = response.note if response else None
+    parts = (outcome.label if names_button else None, outcome.quote, note)
+    return "\n".join(dict.fromkeys(filter(None, parts)))

@@ -1,0 +1,130 @@
+"""One copy's card as it should look now, made to fit the surface that will draw it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from zoneinfo import ZoneInfo
+
+from gateway.cards import content
+from gateway.cards.button_data import CANCEL, ButtonData, reply_code
+from gateway.cards.closing import moment, outcome_details, outcome_line
+from gateway.cards.fitting import ever_shorter, whole_text
+from gateway.kinds import KINDS
+from gateway.kinds.base import Choice, Controls
+from gateway.model.cards import Aside, Attachment, Block, Button, Card, Quoted, Said, Span
+from gateway.model.copies import Copy
+from gateway.model.requests import Request
+from gateway.model.responses import Draft
+from gateway.ports.surface import Surface
+from gateway.text.visible import one_line, shorten
+from gateway.text.wording import Words
+
+# An open card leaves this much room, so that what it showed whole stays whole when it closes.
+_ROOM_TO_CLOSE = (Said((Span("x" * 150, bold=True),)), Quoted((Span("x" * 350),)))
+
+
+@dataclass(frozen=True, slots=True)
+class Drawn:
+    card: Card
+    whole: Attachment | None = None  # to be sent first, if the card shows only part
+
+
+@dataclass(frozen=True, slots=True)
+class Composer:
+    request: Request
+    copy: Copy
+    draft: Draft
+    surface: Surface
+    timezone: ZoneInfo
+    say: Words
+
+    def draw(self) -> Drawn:
+        asked = tuple(content.asked(self.request, self.say))
+        if self._fits(card := self._card(asked)):
+            return Drawn(card)
+        # A platform may allow the words, but not so many changes of style.
+        asked = tuple(content.asked(self.request, self.say, styled=False))
+        if self._fits(card := self._card(asked)):
+            return Drawn(card)
+        warning = Said((Span(self.say("card.too_long"), bold=True),))
+        for part in ever_shorter(asked):
+            if self._fits(card := self._card((*part, warning))):
+                break
+        caption = self.say("card.attachment", title=self._headline)
+        return Drawn(card, Attachment(f"{self.request.id}.txt", caption, whole_text(asked)))
+
+    def _fits(self, card: Card) -> bool:
+        if self.request.pending:
+            card = replace(card, blocks=card.blocks + _ROOM_TO_CLOSE)
+        return self.surface.fits(card)
+
+    @property
+    def _headline(self) -> str:
+        return shorten(one_line(self.request.payload.headline), 80)
+
+    def _card(self, asked: tuple[Block, ...]) -> Card:
+        request, say = self.request, self.say
+        body = (*asked, *self._redaction(), *content.origin(request, self.copy.destination, say))
+        if closure := request.closure:
+            heading = outcome_line(closure, say)
+            details = outcome_details(closure, self.timezone, say)
+            kind = Aside(KINDS[request.kind].in_words.capitalize())
+            blocks = (kind, *body, Said((Span(heading, bold=True),)), *details)
+            return Card(f"{heading}: {self._headline}", blocks)
+        heading = say("card.heading", kind=KINDS[request.kind].in_words)
+        controls = KINDS[request.kind].controls(
+            request.payload, self.draft, self.copy.draft_by, say
+        )
+        blocks = (
+            Said((Span(heading, bold=True),)),
+            *body,
+            *self._deadline(),
+            *controls.blocks,
+            self._footer(controls),
+        )
+        return Card(f"{heading}: {self._headline}", blocks, self._buttons(controls))
+
+    def _redaction(self) -> Iterator[Block]:
+        if hidden := self.request.payload.hidden_characters:
+            yield Said((Span(self.say("card.redacted", characters=hidden)),))
+
+    def _deadline(self) -> Iterator[Block]:
+        if self.request.expires_at is None:
+            return
+        rules = self.request.rules
+        consequence = one_line(rules.consequence or "")
+        line = self.say(
+            "card.deadline",
+            at=moment(self.request.expires_at, self.timezone),
+            has_default=rules.default_response is not None,
+            has_consequence=bool(consequence),
+        )
+        yield Aside(line)
+        if consequence:
+            yield Quoted((Span(consequence),))
+
+    def _footer(self, controls: Controls) -> Aside:
+        how = "reply"
+        if self.surface.flat_threads:
+            how = "button" if self.copy.chat.thread else "thread"
+        footer = self.say(
+            "card.footer",
+            kind=self.request.kind,
+            allow_reply=self.request.payload.allow_reply,
+            has_choices=bool(controls.choices),
+            how=how,
+        )
+        return Aside(footer)
+
+    def _buttons(self, controls: Controls) -> tuple[tuple[Button, ...], ...]:
+        payload = self.request.payload
+        ours = []
+        if payload.allow_reply and self.surface.flat_threads:
+            ours.append(Choice(reply_code(self.draft.step), self.say("buttons.reply")))
+        if payload.cancellable:
+            ours.append(Choice(CANCEL, self.say("buttons.cancel")))
+        groups = filter(None, (*controls.choices, ours))
+        return tuple(tuple(map(self._button, group)) for group in groups)
+
+    def _button(self, choice: Choice) -> Button:
+        data = ButtonData(self.copy.id, choice.code)
+        return Button(shorten(choice.label, 40), str(data), choice.style)

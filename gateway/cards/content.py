@@ -1,0 +1,68 @@
+"""The part of a card that stays the same, open or closed: what is asked, and by whom."""
+
+from collections.abc import Iterator
+
+from gateway.kinds import KINDS
+from gateway.model.cards import Aside, Block, Code, Quoted, Span
+from gateway.model.copies import Destination
+from gateway.model.payload import Payload
+from gateway.model.requests import Context, Request
+from gateway.text.markdown import markdown_spans, plain_spans
+from gateway.text.visible import exact, one_line
+from gateway.text.wording import Words
+
+
+def asked(request: Request, say: Words, styled: bool = True) -> Iterator[Block]:
+    """What a person must have seen before deciding."""
+    payload = request.payload
+    if escalation := request.escalation:
+        note = plain_spans(escalation.note or "")
+        yield Aside(say("card.escalated", by=one_line(escalation.by), has_note=bool(note)))
+        if note:
+            yield Quoted(note)
+    if spans := _title_and_message(payload, styled):
+        yield Quoted(spans)
+    if payload.operation and (operation := exact(payload.operation)).strip():
+        yield Code(operation)
+        if operation != payload.operation:
+            yield Aside(say("card.escapes"))
+    yield from KINDS[request.kind].content(payload)
+
+
+def origin(request: Request, destination: Destination, say: Words) -> Iterator[Block]:
+    context = request.context
+    if destination.detour:
+        yield Aside(say("card.detour", reason=destination.detour))
+    if destination.names_source and (context.chat or context.addressee):
+        source = say(
+            "card.source", chat=context.chat, requester=context.addressee, business=context.business
+        )
+        yield Aside(source)
+    line = f"{asker_line(context, say)} · {say('card.risk', level=request.rules.risk.value)}"
+    task = one_line(context.task or "") if context.lineage else ""
+    if task:
+        yield Aside(f"{line} · {say('card.task')}")
+        yield Quoted((Span(task),))
+    else:
+        yield Aside(line)
+
+
+def asker_line(context: Context, say: Words) -> str:
+    return say(
+        "card.asker",
+        key=context.asked_by.partition(":")[2],
+        producer=one_line(context.producer or ""),
+        agent=one_line(context.agent_name or ""),
+        role=context.role,
+        parent=one_line(context.lineage[-1].name) if context.lineage else None,
+    )
+
+
+def _title_and_message(payload: Payload, styled: bool) -> tuple[Span, ...]:
+    read = markdown_spans if styled and payload.parse_mode == "markdown" else plain_spans
+    message = read(payload.message or "")
+    title = one_line(payload.title or "")
+    if not title:
+        return message
+    heading = Span(title, bold=True)
+    return (heading, Span("\n"), *message) if message else (heading,)

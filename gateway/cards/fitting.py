@@ -1,0 +1,67 @@
+"""Making text fit a surface, and never silently."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from gateway.model.cards import Aside, Block, Card, Code, Quoted, Said, Span
+from gateway.text.visible import shorten
+
+Fits = Callable[[Card], bool]
+
+
+def text_of(block: Block) -> str:
+    if isinstance(block, Said | Quoted):
+        return "".join(span.text for span in block.spans)
+    return block.text
+
+
+def whole_text(blocks: Sequence[Block]) -> str:
+    """Blocks as a text file. Others' words stay set apart, so they cannot pass for ours."""
+    paragraphs = []
+    for block in blocks:
+        text = text_of(block)
+        if isinstance(block, Quoted):
+            text = "\n".join(f"> {line}" for line in text.split("\n"))
+        paragraphs.append(text)
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def ever_shorter(blocks: Sequence[Block]) -> Iterator[tuple[Block, ...]]:
+    """The blocks with ever less of each, so that a long message cannot push the operation out."""
+    most = 3000
+    while most >= 10:
+        yield tuple(_cut(block, most) for block in blocks)
+        most = most * 3 // 4
+    yield ()
+
+
+def split_message(text: str, fits: Fits) -> Iterator[Card]:
+    """Plain text of any length, as messages that each fit."""
+    rest = text.strip()
+    while rest:
+        size = min(len(rest), 4000)
+        while size > 1 and not fits(_message(rest[:size])):
+            size = size * 3 // 4
+        line_end = rest.rfind("\n", size // 2, size)
+        if size < len(rest) and line_end > 0:
+            size = line_end
+        yield _message(rest[:size])
+        rest = rest[size:].lstrip()
+
+
+def _message(text: str) -> Card:
+    return Card(shorten(" ".join(text.split()), 100), (Said((Span(text),)),))
+
+
+def _cut(block: Block, most: int) -> Block:
+    if isinstance(block, Code | Aside):
+        return replace(block, text=shorten(block.text, most))
+    spans = []
+    for span in block.spans:
+        if len(span.text) >= most:
+            # Half a URL leads somewhere else.
+            spans.append(replace(span, text=shorten(span.text + "…", most), link=False))
+            break
+        spans.append(span)
+        most -= len(span.text)
+    return replace(block, spans=tuple(spans))

@@ -1,0 +1,120 @@
+"""Approvals: an owner picks one of the asker's buttons."""
+
+from collections.abc import Sequence
+
+from gateway.kinds.base import Choice, Controls, refuse_repeats
+from gateway.kinds.labels import APPROVES, DENIES, button_labels, fit_on_buttons
+from gateway.model.cards import Aside, Block, Quoted, Span, Style
+from gateway.model.errors import InvalidInputError, InvalidResponseError
+from gateway.model.payload import Action, Payload
+from gateway.model.requests import Verb
+from gateway.model.responses import Draft, Outcome, Response, Verdict
+from gateway.model.risk import Risk
+from gateway.text.visible import one_line
+from gateway.text.wording import Words
+
+DEFAULT_ACTIONS = (
+    Action(id="approve", label="Approve", style=Style.SUCCESS),
+    Action(id="deny", label="Deny", style=Style.DANGER),
+)
+
+_APPROVE_PICK_RANKING = (Style.SUCCESS, Style.PRIMARY, None, Style.MUTED)
+_MARKS = {Verdict.APPROVED: f"{APPROVES} ", Verdict.DENIED: f"{DENIES} "}
+_VERBS = {Verdict.APPROVED: Verb.APPROVE, Verdict.DENIED: Verb.DENY, Verdict.ANSWERED: Verb.ANSWER}
+
+
+def approving_action(actions: Sequence[Action]) -> Action | None:
+    """The one button that gives `approved`. "Keep" beside a red "Delete" is not one."""
+    for style in _APPROVE_PICK_RANKING:
+        styled = [action for action in actions if action.style is style]
+        if len(styled) > 1:
+            return None
+        if styled:
+            says_yes = style in (Style.SUCCESS, Style.PRIMARY) or styled[0].id == "approve"
+            return styled[0] if says_yes else None
+    return None
+
+
+def denying_action(actions: Sequence[Action]) -> Action | None:
+    """The one button that gives `denied`."""
+    dangerous = [action for action in actions if action.style is Style.DANGER]
+    return dangerous[0] if len(dangerous) == 1 else None
+
+
+def verdicts_by_action(actions: Sequence[Action]) -> dict[str, Verdict]:
+    verdicts = dict.fromkeys((action.id for action in actions), Verdict.ANSWERED)
+    if approving := approving_action(actions):
+        verdicts[approving.id] = Verdict.APPROVED
+    if denying := denying_action(actions):
+        verdicts[denying.id] = Verdict.DENIED
+    return verdicts
+
+
+class Approval:
+    name = "approval"
+    in_words = "approval"
+    default_risk = Risk.MODERATE
+    blocks_by_default = False
+    for_owners = True
+
+    def complete(self, payload: Payload) -> Payload:
+        if not payload.title:
+            raise InvalidInputError("An approval needs a title.", param="title")
+        if payload.questions:
+            raise InvalidInputError("An approval takes actions, not questions.", param="questions")
+        if not payload.actions:
+            return payload.model_copy(update={"actions": DEFAULT_ACTIONS})
+        refuse_repeats((action.id for action in payload.actions), "actions[{}].id")
+        refuse_repeats((action.label for action in payload.actions), "actions[{}].label")
+        return payload
+
+    def allows(self, payload: Payload) -> tuple[Verb, ...]:
+        given = set(verdicts_by_action(_actions(payload)).values())
+        return tuple(verb for verdict, verb in _VERBS.items() if verdict in given)
+
+    def read(self, payload: Payload, response: Response) -> Outcome:
+        actions = _actions(payload)
+        action = next((action for action in actions if action.id == response.action_id), None)
+        if action is None:
+            ids = [action.id for action in actions]
+            raise InvalidResponseError(
+                f"An approval is answered with an actionId, one of: {', '.join(ids)}.",
+                param="actionId" if response.answers is None else "answers",
+                detail={"actions": ids},
+            )
+        verdict = verdicts_by_action(actions)[action.id]
+        return Outcome(verdict=verdict, label=action.label, quote=response.note or None)
+
+    def content(self, payload: Payload) -> tuple[Block, ...]:
+        labels = [action.label for action in _actions(payload)]
+        if fit_on_buttons(labels):
+            return ()
+        lines = (f"{number}. {one_line(label)}" for number, label in enumerate(labels, 1))
+        return (Quoted((Span("\n".join(lines)),)),)
+
+    def controls(self, payload: Payload, draft: Draft, person: str | None, say: Words) -> Controls:
+        actions = _actions(payload)
+        verdicts = verdicts_by_action(actions)
+        labels = button_labels([action.label for action in actions])
+        choices = tuple(
+            Choice(f"a{position}", _MARKS.get(verdicts[action.id], "") + label, action.style)
+            for position, (action, label) in enumerate(zip(actions, labels, strict=True))
+        )
+        if actions == DEFAULT_ACTIONS:
+            return Controls((), (choices,))
+        given = verdicts.values()
+        key = say("card.picks", approves=Verdict.APPROVED in given, denies=Verdict.DENIED in given)
+        return Controls((Aside(key),), (choices,))
+
+    def choose(self, payload: Payload, draft: Draft, code: str, say: Words) -> Response | None:
+        ids = {f"a{position}": action.id for position, action in enumerate(_actions(payload))}
+        return Response(action_id=ids[code]) if code in ids else None
+
+    def take_text(
+        self, payload: Payload, draft: Draft, step: int, text: str, say: Words
+    ) -> Response:
+        return Response(custom_reply=text)
+
+
+def _actions(payload: Payload) -> tuple[Action, ...]:
+    return payload.actions or DEFAULT_ACTIONS

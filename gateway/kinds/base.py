@@ -1,0 +1,82 @@
+"""What a kind of request must say about itself."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+from gateway.model.cards import Block, Style
+from gateway.model.errors import InvalidInputError
+from gateway.model.payload import Payload
+from gateway.model.requests import Verb
+from gateway.model.responses import Draft, Outcome, Response
+from gateway.model.risk import Risk
+from gateway.text.wording import Words
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A button. `code` comes back to `Kind.choose` when it is pressed."""
+
+    code: str
+    label: str
+    style: Style | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Controls:
+    """The part of an open card that changes as someone works through it."""
+
+    blocks: tuple[Block, ...]
+    choices: tuple[tuple[Choice, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """A step that does not finish the answer."""
+
+    draft: Draft
+    notice: str
+    taken: bool = True
+
+
+class Kind(Protocol):
+    name: str
+    in_words: str
+    default_risk: Risk
+    blocks_by_default: bool
+    for_owners: bool  # only an owner decides it, so no machine does, and no parent holds it
+
+    def complete(self, payload: Payload) -> Payload:
+        """Fill in this kind's defaults, or raise `InvalidInputError`."""
+
+    def allows(self, payload: Payload) -> tuple[Verb, ...]:
+        """The verbs that its buttons give."""
+
+    def read(self, payload: Payload, response: Response) -> Outcome:
+        """What a response other than a typed reply means, or `InvalidResponseError`."""
+
+    def content(self, payload: Payload) -> tuple[Block, ...]:
+        """What the card shows after the title, message and operation, open or closed."""
+
+    def controls(self, payload: Payload, draft: Draft, person: str | None, say: Words) -> Controls:
+        """The buttons, as they stand for this person's draft."""
+
+    def choose(
+        self, payload: Payload, draft: Draft, code: str, say: Words
+    ) -> Response | Progress | None:
+        """What a press does. None if the card has no such button."""
+
+    def take_text(
+        self, payload: Payload, draft: Draft, step: int, text: str, say: Words
+    ) -> Response | Progress:
+        """What text typed in answer to this step of the card does."""
+
+
+def refuse_repeats(values: Iterable[str], param: str) -> None:
+    """`param` has `{}` where the position goes."""
+    seen = set()
+    for position, value in enumerate(values):
+        if value in seen:
+            where = param.format(position)
+            raise InvalidInputError(f"{where} repeats {value!r}. Each must differ.", param=where)
+        seen.add(value)

@@ -1,0 +1,64 @@
+"""A new request, as an asker sends it."""
+
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, StrictBool, StrictInt, ValidationInfo, field_validator
+from pydantic_core import to_json
+
+from gateway.model.payload import Wording
+from gateway.model.responses import Response
+from gateway.model.risk import Risk
+from gateway.model.wire import Label, Maybe, Name, Title, Wire, is_stored, text_limit
+
+MOST_METADATA_BYTES = 64 * 1024
+_TEN_YEARS_MS = 10 * 366 * 24 * 3600 * 1000
+
+# A model picks the words, never the rules.
+FIELDS_FOR_MODELS = frozenset({"kind", "risk", *Wording.model_fields})
+
+
+class Link(Wire):
+    type: Name
+    id: Name
+    title: Maybe[Title] = None
+    url: Maybe[Annotated[str, text_limit(2000, one_line=True)]] = None
+
+    @field_validator("url")
+    @classmethod
+    def _is_a_web_address(cls, url: str | None, info: ValidationInfo) -> str | None:
+        if url is None or is_stored(info):
+            return url
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.netloc:
+            raise ValueError("must be an http or https URL")
+        return url
+
+
+class Ask(Wording):
+    kind: Name
+    risk: Risk | None = None
+    blocking: StrictBool | None = None
+    # Absent takes the default; null is never.
+    expires_in_ms: Annotated[StrictInt, Field(gt=0, le=_TEN_YEARS_MS)] | None = None
+    on_timeout: Literal["fail", "default"] = "fail"
+    default_response: Response | None = None
+    consequence: Label | None = None
+    chat: Name | None = None
+    addressee: Name | None = None
+    business: StrictBool = False
+    agent_id: Name | None = None
+    session_id: Name | None = None
+    run_id: Name | None = None
+    producer: Name | None = None
+    feature: Name | None = None
+    entity: Name | None = None
+    links: Annotated[tuple[Link, ...], Field(max_length=50)] | None = None
+    callback: Name | None = None
+
+    @field_validator("metadata")
+    @classmethod
+    def _is_small(cls, metadata: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        if not is_stored(info) and (size := len(to_json(metadata))) > MOST_METADATA_BYTES:
+            raise ValueError(f"is {size:,} bytes of JSON, and the limit is {MOST_METADATA_BYTES:,}")
+        return metadata

@@ -1,0 +1,45 @@
+"""A request's card in one chat."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gateway.model.chats import Chat, Message
+
+
+class CopyState(StrEnum):
+    QUEUED = "queued"
+    POSTED = "posted"
+    REFUSED = "refused"
+    SKIPPED = "skipped"  # the request closed before the card went out
+
+
+@dataclass(frozen=True, slots=True)
+class Destination:
+    chat: Chat
+    names_source: bool = False  # the work happens elsewhere, so the card says where and for whom
+    detour: str | None = None  # why the card is not where it was meant to go
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    id: str  # random, and in the data of every button
+    request_id: str
+    destination: Destination
+    state: CopyState = CopyState.QUEUED
+    sends: int = 0  # attempts that may have landed: more of them than messages means a twin
+    last_error: str | None = None
+    attached: str | None = None  # the digest of the whole text, once it was sent beside the card
+    draft_by: str | None = None  # whose half-given answer the card shows
+
+    @property
+    def chat(self) -> Chat:
+        return self.destination.chat
+
+
+@dataclass(frozen=True, slots=True)
+class Posted:
+    """A message that shows a copy. A retried post can leave two."""
+
+    copy_id: str
+    message: Message
+    shows: str | None = None  # the digest of the card that it was last made to show

@@ -1,0 +1,86 @@
+"""Everything that a caller can be told went wrong. Each has a stable `code`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+class SaysoError(Exception):
+    code = "internal_error"
+    status = 500
+
+    def __init__(
+        self, message: str, *, param: str | None = None, detail: Mapping[str, Any] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.param = param
+        self.detail = detail
+
+
+class TurnedAwayError(SaysoError):
+    """The call fails, but what it brought to light is kept: a refusal, or a passed deadline."""
+
+
+class UnauthorizedError(SaysoError):
+    code, status = "unauthorized", 401
+
+
+class ForbiddenError(TurnedAwayError):
+    code, status = "forbidden", 403
+
+    def __init__(self, message: str, rule: str) -> None:
+        super().__init__(message, detail={"rule": rule})
+        self.rule = rule
+
+
+class NotOfferedError(SaysoError):
+    code, status = "not_offered", 403
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, detail={"rule": "not_offered"})
+
+
+class NotFoundError(SaysoError):
+    code, status = "not_found", 404
+
+
+class NotPendingError(TurnedAwayError):
+    code, status = "input_not_pending", 409
+
+
+class ExpiredError(NotPendingError):
+    code, status = "input_request_expired", 410
+
+
+class IdempotencyConflictError(SaysoError):
+    code, status = "idempotency_conflict", 409
+
+
+class AmbiguousError(SaysoError):
+    code, status = "ambiguous_request", 409
+
+
+class TooLargeError(SaysoError):
+    code, status = "too_large", 413
+
+
+class InvalidInputError(SaysoError):
+    code, status = "invalid_input", 422
+
+
+class InvalidResponseError(SaysoError):
+    code, status = "input_response_invalid", 422
+
+
+class RateLimitedError(SaysoError):
+    code, status = "rate_limited", 429
+
+
+class UnavailableError(SaysoError):
+    """The database could not be read or written. Trying again may help."""
+
+    code, status = "unavailable", 503
+
+
+class StartupError(Exception):
+    """The gateway cannot start. The message names the cause and the fix."""

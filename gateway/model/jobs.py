@@ -1,0 +1,36 @@
+"""Follow-up work: a row in the outbox, committed together with the change that owes it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum, StrEnum
+from typing import Any
+
+
+class JobKind(StrEnum):
+    CARD = "card"
+    HOOK = "hook"
+    CALLBACK = "callback"
+
+
+class Priority(IntEnum):
+    BLOCKING_CARD = 0
+    NORMAL = 1
+    DETACHED_CARD = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    id: str  # the delivery id: the same on every attempt
+    kind: JobKind
+    target: str  # a copy's id, a hook's name or a webhook's name
+    lane: str  # jobs of one lane start in order, and hold up no other lane
+    request_id: str
+    created_at: datetime
+    body: Mapping[str, Any] | None = None
+    priority: int = Priority.NORMAL
+    concurrency: int = 1
+    most_attempts: int | None = None  # None retries until it succeeds
+    attempts: int = 0  # counted when one starts, so that a crash cannot hide it
+    failed: bool = False  # given up, until someone replays it
+    last_error: str | None = None

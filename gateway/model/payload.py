@@ -1,0 +1,63 @@
+"""What is asked: the words and choices of a request, as opposed to its rules."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StrictBool
+
+from gateway.model.cards import Style
+from gateway.model.wire import Label, LongText, Maybe, Name, Remark, Title, Wire, text_limit
+
+MOST_CHOICES = 50
+
+
+class Action(Wire):
+    id: Label
+    label: Label
+    style: Maybe[Style] = None
+
+
+class Option(Wire):
+    id: Maybe[Label] = None
+    label: Label
+    description: Maybe[Remark] = None
+
+    @property
+    def key(self) -> str:
+        return self.id or self.label
+
+
+class Question(Wire):
+    question: Annotated[str, text_limit(100_000)]
+    header: Maybe[Title] = None
+    options: Maybe[Annotated[tuple[Option, ...], Field(max_length=MOST_CHOICES)]] = None
+    multi_select: StrictBool = False
+
+
+class Wording(Wire):
+    """The fields that any asker may fill, a model included."""
+
+    title: Maybe[Title] = None
+    message: Maybe[LongText] = None
+    parse_mode: Literal["plain", "markdown"] = "plain"
+    operation: Maybe[LongText] = None
+    actions: Maybe[Annotated[tuple[Action, ...], Field(min_length=1, max_length=MOST_CHOICES)]] = (
+        None
+    )
+    questions: Maybe[Annotated[tuple[Question, ...], Field(min_length=1, max_length=4)]] = None
+    allow_reply: StrictBool = True
+    cancellable: StrictBool = True
+    tags: Annotated[tuple[Name, ...], Field(max_length=32)] = ()
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    on_reply: Maybe[Literal["conversation"]] = None
+
+
+class Payload(Wording):
+    """The wording as it is stored: redacted, and with its kind's defaults filled in."""
+
+    hidden_characters: Maybe[int] = None  # how much of `operation` was redacted
+
+    @property
+    def headline(self) -> str:
+        if self.title:
+            return self.title
+        return self.questions[0].question if self.questions else ""

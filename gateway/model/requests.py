@@ -1,0 +1,138 @@
+"""A stored request. Its payload, context and rules never change; the rest only moves forward."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from gateway.model.agents import Ancestor
+from gateway.model.asks import Link
+from gateway.model.payload import Payload
+from gateway.model.responses import Outcome, Response
+from gateway.model.risk import Risk
+from gateway.model.wire import Maybe, Time, Wire
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    ANSWERED = "answered"
+    CANCELLED = "cancelled"
+    EXPIRED = "expired"
+
+
+class Verb(StrEnum):
+    APPROVE = "approve"
+    DENY = "deny"
+    ANSWER = "answer"
+    REPLY = "reply"
+    CANCEL = "cancel"
+    ESCALATE = "escalate"
+
+
+class DeliveryState(StrEnum):
+    HELD = "held"
+    QUEUED = "queued"
+    DELIVERED = "delivered"
+    UNDELIVERABLE = "undeliverable"
+    INBOX_ONLY = "inbox_only"
+
+
+class Audience(StrEnum):
+    PARENT = "parent"
+    PEOPLE = "people"
+
+
+class Stage(Wire):
+    """A request is put to one audience after another, until it closes."""
+
+    audience: Audience
+    lasts_ms: Maybe[int] = None
+
+
+class Context(Wire):
+    """Who asked, and where."""
+
+    asked_by: str
+    blocking: bool
+    agent_id: Maybe[str] = None
+    agent_name: Maybe[str] = None
+    role: Maybe[str] = None
+    task: Maybe[str] = None
+    lineage: Maybe[tuple[Ancestor, ...]] = None
+    session_id: Maybe[str] = None
+    run_id: Maybe[str] = None
+    producer: Maybe[str] = None
+    feature: Maybe[str] = None
+    entity: Maybe[str] = None
+    links: Maybe[tuple[Link, ...]] = None
+    chat: Maybe[str] = None
+    addressee: Maybe[str] = None
+    business: Maybe[bool] = None
+
+
+class Rules(Wire):
+    """Resolved once, when the request opens, so that later edits to a role cannot loosen them."""
+
+    owner: str  # the name of the key behind the asker, or `hook:<name>`
+    credential: str  # the actor that asked
+    risk: Risk
+    human_only: bool
+    owners_only: bool
+    stages: tuple[Stage, ...]
+    tree: Maybe[str] = None
+    agent_path: tuple[str, ...] = ()  # the ids from the root agent down to the asker
+    default_response: Maybe[Response] = None
+    consequence: Maybe[str] = None
+    callback: Maybe[str] = None
+
+
+class Escalation(Wire):
+    by: str  # a name to show
+    note: Maybe[str] = None
+
+
+class Closure(Wire):
+    status: Status
+    at: Time
+    outcome: Outcome
+    response: Maybe[Response] = None
+    by: Maybe[str] = None
+    by_name: Maybe[str] = None  # an agent's name, which reads better on a card than its id
+    surface: Maybe[str] = None
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    id: str
+    kind: str
+    payload: Payload
+    context: Context
+    rules: Rules
+    created_at: datetime
+    expires_at: datetime | None
+    stage: int = 0
+    stage_ends_at: datetime | None = None
+    deliver_at: datetime | None = None
+    delivery: DeliveryState = DeliveryState.INBOX_ONLY
+    escalation: Escalation | None = None
+    closure: Closure | None = None
+    stuck: bool = False
+    seq: int = 0  # the order of creation, given by the store
+
+    @property
+    def pending(self) -> bool:
+        return self.closure is None
+
+    @property
+    def status(self) -> Status:
+        return self.closure.status if self.closure else Status.PENDING
+
+    @property
+    def audience(self) -> Audience:
+        return self.rules.stages[self.stage].audience
+
+    @property
+    def due_at(self) -> datetime | None:
+        """When time alone next changes this request."""
+        if self.closure:
+            return None
+        return min(filter(None, (self.expires_at, self.stage_ends_at)), default=None)

@@ -1,0 +1,66 @@
+"""A request as callers see it."""
+
+from typing import Any
+
+from gateway.model.copies import CopyState
+from gateway.model.events import StepType
+from gateway.model.payload import Payload
+from gateway.model.requests import Context, DeliveryState, Status, Verb
+from gateway.model.responses import Outcome, Response
+from gateway.model.risk import Risk
+from gateway.model.wire import Maybe, Time, Wire
+
+
+class Expiry(Wire):
+    at: Time
+    consequence: Maybe[str] = None
+
+
+class Row(Wire):
+    hitl_id: str
+    kind: str
+    request_kind: str
+    request_status: Status
+    risk: Risk
+    human_only: bool
+    payload: Payload
+    context: Context
+    created_at: Time
+    deliver_at: Time | None
+    decided_at: Time | None
+    response: Response | None
+    responded_by: str | None
+    outcome: Outcome | None
+    expiry: Expiry | None
+    allows: tuple[Verb, ...]
+    bulkable: bool
+    stuck: bool
+    grant_terms: dict[str, Any] | None = None
+
+
+class CopyRow(Wire):
+    chat: str
+    state: CopyState
+    message_id: str | None
+    attempts: int
+    last_error: str | None
+
+
+class Delivery(Wire):
+    state: DeliveryState
+    attempts: int
+    last_error: str | None
+    copies: tuple[CopyRow, ...]
+
+
+class StepRow(Wire):
+    type: StepType
+    at: Time
+    by: str | None
+    surface: str | None
+    detail: dict[str, Any]
+
+
+class FullRow(Row):
+    delivery: Delivery
+    timeline: tuple[StepRow, ...]

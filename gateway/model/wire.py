@@ -1,0 +1,76 @@
+"""The base of every JSON shape, and the kinds of text that they hold."""
+
+import unicodedata
+from datetime import UTC, datetime
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, ValidationInfo
+from pydantic.alias_generators import to_camel
+
+# Limits guard the door. What is stored always loads, even if redaction made it longer.
+_STORED = {"stored": True}
+
+
+class Wire(BaseModel):
+    """Written in camelCase, and read in camelCase or snake_case."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        extra="forbid",
+        frozen=True,
+    )
+
+    @classmethod
+    def from_stored(cls, stored: str | dict[str, Any]) -> Self:
+        if isinstance(stored, str):
+            return cls.model_validate_json(stored, context=_STORED)
+        return cls.model_validate(stored, context=_STORED)
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+def is_stored(info: ValidationInfo) -> bool:
+    return info.context is _STORED
+
+
+def text_limit(most: int, *, blank: bool = False, one_line: bool = False) -> AfterValidator:
+    def check(text: str, info: ValidationInfo) -> str:
+        if is_stored(info):
+            return text
+        if len(text) > most:
+            raise ValueError(f"has {len(text):,} characters, and the limit is {most:,}")
+        if not blank and not text.strip():
+            raise ValueError("must not be blank")
+        if one_line and any(unicodedata.category(char) == "Cc" for char in text):
+            raise ValueError("must be one line, with no control characters")
+        return text
+
+    return AfterValidator(check)
+
+
+def iso(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _is_none(value: object) -> bool:
+    return value is None
+
+
+T = TypeVar("T")
+
+# Left out of the JSON when it has no value.
+Maybe = Annotated[T | None, Field(exclude_if=_is_none)]
+Time = Annotated[datetime, PlainSerializer(iso, return_type=str)]
+
+Name = Annotated[str, text_limit(200, one_line=True), Field(description="At most 200 characters.")]
+Title = Annotated[str, text_limit(300), Field(description="At most 300 characters.")]
+Label = Annotated[str, text_limit(500), Field(description="At most 500 characters.")]
+Remark = Annotated[
+    str, text_limit(10_000, blank=True), Field(description="At most 10,000 characters.")
+]
+LongText = Annotated[
+    str, text_limit(100_000, blank=True), Field(description="At most 100,000 characters.")
+]

@@ -1,0 +1,51 @@
+"""The three ways in which a request ends."""
+
+from datetime import datetime
+
+from gateway.model.actors import Actor, AgentActor
+from gateway.model.requests import Closure, Request, Status
+from gateway.model.responses import Outcome, Response, Verdict
+from gateway.rules.verdicts import read_response
+
+
+def by_answer(request: Request, actor: Actor, response: Response, now: datetime) -> Closure:
+    outcome = read_response(request.kind, request.payload, response)
+    return _by_actor(Status.ANSWERED, outcome, actor, now, response)
+
+
+def by_cancelling(actor: Actor | None, reason: str | None, now: datetime) -> Closure:
+    outcome = Outcome(verdict=Verdict.CLOSED, label=Verdict.CLOSED.in_words, quote=reason or None)
+    if actor is None:
+        return Closure(status=Status.CANCELLED, at=now, outcome=outcome)
+    return _by_actor(Status.CANCELLED, outcome, actor, now)
+
+
+def by_deadline(request: Request, now: datetime) -> Closure | None:
+    """How the request ends if its deadline has passed. No one is named as having decided."""
+    if request.expires_at is None or now < request.expires_at:
+        return None
+    if response := request.rules.default_response:
+        outcome = read_response(request.kind, request.payload, response)
+        outcome = outcome.model_copy(update={"timed_out": True})
+        return Closure(status=Status.ANSWERED, at=now, outcome=outcome, response=response)
+    outcome = Outcome(
+        verdict=Verdict.EXPIRED,
+        label=Verdict.EXPIRED.in_words,
+        quote="No one answered in time.",
+        timed_out=True,
+    )
+    return Closure(status=Status.EXPIRED, at=now, outcome=outcome)
+
+
+def _by_actor(
+    status: Status, outcome: Outcome, actor: Actor, now: datetime, response: Response | None = None
+) -> Closure:
+    return Closure(
+        status=status,
+        at=now,
+        outcome=outcome.model_copy(update={"responder": actor.responder}),
+        response=response,
+        by=actor.name,
+        by_name=actor.agent.name if isinstance(actor, AgentActor) else None,
+        surface=actor.surface,
+    )

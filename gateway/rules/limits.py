@@ -1,0 +1,78 @@
+"""What a model may ask, and how much. A model picks the words, never the rules."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from pydantic.alias_generators import to_camel
+
+from gateway.kinds import KINDS
+from gateway.model.actors import AgentActor, Asker
+from gateway.model.asks import FIELDS_FOR_MODELS, Ask
+from gateway.model.brain import REQUEST_APPROVALS, Brain, Role
+from gateway.model.errors import InvalidInputError, NotOfferedError, RateLimitedError
+from gateway.model.wire import Wire
+
+MOST_PENDING_IN_A_TREE = 200
+
+
+@dataclass(frozen=True, slots=True)
+class TreeUsage:
+    pending: int
+    questions: int
+
+
+def role_named(brain: Brain, name: str) -> Role:
+    """A role whose file has been removed can do nothing."""
+    return brain.roles.get(name) or Role(name, may_ask_questions=False)
+
+
+def role_chain(asker: Asker, brain: Brain) -> list[Role]:
+    """The asker's role and every role above it, so that delegating sheds no limit."""
+    above = asker.agent.roles_above if isinstance(asker, AgentActor) else ()
+    return [asker.role, *(role_named(brain, name) for name in above)]
+
+
+def refuse_fields_outside(sent: Wire, allowed: Collection[str]) -> None:
+    for name in sorted(sent.model_fields_set):
+        if name not in allowed:
+            param = to_camel(name)
+            raise InvalidInputError(
+                f"A model may not set {param}: that comes from its record and its role.",
+                param=param,
+            )
+
+
+def check_model_ask(ask: Ask, asker: Asker) -> None:
+    refuse_fields_outside(ask, FIELDS_FOR_MODELS)
+    role = asker.role
+    if KINDS[ask.kind].for_owners:
+        if not asker.holds(REQUEST_APPROVALS):
+            raise NotOfferedError(
+                f"The role {role.name} may not ask for approvals: it lacks {REQUEST_APPROVALS}."
+            )
+    elif isinstance(asker, AgentActor) and not asker.agent.interactive:
+        raise NotOfferedError("This agent is not interactive, so it may not ask questions.")
+    elif not role.may_ask_questions:
+        raise NotOfferedError(f"The role {role.name} may not ask questions.")
+    allowed_tags = role.asking.tags
+    if allowed_tags is not None and not allowed_tags.issuperset(ask.tags):
+        listed = ", ".join(sorted(allowed_tags)) or "none"
+        message = f"The role {role.name} may use only these tags: {listed}."
+        raise InvalidInputError(message, param="tags")
+
+
+def check_tree_usage(kind: str, roles: Sequence[Role], usage: TreeUsage) -> None:
+    if usage.pending >= MOST_PENDING_IN_A_TREE:
+        raise RateLimitedError(
+            f"This agent's tree has {usage.pending} pending requests, which is the limit. "
+            "Wait for some to close, or withdraw them.",
+            detail={"limit": "pendingInTree"},
+        )
+    quotas = [role.asking.max_questions for role in roles]
+    quota = min((quota for quota in quotas if quota is not None), default=None)
+    if not KINDS[kind].for_owners and quota is not None and usage.questions >= quota:
+        raise RateLimitedError(
+            f"This agent's tree has used up its {quota} questions (asking.maxQuestions). "
+            "Go on with your best judgment.",
+            detail={"limit": "maxQuestions"},
+        )

@@ -1,0 +1,169 @@
+"""Turning what an asker sent into a request, with its rules resolved for good."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from gateway.kinds import KINDS
+from gateway.model.actors import AgentActor, Asker, is_model
+from gateway.model.agents import Agent
+from gateway.model.asks import Ask
+from gateway.model.brain import Brain, Role
+from gateway.model.clock import after
+from gateway.model.errors import InvalidInputError, InvalidResponseError
+from gateway.model.payload import Payload, Wording
+from gateway.model.requests import Audience, Context, Request, Rules, Stage
+from gateway.model.responses import Verdict
+from gateway.model.risk import Risk, strictest
+from gateway.model.settings import Config
+from gateway.rules.limits import check_model_ask, role_chain, role_named
+from gateway.rules.verdicts import read_response
+from gateway.rules.whereabouts import resolve_whereabouts
+from gateway.text.redaction import Redactor
+from gateway.text.visible import shorten
+
+_FREE_TEXT = frozenset(
+    {*Wording.model_fields, "default_response", "consequence", "links"}
+    | {"producer", "feature", "entity"}
+)
+_TASK_EXCERPT = 200
+_MS_PER_HOUR = 3_600_000
+
+
+@dataclass(frozen=True, slots=True)
+class Opener:
+    """Opens requests for one asker. `agent` is the asker's own, or the one that its key names."""
+
+    asker: Asker
+    agent: Agent | None
+    config: Config
+    brain: Brain
+    redactor: Redactor
+
+    def open(self, request_id: str, sent: Ask, now: datetime) -> Request:
+        if sent.kind not in KINDS:
+            raise InvalidInputError(f"kind must be one of: {', '.join(KINDS)}.", param="kind")
+        if is_model(self.asker):
+            check_model_ask(sent, self.asker)
+        ask, hidden = self._redacted(sent)
+        wording = {name: getattr(ask, name) for name in Wording.model_fields}
+        payload = Payload.model_construct(**wording, hidden_characters=hidden or None)
+        payload = KINDS[ask.kind].complete(payload)
+        context = self._context(ask)
+        return Request(
+            id=request_id,
+            kind=ask.kind,
+            payload=payload,
+            context=context,
+            rules=self._rules(ask, payload),
+            created_at=now,
+            expires_at=after(now, self._lifetime_ms(ask, context.blocking)),
+        )
+
+    @property
+    def _role(self) -> Role | None:
+        if self.agent:
+            return role_named(self.brain, self.agent.role)
+        return self.asker.role if is_model(self.asker) else None
+
+    def _redacted(self, ask: Ask) -> tuple[Ask, int]:
+        fields = ask.model_dump(mode="json", by_alias=False, exclude_unset=True)
+        for name in fields.keys() & _FREE_TEXT - {"operation"}:
+            fields[name] = self.redactor.json(fields[name])
+        hidden = 0
+        if ask.operation:
+            fields["operation"], hidden = self.redactor.measure(ask.operation)
+        return Ask.from_stored(fields), hidden
+
+    def _context(self, ask: Ask) -> Context:
+        agent, role = self.agent, self._role
+        where = resolve_whereabouts(ask, agent, self.asker, self.config)
+        by_agent = isinstance(self.asker, AgentActor)
+        return Context(
+            asked_by=f"role:{self.asker.role.name}" if by_agent else self.asker.name,
+            blocking=KINDS[ask.kind].blocks_by_default if ask.blocking is None else ask.blocking,
+            agent_id=agent.id if agent else ask.agent_id,
+            agent_name=agent.name if agent else None,
+            role=role.name if role else None,
+            task=shorten(agent.task, _TASK_EXCERPT) if agent and agent.task else None,
+            lineage=agent.lineage if agent and agent.lineage else None,
+            session_id=where.session_id,
+            run_id=where.run_id,
+            producer=ask.producer,
+            feature=ask.feature,
+            entity=ask.entity,
+            links=ask.links or None,
+            chat=where.chat,
+            addressee=where.addressee,
+            business=where.business or None,
+        )
+
+    def _rules(self, ask: Ask, payload: Payload) -> Rules:
+        kind = KINDS[ask.kind]
+        risk = ask.risk or kind.default_risk
+        if is_model(self.asker):
+            floors = (role.asking.risk_floor for role in role_chain(self.asker, self.brain))
+            risk = strictest(risk, *floors)
+        human_only = kind.for_owners or risk.rank >= Risk.DANGEROUS.rank
+        _check_default(ask, payload, human_only)
+        self._check_callback(ask.callback)
+        own_tree = self.asker.name if is_model(self.asker) else None
+        return Rules(
+            owner=_owner(self.asker),
+            credential=self.asker.name,
+            risk=risk,
+            human_only=human_only,
+            owners_only=kind.for_owners,
+            stages=self._stages(human_only),
+            tree=self.agent.tree if self.agent else own_tree,
+            agent_path=self.agent.path if self.agent else (),
+            default_response=ask.default_response,
+            consequence=ask.consequence,
+            callback=ask.callback,
+        )
+
+    def _stages(self, human_only: bool) -> tuple[Stage, ...]:
+        people = Stage(audience=Audience.PEOPLE)
+        if human_only or self.agent is None or self.agent.parent_id is None:
+            return (people,)
+        hold_ms = role_named(self.brain, self.agent.role).parent_first_ms
+        if hold_ms is None:
+            hold_ms = self.brain.manifest.parent_first_ms
+        if hold_ms == 0:
+            return (people,)
+        return (Stage(audience=Audience.PARENT, lasts_ms=hold_ms), people)
+
+    def _lifetime_ms(self, ask: Ask, blocking: bool) -> int | None:
+        if "expires_in_ms" in ask.model_fields_set:
+            return ask.expires_in_ms
+        role = self._role
+        if role and role.asking.expires_in_ms is not None:
+            return role.asking.expires_in_ms or None
+        if not blocking:
+            return None
+        return round(self.brain.manifest.approval_expires_in_hours * _MS_PER_HOUR) or None
+
+    def _check_callback(self, name: str | None) -> None:
+        if name is not None and name not in self.config.webhooks:
+            known = ", ".join(self.config.webhooks) or "there are none"
+            message = f"callback must name one of the config's webhooks ({known}), not a URL."
+            raise InvalidInputError(message, param="callback")
+
+
+def _owner(asker: Asker) -> str:
+    return asker.agent.owner if isinstance(asker, AgentActor) else asker.key.name
+
+
+def _check_default(ask: Ask, payload: Payload, human_only: bool) -> None:
+    if (ask.on_timeout == "default") != (ask.default_response is not None):
+        message = 'onTimeout: "default" and defaultResponse go together. Give both or neither.'
+        raise InvalidInputError(message, param="defaultResponse")
+    if ask.default_response is None:
+        return
+    try:
+        outcome = read_response(ask.kind, payload, ask.default_response)
+    except InvalidResponseError as error:
+        message = f"defaultResponse does not fit this request. {error.message}"
+        raise InvalidInputError(message, param="defaultResponse") from None
+    if human_only and outcome.verdict is not Verdict.DENIED:
+        message = "Only a person can decide this request, so it may default only to a denial."
+        raise InvalidInputError(message, param="defaultResponse")

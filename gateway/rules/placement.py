@@ -1,0 +1,112 @@
+"""Where a card goes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from gateway.model.chats import Chat
+from gateway.model.copies import Destination
+from gateway.model.requests import Request
+from gateway.model.settings import Bot, Config, Person
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    request: Request
+    config: Config
+    chief_role: str
+
+    def destinations(self) -> list[Destination]:
+        """The first case that matches wins. None at all leaves the request to the inbox."""
+        context = self.request.context
+        owner = self.config.primary_owner
+        addressee = self._addressee
+        if context.business:
+            bots = self._source_bot() if self.source else self._persona_bots() or self._chief_bots()
+            return self._direct(owner, bots) or self._unreachable(owner.name)
+        if self._is_for_an_owner_elsewhere:
+            return self._hitl_chats()
+        if self.source:
+            if self._source_bot():
+                return [Destination(self.source)]
+            return self.detours(f"The bot {self.source.bot} is off.")
+        if addressee:
+            return (
+                self._direct(addressee, self._persona_bots())
+                or self._direct(addressee, self._chief_bots())
+                or self._unreachable(addressee.name)
+            )
+        if personas := self._persona_bots():
+            return self._direct(owner, personas) or self._unreachable(owner.name)
+        return self._hitl_chats()
+
+    def detours(self, reason: str) -> list[Destination]:
+        """Where the card falls back to when its own chat refuses it."""
+        return [replace(to, names_source=True, detour=reason) for to in self._hitl_chats()]
+
+    @property
+    def source(self) -> Chat | None:
+        chat = self.request.context.chat
+        return Chat(*chat.split(":")) if chat else None
+
+    @property
+    def _addressee(self) -> Person | None:
+        name = self.request.context.addressee
+        if name is None:
+            return None
+        try:
+            return self.config.resolve_person(name)
+        except ValueError:  # no longer in the config
+            return Person(name)
+
+    @property
+    def _is_for_an_owner_elsewhere(self) -> bool:
+        addressee = self._addressee
+        return self.request.rules.owners_only and addressee is not None and not addressee.owner
+
+    def _unreachable(self, name: str) -> list[Destination]:
+        return self.detours(f"No bot that is on can send {name} a direct message.")
+
+    def _hitl_chats(self) -> list[Destination]:
+        owner = self.config.primary_owner
+        chats = (bot.hitl_chat or _direct_chat(bot, owner) for bot in self._chief_bots())
+        return self._destinations(filter(None, chats))
+
+    def _direct(self, person: Person, bots: Iterable[Bot]) -> list[Destination]:
+        return self._destinations(filter(None, (_direct_chat(bot, person) for bot in bots)))
+
+    def _destinations(self, chats: Iterable[Chat]) -> list[Destination]:
+        business = bool(self.request.context.business)
+        names_source = business or self._is_for_an_owner_elsewhere
+        return [
+            Destination(chat, names_source)
+            for chat in chats
+            if not (business and self._is_source(chat))
+        ]
+
+    def _is_source(self, chat: Chat) -> bool:
+        """By id alone: another bot, or another thread, would be seen by the same counterpart."""
+        return self.source is not None and self.source.id == chat.id
+
+    def _source_bot(self) -> list[Bot]:
+        bot = self.config.bot(self.source.bot) if self.source else None
+        return [bot] if bot and bot.on else []
+
+    def _chief_bots(self) -> list[Bot]:
+        return self._bots_running(self.chief_role)
+
+    def _persona_bots(self) -> list[Bot]:
+        role = self.request.context.role
+        return self._bots_running(role) if role and role != self.chief_role else []
+
+    def _bots_running(self, role: str) -> list[Bot]:
+        """The first bot with this role on each platform."""
+        by_platform: dict[str, Bot] = {}
+        for bot in self.config.bots:
+            if bot.on and (bot.role or self.chief_role) == role:
+                by_platform.setdefault(bot.platform, bot)
+        return list(by_platform.values())
+
+
+def _direct_chat(bot: Bot, person: Person) -> Chat | None:
+    user = person.accounts.get(bot.platform)
+    return Chat(bot.name, user) if user else None

@@ -1,0 +1,52 @@
+"""What an answer means."""
+
+from gateway.kinds import KINDS
+from gateway.model.errors import InvalidResponseError
+from gateway.model.payload import Payload
+from gateway.model.requests import Request, Verb
+from gateway.model.responses import Outcome, Response, Verdict
+
+_VERBS = {Verdict.APPROVED: Verb.APPROVE, Verdict.DENIED: Verb.DENY, Verdict.REPLIED: Verb.REPLY}
+
+
+def read_response(kind: str, payload: Payload, response: Response) -> Outcome:
+    forms = (response.action_id, response.custom_reply, response.answers)
+    if sum(form is not None for form in forms) != 1:
+        raise InvalidResponseError("Give exactly one of actionId, customReply and answers.")
+    if response.data is not None and response.action_id is None:
+        raise InvalidResponseError("data goes only with an actionId.", param="data")
+    if response.custom_reply is None:
+        return KINDS[kind].read(payload, response)
+    if not payload.allow_reply:
+        message = "This request takes no typed reply. Pick one of its choices."
+        raise InvalidResponseError(message, param="customReply")
+    if not response.custom_reply.strip():
+        raise InvalidResponseError("customReply is blank.", param="customReply")
+    # Whatever it says, even "yes": free text is never an approval.
+    verdict = Verdict.REPLIED
+    return Outcome(verdict=verdict, label=verdict.in_words, quote=response.custom_reply)
+
+
+def verb_of(request: Request, response: Response) -> Verb:
+    """What the sender is trying to do. An answer that does not fit counts as answering."""
+    try:
+        outcome = read_response(request.kind, request.payload, response)
+    except InvalidResponseError:
+        return Verb.ANSWER
+    return _VERBS.get(outcome.verdict, Verb.ANSWER)
+
+
+def allows(request: Request) -> tuple[Verb, ...]:
+    if not request.pending:
+        return ()
+    verbs = list(KINDS[request.kind].allows(request.payload))
+    if request.payload.allow_reply:
+        verbs.append(Verb.REPLY)
+    if request.payload.cancellable:
+        verbs.append(Verb.CANCEL)
+    return tuple(verbs)
+
+
+def is_bulkable(request: Request) -> bool:
+    """Deciding in bulk is deciding unread, which an operation with hidden parts does not allow."""
+    return Verb.APPROVE in allows(request) and not request.payload.hidden_characters

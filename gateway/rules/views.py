@@ -1,0 +1,100 @@
+"""A request as rows and event bodies show it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gateway.kinds import KINDS
+from gateway.model.copies import Copy, Posted
+from gateway.model.events import Event, EventName, Step
+from gateway.model.requests import Request
+from gateway.model.rows import CopyRow, Delivery, Expiry, FullRow, Row, StepRow
+from gateway.rules.verdicts import allows, is_bulkable
+
+
+def row_of(request: Request) -> Row:
+    return Row(**_row_fields(request))
+
+
+def full_row_of(
+    request: Request, steps: Sequence[Step], copies: Sequence[Copy], posted: Sequence[Posted]
+) -> FullRow:
+    message_ids = {shown.copy_id: shown.message.id for shown in posted}
+    errors = [copy.last_error for copy in copies if copy.last_error]
+    delivery = Delivery(
+        state=request.delivery,
+        attempts=sum(copy.sends for copy in copies),
+        last_error=errors[-1] if errors else None,
+        copies=tuple(_copy_row(copy, message_ids) for copy in copies),
+    )
+    timeline = tuple(
+        StepRow(
+            type=step.type, at=step.at, by=step.by, surface=step.surface, detail=dict(step.detail)
+        )
+        for step in steps
+    )
+    return FullRow(**_row_fields(request), delivery=delivery, timeline=timeline)
+
+
+def event_of(name: EventName, request: Request, note: str | None = None) -> Event:
+    """Only `hitl:responded` tells the decision, so an event reads the same when it is replayed."""
+    body: dict[str, Any] = {
+        "hitlId": request.id,
+        "kind": request.kind,
+        "title": request.payload.headline,
+        "risk": request.rules.risk.value,
+        "producer": request.context.producer,
+        "agentId": request.context.agent_id,
+        "payload": _filled(request.payload.to_json()),
+        "context": request.context.to_json(),
+        "tags": list(request.payload.tags),
+        "askedBy": request.context.asked_by,
+        "note": note,
+    }
+    closure = request.closure
+    if name is EventName.RESPONDED and closure:
+        body["decision"] = closure.outcome.verdict.value
+        body["response"] = closure.response.to_json() if closure.response else None
+        body["respondedBy"] = closure.by
+        body["note"] = closure.response.note if closure.response else closure.outcome.quote
+    return Event(name, _filled(body))
+
+
+def _filled(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
+
+
+def _row_fields(request: Request) -> dict[str, Any]:
+    closure = request.closure
+    expiry = None
+    if request.expires_at:
+        expiry = Expiry(at=request.expires_at, consequence=request.rules.consequence)
+    return {
+        "hitl_id": request.id,
+        "kind": request.kind,
+        "request_kind": KINDS[request.kind].in_words,
+        "request_status": request.status,
+        "risk": request.rules.risk,
+        "human_only": request.rules.human_only,
+        "payload": request.payload,
+        "context": request.context,
+        "created_at": request.created_at,
+        "deliver_at": request.deliver_at,
+        "decided_at": closure.at if closure else None,
+        "response": closure.response if closure else None,
+        "responded_by": closure.by if closure else None,
+        "outcome": closure.outcome if closure else None,
+        "expiry": expiry,
+        "allows": allows(request),
+        "bulkable": is_bulkable(request),
+        "stuck": request.stuck,
+    }
+
+
+def _copy_row(copy: Copy, message_ids: Mapping[str, str]) -> CopyRow:
+    return CopyRow(
+        chat=str(copy.chat),
+        state=copy.state,
+        message_id=message_ids.get(copy.id),
+        attempts=copy.sends,
+        last_error=copy.last_error,
+    )

@@ -1,0 +1,52 @@
+"""The chat, addressee and session of a new request or agent: its own, else inherited."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from gateway.model.actors import Asker, reaches_session, session_globs
+from gateway.model.agents import Agent, NewAgent
+from gateway.model.asks import Ask
+from gateway.model.errors import ForbiddenError, InvalidInputError
+from gateway.model.settings import Config
+from gateway.rules.access import Rule
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Whereabouts:
+    chat: str | None = None
+    addressee: str | None = None
+    business: bool = False
+    session_id: str | None = None
+    run_id: str | None = None
+
+
+def resolve_whereabouts(
+    sent: Ask | NewAgent, above: Agent | None, asker: Asker, config: Config
+) -> Whereabouts:
+    inherited = above or Whereabouts()
+    chat = _resolved(config.resolve_chat, sent.chat, "chat")
+    addressee = _resolved(config.resolve_person, sent.addressee, "addressee")
+    session_id = sent.session_id or inherited.session_id
+    if not reaches_session(asker, session_id):
+        globs = ", ".join(session_globs(asker) or ())
+        message = f"This key is limited to the sessions {globs}. Give a sessionId that matches."
+        raise ForbiddenError(message, Rule.SCOPE)
+    return Whereabouts(
+        chat=str(chat) if chat else inherited.chat,
+        addressee=addressee.name if addressee else inherited.addressee,
+        business=sent.business or inherited.business,
+        session_id=session_id,
+        run_id=sent.run_id or inherited.run_id,
+    )
+
+
+def _resolved(resolve: Callable[[str], T], reference: str | None, param: str) -> T | None:
+    if reference is None:
+        return None
+    try:
+        return resolve(reference)
+    except ValueError as error:
+        raise InvalidInputError(str(error), param=param) from None

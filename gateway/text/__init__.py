@@ -1,0 +1,1 @@
+"""Making other people's text safe to store and to show."""

@@ -1,0 +1,112 @@
+"""Taking what looks like a secret out of text, and nothing else.
+
+A person approves what is left, so a pattern must never swallow a space or a shell operator:
+otherwise an asker could hide a command by dressing it as a password. RE2 keeps every match
+linear in the length of the text.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import re2
+
+from gateway.model.tokens import TOKEN_PREFIX
+
+REDACTED = "[redacted]"
+
+# Shorter values of our own would be found in ordinary words.
+_SHORTEST_KNOWN_SECRET = 8
+
+_SECRET_NAME = (
+    r"(?:token|secret|passw(?:or)?d|passphrase|[_-]pwd|[_-]pass|credentials?"
+    r"|(?:api|access|secret|private|signing|encryption|auth)[_-]?key)"
+)
+_INERT = r"""[^\s\pZ\pC"'`$;|&<>(){}\[\]\\,]"""
+# A leading slash, dot, tilde or dash makes a path or a flag, not a secret.
+_VALUE = rf"""([^\s\pZ\pC"'`$;|&<>(){{}}\[\]\\,/.~=-]{_INERT}{{3,}})"""
+_LINE_BREAK = r"(?:\r?\n|\\n)"
+_BASE64 = "[A-Za-z0-9+/]"
+
+# Group 1 of each is the secret.
+_KNOWN_SHAPES = (
+    rf"({TOKEN_PREFIX}[a-z]+_[\w-]{{40,}})",
+    r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b",
+    r"\b(gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}|glpat-[\w-]{20,})",
+    r"\b(xox[a-z]-[A-Za-z0-9-]{10,}|xapp-[A-Za-z0-9-]{10,})",
+    r"hooks\.slack\.com/services/([A-Za-z0-9/]{20,})",
+    r"(?:\b|bot)([0-9]{6,12}:[\w-]{35})(?:[^\w-]|$)",
+    r"\b(sk-[\w-]{20,}|[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{20,})",
+    r"\b(AIza[\w-]{35}|npm_[A-Za-z0-9]{36}|hf_[A-Za-z0-9]{30,}|pypi-[\w-]{50,})",
+    r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})",
+    r"(?i:\bbearer|authorization:[ \t]*(?:basic|token))[ \t]+([\w+=][\w.~+/=-]{15,})",
+    r"""://[^\s/:@]*:([^\s\pZ\pC"'`$;|&<>(){}\\/@#?]+)@""",
+    rf"PRIVATE KEY-----{_LINE_BREAK}((?:{_BASE64}{{40,}}{_LINE_BREAK})*"
+    rf"(?:{_BASE64}{{16,}}=*|{_BASE64}+=+))",
+)
+_NAMED_VALUES = (
+    # `TOKEN= ./run` runs a command, so a space may follow the sign only if one comes before.
+    rf"""(?i){_SECRET_NAME}["']?(?:=|[ \t]+=[ \t]*)["']?{_VALUE}""",
+    rf"""(?i){_SECRET_NAME}["']?[ \t]*:[ \t]*["']{_VALUE}""",
+    rf"""(?im)^[ \t-]*[\w.-]*{_SECRET_NAME}:[ \t]+{_VALUE}[ \t\r]*$""",
+    rf"""(?i)--[\w-]*{_SECRET_NAME}[ \t]+["']?{_VALUE}""",
+)
+# In a sentence ("rotate the token: staging"), a plain word is not taken for a secret.
+_VALUE_IN_PROSE = rf"(?i){_SECRET_NAME}(?::|[ \t]+is)[ \t]*{_VALUE}"
+_NOT_A_SECRET = r"(?i)true|false|null|none|https?:.*"
+_PLAIN_WORD = r"[\pL-]{1,19}[.:!?]*"
+
+
+class Redactor:
+    def __init__(self, known_secrets: Iterable[str] = ()) -> None:
+        known = [secret for secret in known_secrets if len(secret) >= _SHORTEST_KNOWN_SECRET]
+        shapes = [*_KNOWN_SHAPES, *(f"({re2.escape(secret)})" for secret in known)]
+        harmless = re2.compile(_NOT_A_SECRET)
+        harmless_in_prose = re2.compile(f"{_NOT_A_SECRET}|{_PLAIN_WORD}")
+        self._rules = [
+            *((re2.compile(shape), None) for shape in shapes),
+            *((re2.compile(named), harmless) for named in _NAMED_VALUES),
+            (re2.compile(_VALUE_IN_PROSE), harmless_in_prose),
+        ]
+        self._any_rule = re2.compile("|".join(f"(?:{rule.pattern})" for rule, _ in self._rules))
+        self._secret_key = re2.compile(rf"(?i)(?:{_SECRET_NAME}|authorization)$")
+
+    def text(self, text: str) -> str:
+        return self.measure(text)[0]
+
+    def measure(self, text: str) -> tuple[str, int]:
+        """The redacted text, and how many characters were taken out of it."""
+        # Logs can hold lone surrogates, which RE2 cannot be given.
+        text = text.encode(errors="replace").decode()
+        if not self._any_rule.search(text):
+            return text, 0
+        kept: list[str] = []
+        position = hidden = 0
+        for start, end in sorted(self._spans(text)):
+            if end <= position:
+                continue
+            if start > position or not kept:
+                kept += [text[position:start], REDACTED]
+            hidden += end - max(start, position)
+            position = end
+        return "".join([*kept, text[position:]]), hidden
+
+    def json(self, value: Any) -> Any:
+        """Redact every string in a JSON value. Keys stay as they are."""
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, list):
+            return [self.json(item) for item in value]
+        if isinstance(value, dict):
+            return {key: self._member(key, item) for key, item in value.items()}
+        return value
+
+    def _member(self, key: str, value: Any) -> Any:
+        if value and isinstance(value, str) and self._secret_key.search(key):
+            return REDACTED
+        return self.json(value)
+
+    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+        for rule, harmless in self._rules:
+            for match in rule.finditer(text):
+                if harmless is None or not harmless.fullmatch(match.group(1)):
+                    yield match.span(1)
