@@ -128,6 +128,17 @@ class SlackDriver(ChatDriver):
         return self._last_actor
 
 
+async def ask(gateway, slack, question="Which region?", **fields):
+    """Ask a question, and return its row and its card once that is delivered."""
+    row = await gateway.question(question, **fields)
+    await gateway.delivery(row, "delivered")
+    return row, await slack.card(question)
+
+
+async def quote_of(gateway, row):
+    return (await gateway.decided(row))["outcome"]["quote"]
+
+
 def _shown(message):
     seen = message.appearance
     return Shown(

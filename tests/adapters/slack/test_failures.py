@@ -1,0 +1,79 @@
+"""What the outbox is told when Slack says no."""
+
+import pytest
+
+from adapters.slack.surface import SlackSurface
+from gateway.model.cards import Card, Code
+from gateway.model.chats import Chat
+from gateway.model.settings import Bot
+from gateway.ports.failures import DeliveryError, NotNowError, RefusedError
+from gateway.ports.surface import Post
+from tests.support.gateway import free_port
+
+CARD = Card("Deploy v2?", (Code("deploy v2"),))
+
+
+def surface_for(slack, api_url=None):
+    """Sending needs no desk."""
+    return SlackSurface(Bot("sl", "slack", slack.token, "http", api_url or slack.sim.api_url), None)
+
+
+def post_to(chat):
+    return Post(Chat("sl", chat), CARD, key="key")
+
+
+async def test_a_burst_is_held_back_before_slack_has_to_refuse_it(slack):
+    surface = surface_for(slack)
+
+    with pytest.raises(NotNowError):
+        for _ in range(100):
+            await surface.post(post_to(slack.hitl_chat))
+    await surface.post(post_to(slack.team_chat))
+
+    assert {call.outcome for call in slack.sim.calls()} == {"ok"}
+
+
+async def test_retry_after_pauses_that_method_in_every_channel(slack):
+    surface = surface_for(slack)
+    message = await surface.post(post_to(slack.hitl_chat))
+    slack.flood_limit_next_post(600)
+
+    for chat in (slack.hitl_chat, slack.team_chat):
+        with pytest.raises(NotNowError) as raised:
+            await surface.post(post_to(chat))
+        assert raised.value.seconds > 500
+    await surface.update(message, CARD)
+
+    assert len(slack.sim.calls("chat.postMessage")) == 2
+
+
+@pytest.mark.parametrize(
+    ("code", "for_good"),
+    [(None, False), ("fatal_error", False), ("token_revoked", False), ("is_archived", True)],
+)
+async def test_only_a_lasting_refusal_ends_the_retries(slack, code, for_good):
+    slack.sim.faults.fail_next("chat.postMessage", code)
+
+    with pytest.raises(DeliveryError, match=code or "503") as raised:
+        await surface_for(slack).post(post_to(slack.hitl_chat))
+
+    assert isinstance(raised.value, RefusedError) == for_good
+    assert len(slack.sim.calls()) == 1
+
+
+async def test_an_unreachable_slack_is_worth_another_try(slack):
+    surface = surface_for(slack, f"http://127.0.0.1:{free_port()}/api/")
+
+    with pytest.raises(DeliveryError, match="did not answer") as raised:
+        await surface.post(post_to(slack.hitl_chat))
+
+    assert not isinstance(raised.value, RefusedError)
+
+
+async def test_a_deleted_card_is_not_edited_again(slack):
+    surface = surface_for(slack)
+    message = await surface.post(post_to(slack.hitl_chat))
+    slack.people["ada"].delete(slack.message(slack.messages()[0]))
+
+    with pytest.raises(RefusedError, match="message_not_found"):
+        await surface.update(message, CARD)
