@@ -11,8 +11,8 @@ import telegram
 from adapters.telegram.answering import Answerer
 from adapters.telegram.api import Api, RawUpdate
 from adapters.telegram.reading import Reader, place
+from gateway.model.errors import UnavailableError
 from gateway.ports.desk import Desk, Reaction
-from gateway.ports.failures import StoreUnavailableError
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -33,14 +33,14 @@ class Intake:
     async def take(self, raw: RawUpdate) -> None:
         """Return once the update may be acknowledged.
 
-        Only an outage raises: `StoreUnavailableError`, or `DeliveryError` before the bot knows
+        Only an outage raises: `UnavailableError`, or `DeliveryError` before the bot knows
         who it is. An update that fails in any other way is logged and given up, as it would
         otherwise hold up all later ones.
         """
         reader = Reader(self._bot_name, await self._api.identity())
         try:
             await self._route(reader, telegram.Update.de_json(raw, self._api))
-        except StoreUnavailableError:
+        except UnavailableError:
             raise
         except Exception:
             log.exception("Bot %s gave up on update %s.", self._bot_name, raw["update_id"])
@@ -83,7 +83,7 @@ async def _react(
     """Store what a person did, and tell them how it went, also if it is given up."""
     try:
         reaction = await _retrying(store)
-    except StoreUnavailableError:
+    except UnavailableError:
         raise  # the update will come again, and a press can be answered only once
     except Exception:
         await answer(NOT_RECORDED)
@@ -95,7 +95,7 @@ async def _retrying(call: Callable[[], Awaitable[Result]]) -> Result:
     for delay in RETRY_DELAYS:
         try:
             return await call()
-        except StoreUnavailableError:
+        except UnavailableError:
             raise
         except Exception:
             await asyncio.sleep(delay)

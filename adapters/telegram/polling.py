@@ -6,7 +6,8 @@ from adapters.telegram.api import Api
 from adapters.telegram.errors import CompetingPollerError, WebhookSetError, translated
 from adapters.telegram.intake import Intake
 from adapters.telegram.status import Status
-from gateway.ports.failures import DeliveryError, StoreUnavailableError
+from gateway.model.errors import UnavailableError
+from gateway.ports.failures import DeliveryError
 
 LONG_POLL = 25  # seconds
 
@@ -25,7 +26,7 @@ class Poller:
             try:
                 await self._poll(wait)
                 wait = LONG_POLL
-            except (DeliveryError, StoreUnavailableError) as error:
+            except (DeliveryError, UnavailableError) as error:
                 # Only a poll that is left in peace shows that a competitor has gone.
                 wait = LONG_POLL if isinstance(error, CompetingPollerError) else 0
                 await self._status.back_off(error)

@@ -11,8 +11,9 @@ from adapters.telegram.errors import translated
 from adapters.telegram.intake import Intake
 from adapters.telegram.redaction import REDACTOR
 from adapters.telegram.status import Status
+from gateway.model.errors import UnavailableError
 from gateway.model.settings import Bot, Server
-from gateway.ports.failures import DeliveryError, StoreUnavailableError
+from gateway.ports.failures import DeliveryError
 from gateway.ports.surface import Acknowledgement, Inbound
 
 log = logging.getLogger(__name__)
@@ -62,7 +63,7 @@ class Webhook:
             return Acknowledgement(400, "The body is not a Telegram update.")
         try:
             await self._intake.take(update)
-        except (DeliveryError, StoreUnavailableError) as error:
+        except (DeliveryError, UnavailableError) as error:
             log.warning("Telegram must send update %s again. %s", update["update_id"], error)
             return Acknowledgement(503, "The update could not be stored yet.")
         return Acknowledgement(200)
