@@ -1,0 +1,43 @@
+"""Agents, and the hashes of their tokens."""
+
+from sqlalchemy import Connection, bindparam, func, insert, select, update
+
+from gateway.model.agents import Agent
+from gateway.store.schema import agents
+from gateway.store.statements import is_postgres
+
+_RECORDS = select(agents.c.record)
+_GET = _RECORDS.where(agents.c.id == bindparam("id"))
+_BY_TOKEN = _RECORDS.where(agents.c.token_hash == bindparam("token_hash"))
+_TREE_LOCKS = 0x5A150
+
+
+class Agents:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def get(self, agent_id: str) -> Agent | None:
+        record = self._db.scalar(_GET, {"id": agent_id})
+        return Agent.from_stored(record) if record else None
+
+    def holding(self, token_hash: str) -> Agent | None:
+        record = self._db.scalar(_BY_TOKEN, {"token_hash": token_hash})
+        return Agent.from_stored(record) if record else None
+
+    def in_tree(self, tree: str) -> list[Agent]:
+        records = self._db.scalars(_RECORDS.where(agents.c.tree == tree))
+        return [Agent.from_stored(record) for record in records]
+
+    def lock_tree(self, tree: str) -> None:
+        """Let one transaction at a time ask, register or end within a tree."""
+        if is_postgres(self._db):
+            self._db.execute(select(func.pg_advisory_xact_lock(_TREE_LOCKS, func.hashtext(tree))))
+
+    def add(self, agent: Agent, token_hash: str) -> None:
+        row = {"id": agent.id, "tree": agent.tree, "record": agent.model_dump_json()}
+        self._db.execute(insert(agents), {**row, "token_hash": token_hash})
+
+    def end(self, ended: Agent) -> None:
+        """Store the ended agent, and forget its token."""
+        values = {"record": ended.model_dump_json(), "token_hash": None}
+        self._db.execute(update(agents).where(agents.c.id == ended.id).values(values))

@@ -1,0 +1,35 @@
+"""What the services need from a database."""
+
+from collections.abc import Callable
+from typing import Protocol, TypeVar
+
+from sqlalchemy.exc import DBAPIError
+
+from gateway.model.errors import UnavailableError
+from gateway.store.tx import Tx
+
+T = TypeVar("T")
+
+
+class Store(Protocol):
+    async def write(self, work: Callable[[Tx], T]) -> T:
+        """Run `work` in a transaction, and return once that is durable.
+
+        It runs on another thread and may be run again after a conflict, so it must change
+        nothing but the database. If it raises, nothing that it wrote is kept.
+        """
+
+    async def read(self, work: Callable[[Tx], T]) -> T:
+        """Run `work` on one consistent view of all that is committed."""
+
+    def close(self) -> None: ...
+
+
+def cause_of(error: Exception) -> str:
+    """The driver's first line. SQLAlchemy's own message would quote the statement."""
+    cause = error.orig if isinstance(error, DBAPIError) else error
+    return str(cause).strip().partition("\n")[0]
+
+
+def unavailable(error: Exception) -> UnavailableError:
+    return UnavailableError(f"The database is unavailable: {cause_of(error)}. Try again shortly.")

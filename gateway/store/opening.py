@@ -1,0 +1,15 @@
+"""Opening the database that the config names."""
+
+from gateway.model.settings import Config
+from gateway.store.base import Store
+from gateway.store.postgres import PostgresStore
+from gateway.store.sqlite import SqliteStore
+
+SQLITE_FILE = "sayso.db"
+
+
+def open_store(config: Config, *, serving: bool) -> Store:
+    """Open it and migrate it. One process may be `serving`; commands can run beside that one."""
+    if config.database:
+        return PostgresStore(config.database, serving=serving)
+    return SqliteStore(config.data_dir / SQLITE_FILE, serving=serving)

@@ -1,0 +1,167 @@
+"""Requests. Statements on the hot path are built once, here at import."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, func, insert, select, text, update
+
+from gateway.model.payload import Payload
+from gateway.model.requests import (
+    Closure,
+    Context,
+    DeliveryState,
+    Escalation,
+    Request,
+    Rules,
+    Status,
+)
+from gateway.store.schema import requests
+
+SELECT_REQUESTS = select(
+    requests.c.seq,
+    requests.c.id,
+    requests.c.kind,
+    requests.c.created_at,
+    requests.c.expires_at,
+    requests.c.stage,
+    requests.c.stage_ends_at,
+    requests.c.deliver_at,
+    requests.c.delivery,
+    requests.c.stuck,
+    requests.c.payload,
+    requests.c.context,
+    requests.c.rules,
+    requests.c.escalation,
+    requests.c.closure,
+)
+_IS_PENDING = requests.c.status == Status.PENDING.value
+_GET = SELECT_REQUESTS.where(requests.c.id == bindparam("request_id"))
+_LOCK = _GET.with_for_update(key_share=True)
+_BY_IDEMPOTENCY_KEY = SELECT_REQUESTS.add_columns(requests.c.fingerprint).where(
+    requests.c.credential == bindparam("credential"),
+    requests.c.idempotency_key == bindparam("key"),
+)
+_INSERT = insert(requests)
+_UPDATE = update(requests).where(requests.c.id == bindparam("request_id"))
+_UPDATE_IF_PENDING = _UPDATE.where(_IS_PENDING)
+_COUNT_PENDING = text(
+    "INSERT INTO pending_counts (owner, pending) VALUES (:owner, :change) ON CONFLICT (owner) "
+    "DO UPDATE SET pending = pending_counts.pending + excluded.pending RETURNING pending"
+)
+_DUE = (
+    select(requests.c.id)
+    .where(requests.c.due_at <= bindparam("now"))
+    .order_by(requests.c.due_at)
+    .limit(bindparam("most"))
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Idempotency:
+    key: str
+    fingerprint: str
+
+
+class Requests:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def get(self, request_id: str) -> Request | None:
+        row = self._db.execute(_GET, {"request_id": request_id}).first()
+        return request_from(row) if row else None
+
+    def lock(self, request_id: str) -> Request | None:
+        """Read it, and keep every other transaction from changing it until this one ends."""
+        row = self._db.execute(_LOCK, {"request_id": request_id}).first()
+        return request_from(row) if row else None
+
+    def repeated(self, credential: str, key: str) -> tuple[Request, str] | None:
+        """The request made under this idempotency key, and its body's fingerprint."""
+        row = self._db.execute(_BY_IDEMPOTENCY_KEY, {"credential": credential, "key": key}).first()
+        return (request_from(row), row.fingerprint) if row else None
+
+    def add(self, request: Request, idempotency: Idempotency | None) -> None:
+        self._db.execute(
+            _INSERT,
+            {
+                "id": request.id,
+                "kind": request.kind,
+                "created_at": request.created_at,
+                "expires_at": request.expires_at,
+                "credential": request.rules.credential,
+                "idempotency_key": idempotency.key if idempotency else None,
+                "fingerprint": idempotency.fingerprint if idempotency else None,
+                "tree": request.rules.tree,
+                "payload": request.payload.model_dump_json(),
+                "context": request.context.model_dump_json(),
+                "rules": request.rules.model_dump_json(),
+                "stuck": request.stuck,
+                **_progress(request),
+            },
+        )
+
+    def save(self, request: Request) -> None:
+        """Store a step forward. The condition is a second guard on top of the caller's lock."""
+        values = {"request_id": request.id, **_progress(request)}
+        if self._db.execute(_UPDATE_IF_PENDING, values).rowcount != 1:
+            raise RuntimeError(f"{request.id} is closed, and a closed request never changes")
+
+    def set_delivery(self, request_id: str, state: DeliveryState) -> None:
+        self._db.execute(_UPDATE, {"request_id": request_id, "delivery": state.value})
+
+    def set_stuck(self, request_id: str, stuck: bool) -> None:
+        self._db.execute(_UPDATE, {"request_id": request_id, "stuck": stuck})
+
+    def count_pending(self, owner: str, change: int) -> int:
+        """Move a key's count of pending requests, and return it."""
+        counted = self._db.execute(_COUNT_PENDING, {"owner": owner, "change": change})
+        return int(counted.scalar_one())
+
+    def due(self, now: datetime, most: int) -> list[str]:
+        return list(self._db.scalars(_DUE, {"now": now, "most": most}))
+
+    def pending_in_tree(self, tree: str, *, lock: bool = False) -> list[Request]:
+        query = SELECT_REQUESTS.where(requests.c.tree == tree, _IS_PENDING).order_by(requests.c.seq)
+        if lock:
+            query = query.with_for_update(key_share=True)
+        return [request_from(row) for row in self._db.execute(query)]
+
+    def tally_tree(self, tree: str) -> list[tuple[str, Status, int]]:
+        """How many requests the tree has of each kind and status."""
+        groups = (requests.c.kind, requests.c.status)
+        query = select(*groups, func.count()).where(requests.c.tree == tree).group_by(*groups)
+        return [(kind, Status(status), count) for kind, status, count in self._db.execute(query)]
+
+
+def _progress(request: Request) -> dict[str, Any]:
+    return {
+        "status": request.status.value,
+        "stage": request.stage,
+        "stage_ends_at": request.stage_ends_at,
+        "deliver_at": request.deliver_at,
+        "due_at": request.due_at,
+        "delivery": request.delivery.value,
+        "escalation": request.escalation.model_dump_json() if request.escalation else None,
+        "closure": request.closure.model_dump_json() if request.closure else None,
+    }
+
+
+def request_from(row: Row[*tuple[Any, ...]]) -> Request:
+    return Request(
+        seq=row.seq,
+        id=row.id,
+        kind=row.kind,
+        payload=Payload.from_stored(row.payload),
+        context=Context.from_stored(row.context),
+        rules=Rules.from_stored(row.rules),
+        created_at=row.created_at,
+        expires_at=row.expires_at,
+        stage=row.stage,
+        stage_ends_at=row.stage_ends_at,
+        deliver_at=row.deliver_at,
+        delivery=DeliveryState(row.delivery),
+        escalation=Escalation.from_stored(row.escalation) if row.escalation else None,
+        closure=Closure.from_stored(row.closure) if row.closure else None,
+        stuck=row.stuck,
+    )

@@ -1,0 +1,203 @@
+"""The tables. A change here needs a migration; a test compares the two."""
+
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    text,
+)
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+class Instant(TypeDecorator[datetime]):
+    """Unix milliseconds, which compare and sort alike on every database."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else (value - _EPOCH) // _MILLISECOND
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else _EPOCH + value * _MILLISECOND
+
+
+# SQLite numbers rows by itself only in a column of exactly this type.
+Serial = BigInteger().with_variant(Integer, "sqlite")
+
+metadata = MetaData()
+
+
+def _request_id(*, primary_key: bool = False) -> Column[str]:
+    reference = ForeignKey("requests.id", ondelete="CASCADE")
+    return Column("request_id", Text, reference, nullable=False, primary_key=primary_key)
+
+
+def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    condition = text(where)
+    return Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
+
+
+# JSON is kept as text: PostgreSQL's own JSON types refuse \u0000, and jsonb reorders keys.
+requests = Table(
+    "requests",
+    metadata,
+    Column("seq", Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("created_at", Instant, nullable=False),
+    Column("expires_at", Instant),
+    Column("stage", Integer, nullable=False),
+    Column("stage_ends_at", Instant),
+    Column("deliver_at", Instant),
+    Column("due_at", Instant),
+    Column("delivery", Text, nullable=False),
+    Column("stuck", Boolean, nullable=False),
+    Column("credential", Text, nullable=False),
+    Column("idempotency_key", Text),
+    Column("fingerprint", Text),
+    Column("tree", Text),
+    Column("payload", Text, nullable=False),
+    Column("context", Text, nullable=False),
+    Column("rules", Text, nullable=False),
+    Column("escalation", Text),
+    Column("closure", Text),
+    _partial_index("requests_due", "due_at", where="due_at IS NOT NULL"),
+    _partial_index("requests_of_tree", "tree", "status", "kind", where="tree IS NOT NULL"),
+    _partial_index(
+        "requests_idempotency",
+        "credential",
+        "idempotency_key",
+        where="idempotency_key IS NOT NULL",
+        unique=True,
+    ),
+    sqlite_autoincrement=True,
+)
+
+# Counting a key's pending requests at each create would cost more the more there are.
+pending_counts = Table(
+    "pending_counts",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("pending", Integer, nullable=False),
+)
+
+# Each request's timeline and, in the order of `id`, the event stream.
+steps = Table(
+    "steps",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    _request_id(),
+    Column("type", Text, nullable=False),
+    Column("at", Instant, nullable=False),
+    Column("actor", Text),
+    Column("surface", Text),
+    Column("detail", Text),
+    Index("steps_of_request", "request_id"),
+    sqlite_autoincrement=True,
+)
+
+agents = Table(
+    "agents",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("tree", Text, nullable=False),
+    Column("token_hash", Text, unique=True),
+    Column("record", Text, nullable=False),
+    Index("agents_of_tree", "tree"),
+)
+
+copies = Table(
+    "copies",
+    metadata,
+    Column("seq", Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    _request_id(),
+    Column("bot", Text, nullable=False),
+    Column("chat", Text, nullable=False),
+    Column("thread", Text),
+    Column("names_source", Boolean, nullable=False),
+    Column("detour", Text),
+    Column("state", Text, nullable=False),
+    Column("sends", Integer, nullable=False),
+    Column("last_error", Text),
+    Column("attached", Text),
+    Column("draft_by", Text),
+    Index("copies_of_request", "request_id"),
+    Index("copies_in_chat", "bot", "chat"),
+)
+
+messages = Table(
+    "messages",
+    metadata,
+    Column("bot", Text, primary_key=True),
+    Column("chat", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("thread", Text),
+    Column("copy_id", Text, ForeignKey("copies.id", ondelete="CASCADE"), nullable=False),
+    Column("shows", Text),
+    Index("messages_of_copy", "copy_id"),
+    Index("messages_in_thread", "bot", "chat", "thread"),
+)
+
+chat_moves = Table(
+    "chat_moves",
+    metadata,
+    Column("bot", Text, primary_key=True),
+    Column("old_id", Text, primary_key=True),
+    Column("new_id", Text, nullable=False),
+)
+
+drafts = Table(
+    "drafts",
+    metadata,
+    _request_id(primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("draft", Text, nullable=False),
+)
+
+# Kept as long as their request, because catching up reads a thread again at any age.
+seen_updates = Table(
+    "seen_updates",
+    metadata,
+    _request_id(primary_key=True),
+    Column("bot", Text, primary_key=True),
+    Column("update_id", Text, primary_key=True),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("seq", Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    _request_id(),
+    Column("kind", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("lane", Text, nullable=False),
+    Column("priority", Integer, nullable=False),
+    Column("concurrency", Integer, nullable=False),
+    Column("most_attempts", Integer),
+    Column("attempts", Integer, nullable=False),
+    Column("created_at", Instant, nullable=False),
+    # When it may next start: for a leased job, when the lease runs out. Null once given up.
+    Column("due_at", Instant),
+    Column("leased", Boolean, nullable=False),
+    Column("last_error", Text),
+    Column("body", Text),
+    Index("outbox_lane", "lane", "priority", "seq"),
+    Index("outbox_due", "due_at", "lane"),
+    Index("outbox_of_request", "request_id"),
+)

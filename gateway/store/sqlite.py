@@ -1,0 +1,173 @@
+"""SQLite: one writer thread whose queued transactions share a commit, and reader threads."""
+
+import asyncio
+import fcntl
+import sqlite3
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any, cast
+
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event
+from sqlalchemy.exc import DatabaseError, OperationalError
+
+from gateway.model.errors import StartupError, UnavailableError
+from gateway.store.base import T, cause_of, unavailable
+from gateway.store.migrate import migrate
+from gateway.store.tx import Tx
+
+_READERS = 4
+_MOST_IN_A_COMMIT = 100
+_OUTAGES = (OperationalError, sqlite3.OperationalError)
+
+
+@dataclass(slots=True)
+class _Write:
+    work: Callable[[Tx], Any]
+    future: asyncio.Future[Any]
+    result: Any = None
+    error: Exception | None = None
+
+
+class _Session:
+    """One thread's connection. Transactions go straight to the driver, which is much cheaper."""
+
+    def __init__(self, db: Connection) -> None:
+        self.tx = Tx(db)
+        self.driver = cast(sqlite3.Connection, db.connection.driver_connection)
+
+
+class SqliteStore:
+    def __init__(self, path: Path, *, serving: bool) -> None:
+        self._engine = _engine(path)
+        self._closing = ExitStack()
+        self._idle_readers: SimpleQueue[_Session] = SimpleQueue()
+        self._writes: SimpleQueue[_Write | None] = SimpleQueue()
+        try:
+            if serving:
+                _claim(path, self._closing)
+            writer = self._open(path)
+        except BaseException:
+            self._closing.close()
+            raise
+        self._readers = ThreadPoolExecutor(_READERS, thread_name_prefix="sqlite-reader")
+        self._writer = threading.Thread(
+            target=self._write_until_closed, args=(writer,), name="sqlite-writer", daemon=True
+        )
+        self._writer.start()
+
+    def _open(self, path: Path) -> _Session:
+        try:
+            db = self._closing.enter_context(self._engine.connect())
+            writer = _Session(db)
+            writer.driver.execute("BEGIN IMMEDIATE")
+            migrate(db)
+            writer.driver.commit()
+            for _ in range(_READERS):
+                reader = self._closing.enter_context(self._engine.connect())
+                self._idle_readers.put(_Session(reader))
+        except (DatabaseError, sqlite3.DatabaseError) as error:
+            raise StartupError(f"Cannot open the database {path}: {cause_of(error)}.") from None
+        return writer
+
+    async def write(self, work: Callable[[Tx], T]) -> T:
+        if not self._writer.is_alive():
+            raise UnavailableError("The gateway is shutting down. Try again shortly.")
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._writes.put(_Write(work, future))
+        return await future
+
+    async def read(self, work: Callable[[Tx], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._readers, self._read, work)
+
+    def close(self) -> None:
+        self._writes.put(None)
+        self._writer.join()
+        self._readers.shutdown()
+        self._closing.close()
+
+    def _read(self, work: Callable[[Tx], T]) -> T:
+        session = self._idle_readers.get()
+        try:
+            session.driver.execute("BEGIN")
+            return work(session.tx)
+        except _OUTAGES as error:
+            raise unavailable(error) from error
+        finally:
+            session.driver.rollback()
+            self._idle_readers.put(session)
+
+    def _write_until_closed(self, session: _Session) -> None:
+        while True:
+            queued = [self._writes.get()]
+            with suppress(Empty):
+                while len(queued) < _MOST_IN_A_COMMIT:
+                    queued.append(self._writes.get_nowait())
+            if batch := [write for write in queued if write]:
+                _commit_together(session, batch)
+                batch[0].future.get_loop().call_soon_threadsafe(_report, batch)
+            if None in queued:
+                return
+
+
+def _commit_together(session: _Session, batch: list[_Write]) -> None:
+    driver = session.driver
+    try:
+        driver.execute("BEGIN IMMEDIATE")
+        for write in batch:
+            driver.execute("SAVEPOINT work")
+            try:
+                write.result = write.work(session.tx)
+            except _OUTAGES:
+                raise  # SQLite may have rolled the whole transaction back
+            except Exception as error:
+                write.error = error
+                driver.execute("ROLLBACK TO work")
+        driver.execute("COMMIT")
+    except (DatabaseError, sqlite3.Error) as error:
+        with suppress(sqlite3.Error):
+            driver.rollback()
+        for write in batch:
+            write.error = unavailable(error)
+
+
+def _report(batch: list[_Write]) -> None:
+    for write in batch:
+        if write.future.cancelled():
+            continue
+        if write.error:
+            write.future.set_exception(write.error)
+        else:
+            write.future.set_result(write.result)
+
+
+def _engine(path: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        poolclass=NullPool,
+        hide_parameters=True,
+        # The driver starts no transaction by itself. The timeout is for a command run beside us.
+        connect_args={"isolation_level": None, "check_same_thread": False, "timeout": 10},
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(driver: sqlite3.Connection, _record: object) -> None:
+        driver.execute("PRAGMA journal_mode = WAL")
+        driver.execute("PRAGMA synchronous = FULL")
+        driver.execute("PRAGMA foreign_keys = ON")
+
+    return engine
+
+
+def _claim(path: Path, closing: ExitStack) -> None:
+    """The system frees the lock when the process dies, however it dies."""
+    lock = closing.enter_context(path.with_suffix(".lock").open("a"))
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        message = f"Another gateway is serving {path}. Stop it, or give this one its own dataDir."
+        raise StartupError(message) from None

@@ -1,0 +1,66 @@
+"""Timelines, which are also the event stream."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, func, insert, select
+
+from gateway.model.events import PUBLISHED, Step, StepType
+from gateway.model.requests import Request
+from gateway.store.requests import SELECT_REQUESTS, request_from
+from gateway.store.schema import requests, steps
+from gateway.store.statements import is_postgres
+
+_STEP_COLUMNS = (steps.c.type, steps.c.at, steps.c.actor, steps.c.surface, steps.c.detail)
+_INSERT = insert(steps)
+_TIMELINE = select(*_STEP_COLUMNS).where(steps.c.request_id == bindparam("id")).order_by(steps.c.id)
+_PUBLISHED_AFTER = (
+    SELECT_REQUESTS.add_columns(steps.c.id.label("position"), *_STEP_COLUMNS)
+    .join_from(steps, requests)
+    .where(steps.c.id > bindparam("after"), steps.c.type.in_([step.value for step in PUBLISHED]))
+    .order_by(steps.c.id)
+    .limit(bindparam("most"))
+)
+_ORDER_LOCK = select(func.pg_advisory_xact_lock(0x5A150_02))
+
+
+class Steps:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def append(self, taken: Sequence[tuple[str, Step]]) -> None:
+        """Add steps, each with its request's id. Call it last in a transaction.
+
+        On PostgreSQL the lock, held until commit, makes ids become visible in order. Without it
+        a reader could pass an id whose transaction had not committed yet, and never see it.
+        """
+        if is_postgres(self._db):
+            self._db.execute(_ORDER_LOCK)
+        rows = [
+            {
+                "request_id": request_id,
+                "type": step.type.value,
+                "at": step.at,
+                "actor": step.by,
+                "surface": step.surface,
+                "detail": json.dumps(step.detail) if step.detail else None,
+            }
+            for request_id, step in taken
+        ]
+        self._db.execute(_INSERT, rows)
+
+    def timeline(self, request_id: str) -> list[Step]:
+        return [_step_from(row) for row in self._db.execute(_TIMELINE, {"id": request_id})]
+
+    def published_after(self, position: int, most: int) -> list[tuple[int, Step, Request]]:
+        rows = self._db.execute(_PUBLISHED_AFTER, {"after": position, "most": most})
+        return [(row.position, _step_from(row), request_from(row)) for row in rows]
+
+    def last_position(self) -> int:
+        return self._db.scalar(select(func.max(steps.c.id))) or 0
+
+
+def _step_from(row: Row[*tuple[Any, ...]]) -> Step:
+    detail = json.loads(row.detail) if row.detail else {}
+    return Step(StepType(row.type), row.at, row.actor, row.surface, detail)

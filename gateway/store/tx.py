@@ -1,0 +1,21 @@
+"""One transaction's way into each table."""
+
+from sqlalchemy import Connection
+
+from gateway.store.agents import Agents
+from gateway.store.chat_input import ChatInput
+from gateway.store.copies import Copies, Messages
+from gateway.store.outbox import Outbox
+from gateway.store.requests import Requests
+from gateway.store.steps import Steps
+
+
+class Tx:
+    def __init__(self, db: Connection) -> None:
+        self.requests = Requests(db)
+        self.steps = Steps(db)
+        self.agents = Agents(db)
+        self.copies = Copies(db)
+        self.messages = Messages(db)
+        self.chat_input = ChatInput(db)
+        self.outbox = Outbox(db)
