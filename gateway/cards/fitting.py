@@ -26,9 +26,8 @@ def whole_text(blocks: Sequence[Block]) -> str:
     return "\n\n".join(paragraphs) + "\n"
 
 
-def ever_shorter(blocks: Sequence[Block]) -> Iterator[tuple[Block, ...]]:
+def ever_shorter(blocks: Sequence[Block], most: int = 3000) -> Iterator[tuple[Block, ...]]:
     """The blocks with ever less of each, so that a long message cannot push the operation out."""
-    most = 3000
     while most >= 10:
         yield tuple(_cut(block, most) for block in blocks)
         most = most * 3 // 4

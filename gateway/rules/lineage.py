@@ -35,7 +35,7 @@ def new_agent(
         owner=asker.agent.owner if isinstance(asker, AgentActor) else asker.key.name,
         tree=agent_id,
         created_at=now,
-        task=sent.task,
+        task=sent.task or None,
         chat=where.chat,
         addressee=where.addressee,
         business=where.business,

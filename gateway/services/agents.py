@@ -1,0 +1,133 @@
+"""Registering agents, and ending them."""
+
+from gateway.model import clock
+from gateway.model.actors import Actor, AgentActor, Asker
+from gateway.model.agents import Agent, NewAgent
+from gateway.model.errors import InvalidInputError, NotFoundError
+from gateway.model.events import StepType
+from gateway.model.requests import Audience
+from gateway.model.tokens import AGENT_ID_PREFIX, hash_token, new_id, new_token
+from gateway.ports.hooks import AgentPass
+from gateway.rules import closures
+from gateway.rules.access import reaches_agent
+from gateway.rules.lineage import new_agent
+from gateway.services import lifecycle
+from gateway.services.asking import as_asker, check_still_running
+from gateway.services.core import Core
+from gateway.services.credentials import HOOK_OWNER_PREFIX
+from gateway.services.ledger import Ledger
+from gateway.services.signals import tree_topic
+from gateway.store.tx import Tx
+
+
+def no_such_agent(agent_id: str) -> NotFoundError:
+    return NotFoundError(f"There is no agent {agent_id!r} that this credential reaches.")
+
+
+def reachable(tx: Tx, actor: Actor, agent_id: str) -> Agent:
+    agent = tx.agents.get(agent_id)
+    if agent is None or not reaches_agent(agent, actor):
+        raise no_such_agent(agent_id)
+    return agent
+
+
+class Agents:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def register(self, actor: Actor, sent: NewAgent) -> AgentPass:
+        asker, redact = as_asker(actor), self._core.redactor.text
+        sent = sent.model_copy(update={"name": redact(sent.name), "task": redact(sent.task or "")})
+
+        def register(ledger: Ledger) -> AgentPass:
+            parent = _parent(ledger, asker, sent.parent_id)
+            agent = new_agent(
+                new_id(AGENT_ID_PREFIX),
+                sent,
+                asker,
+                parent,
+                ledger.config,
+                ledger.brain,
+                ledger.now,
+            )
+            return _admit(ledger, agent)
+
+        return await self._core.transact(register)
+
+    async def end(self, actor: Actor, agent_id: str, *, subtree: bool) -> None:
+        await self._core.transact(
+            lambda ledger: _end(ledger, reachable(ledger.tx, actor, agent_id), actor, subtree)
+        )
+
+
+class HookAgents:
+    """The agents that hooks start. No key stands behind them."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def start(self, hook: str, role: str, task: str) -> AgentPass:
+        agent_id = new_id(AGENT_ID_PREFIX)
+        agent = Agent(
+            id=agent_id,
+            name=hook,
+            role=role,
+            owner=HOOK_OWNER_PREFIX + hook,
+            tree=agent_id,
+            created_at=clock.now(),
+            task=self._core.redactor.text(task),
+            interactive=False,
+        )
+        return await self._core.transact(lambda ledger: _admit(ledger, agent))
+
+    async def end(self, agent_id: str) -> None:
+        def end(ledger: Ledger) -> None:
+            if agent := ledger.tx.agents.get(agent_id):
+                _end(ledger, agent, None, subtree=False)
+
+        await self._core.transact(end)
+
+
+def _parent(ledger: Ledger, asker: Asker, parent_id: str | None) -> Agent | None:
+    if isinstance(asker, AgentActor):
+        ledger.tx.agents.lock_tree(asker.agent.tree)
+        check_still_running(ledger, asker.agent)
+        return asker.agent
+    if parent_id is None:
+        return None
+    parent = ledger.tx.agents.get(parent_id)
+    if parent is None or not reaches_agent(parent, asker) or parent.ended_at:
+        raise InvalidInputError(f"This key has no running agent {parent_id!r}.", param="parentId")
+    return parent
+
+
+def _admit(ledger: Ledger, agent: Agent) -> AgentPass:
+    token = new_token("agent")
+    ledger.tx.agents.add(agent, hash_token(token))
+    return AgentPass(agent.id, token)
+
+
+def _end(ledger: Ledger, agent: Agent, actor: Actor | None, subtree: bool) -> None:
+    tx = ledger.tx
+    tx.agents.lock_tree(agent.tree)
+    ending = [agent]
+    if subtree:
+        ending = [member for member in tx.agents.in_tree(agent.tree) if agent.id in member.path]
+    for member in ending:
+        tx.agents.end(member.model_copy(update={"ended_at": member.ended_at or ledger.now}))
+    ledger.topics.add(tree_topic(agent.tree))
+    _let_go_of_requests(ledger, agent.tree, {member.id for member in ending}, actor)
+
+
+def _let_go_of_requests(ledger: Ledger, tree: str, ended: set[str], actor: Actor | None) -> None:
+    for locked in ledger.tx.requests.pending_in_tree(tree, lock=True):
+        request = lifecycle.catch_up(ledger, locked)
+        path = request.rules.agent_path
+        if not request.pending or not path:
+            continue
+        if path[-1] in ended and request.context.blocking:
+            closure = closures.by_cancelling(actor, "The agent that asked has ended.", ledger.now)
+            lifecycle.close(ledger, request, closure)
+        elif request.audience is Audience.PARENT and path[-2] in ended:
+            ledger.note(request, StepType.RELEASED, reason="Its parent ended.")
+            lifecycle.advance(ledger, request)

@@ -1,0 +1,135 @@
+"""Opening a request."""
+
+import hmac
+import json
+from dataclasses import dataclass, replace
+
+from gateway.kinds import KINDS
+from gateway.model import clock
+from gateway.model.actors import Actor, AgentActor, Asker, PersonActor, is_model
+from gateway.model.agents import Agent
+from gateway.model.asks import Ask
+from gateway.model.errors import (
+    ForbiddenError,
+    IdempotencyConflictError,
+    InvalidInputError,
+    RateLimitedError,
+    UnauthorizedError,
+)
+from gateway.model.requests import Audience, Request, Status
+from gateway.model.settings import Key
+from gateway.model.tokens import AGENT_ID_PREFIX, REQUEST_ID_PREFIX, new_id
+from gateway.rules.access import Rule, reaches_agent
+from gateway.rules.limits import TreeUsage, check_tree_usage, role_chain
+from gateway.rules.opening import Opener
+from gateway.services import lifecycle
+from gateway.services.core import Core
+from gateway.services.ledger import Ledger
+from gateway.store.requests import Idempotency
+
+
+@dataclass(frozen=True, slots=True)
+class Opened:
+    request: Request
+    created: bool  # False for a repeat under one idempotency key
+
+
+def as_asker(actor: Actor) -> Asker:
+    if isinstance(actor, PersonActor):
+        message = "A person's key decides, so it cannot also ask. Use an asking key."
+        raise ForbiddenError(message, Rule.SEPARATION)
+    return actor
+
+
+def check_still_running(ledger: Ledger, agent: Agent) -> None:
+    """Call it under the tree's lock: the agent may have ended since its token was checked."""
+    current = ledger.tx.agents.get(agent.id)
+    if current is None or current.ended_at:
+        raise UnauthorizedError(f"The agent {agent.id} has ended.")
+
+
+class Asking:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def open(self, actor: Actor, ask: Ask, idempotency_key: str | None = None) -> Opened:
+        core, asker = self._core, as_asker(actor)
+        agent = await self._agent_behind(asker, ask)
+        opener = Opener(asker, agent, core.config, core.brain(), core.redactor)
+        request = opener.open(new_id(REQUEST_ID_PREFIX), ask, clock.now())
+        idempotency = None
+        if idempotency_key is not None:
+            idempotency = Idempotency(idempotency_key, self._fingerprint(ask))
+        return await core.transact(lambda ledger: _open(ledger, request, asker, idempotency))
+
+    async def _agent_behind(self, asker: Asker, ask: Ask) -> Agent | None:
+        """A key may ask for one of its agents. Any other `agentId` is only a label."""
+        if isinstance(asker, AgentActor):
+            return asker.agent
+        agent_id = ask.agent_id
+        if agent_id is None or not agent_id.startswith(AGENT_ID_PREFIX):
+            return None
+        agent = await self._core.store.read(lambda tx: tx.agents.get(agent_id))
+        if agent is None or not reaches_agent(agent, asker):
+            raise InvalidInputError(f"This key has no agent {agent_id}.", param="agentId")
+        return agent
+
+    def _fingerprint(self, ask: Ask) -> str:
+        """It is taken before redaction, so it is keyed: a plain hash would give secrets away."""
+        body = json.dumps(ask.model_dump(mode="json", exclude_unset=True), sort_keys=True)
+        return hmac.digest(self._core.secret_key, b"idempotency:" + body.encode(), "sha256").hex()
+
+
+def _open(
+    ledger: Ledger, request: Request, asker: Asker, idempotency: Idempotency | None
+) -> Opened:
+    tree = request.rules.tree
+    if tree:
+        ledger.tx.agents.lock_tree(tree)
+    if idempotency and (earlier := _repeated(ledger, asker, idempotency)):
+        return Opened(earlier, created=False)
+    if isinstance(asker, AgentActor):
+        check_still_running(ledger, asker.agent)
+    if tree and is_model(asker):
+        check_tree_usage(request.kind, role_chain(asker, ledger.brain), _usage(ledger, tree))
+    _count_one_more(ledger, request.rules.owner, asker.key)
+    if request.audience is Audience.PARENT and _parent_has_ended(ledger, request):
+        request = replace(request, stage=request.stage + 1)
+    return Opened(lifecycle.begin(ledger, request, asker, idempotency), created=True)
+
+
+def _repeated(ledger: Ledger, asker: Asker, idempotency: Idempotency) -> Request | None:
+    found = ledger.tx.requests.repeated(asker.name, idempotency.key)
+    if found is None:
+        return None
+    earlier, fingerprint = found
+    if fingerprint != idempotency.fingerprint:
+        raise IdempotencyConflictError(
+            "This Idempotency-Key was used with another body. Use a new key for a new request.",
+            param="Idempotency-Key",
+            detail={"hitlId": earlier.id},
+        )
+    return earlier
+
+
+def _usage(ledger: Ledger, tree: str) -> TreeUsage:
+    tally = ledger.tx.requests.tally_tree(tree)
+    return TreeUsage(
+        pending=sum(count for _, status, count in tally if status is Status.PENDING),
+        questions=sum(count for kind, _, count in tally if not KINDS[kind].for_owners),
+    )
+
+
+def _count_one_more(ledger: Ledger, owner: str, key: Key | None) -> None:
+    most = key.max_pending if key else Key.max_pending
+    if ledger.tx.requests.count_pending(owner, +1) > most:
+        raise RateLimitedError(
+            f"This key has {most:,} pending requests, which is its maxPending. "
+            "Wait for some to close, or withdraw them.",
+            detail={"limit": "maxPending"},
+        )
+
+
+def _parent_has_ended(ledger: Ledger, request: Request) -> bool:
+    parent = ledger.tx.agents.get(request.rules.agent_path[-2])
+    return parent is None or parent.ended_at is not None

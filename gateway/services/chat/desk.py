@@ -1,0 +1,148 @@
+"""The desk that adapters hand updates to."""
+
+from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
+from functools import partial
+
+from gateway.cards.button_data import ButtonData
+from gateway.model.actors import PersonActor
+from gateway.model.cards import Card
+from gateway.model.chats import Chat, Message
+from gateway.model.copies import Copy, Posted
+from gateway.model.errors import TurnedAwayError
+from gateway.model.requests import Request, Verb
+from gateway.ports.desk import Command, OpenThread, Press, Reaction, Reply, Submission
+from gateway.ports.surface import Surface
+from gateway.rules.access import judge
+from gateway.services import copies, posting
+from gateway.services.chat.commands import Answerer
+from gateway.services.chat.in_flight import PostsInFlight
+from gateway.services.chat.matching import copies_in_thread, copy_shown_by
+from gateway.services.chat.moves import Move, notice
+from gateway.services.core import Core
+from gateway.services.ledger import Ledger
+from gateway.store.tx import Tx
+
+
+class ChatDesk:
+    def __init__(
+        self,
+        core: Core,
+        surfaces: Mapping[str, Surface],
+        in_flight: PostsInFlight,
+        commands: Mapping[str, Answerer],
+    ) -> None:
+        self._core = core
+        self._surfaces = surfaces
+        self._in_flight = in_flight
+        self._commands = commands
+
+    async def press(self, press: Press) -> Reaction:
+        return await self._use_button(press, Move.press)
+
+    async def submit(self, submission: Submission) -> Reaction:
+        def type_text(move: Move, data: ButtonData) -> Reaction:
+            return move.type(submission.text, data.reply_step)
+
+        return await self._use_button(submission, type_text)
+
+    async def reply(self, reply: Reply) -> Reaction:
+        chat = reply.message.chat
+        if self._surfaces[chat.bot].flat_threads:
+            await self._in_flight.recorded(chat.bot)
+            meant = await self._core.store.read(lambda tx: copies_in_thread(tx, reply))
+            card = None
+        else:
+            card = Message(chat, reply.to)
+            meant = await self._find_shown(card, ButtonData.parse(reply.button_data or ""))
+        if not meant:
+            return Reaction()
+        return await self._react(partial(self._take_reply, reply, meant, card))
+
+    async def command(self, command: Command) -> Card | None:
+        answer = self._commands.get(command.name)
+        return await answer(command, self._actor(command.chat, command.user)) if answer else None
+
+    async def chat_moved(self, chat: Chat, new_id: str) -> None:
+        await self._core.transact(lambda ledger: copies.chat_moved(ledger, chat, new_id))
+
+    async def chat_opened(self, chat: Chat) -> None:
+        await self._core.transact(lambda ledger: copies.chat_opened(ledger, chat))
+
+    async def open_threads(self, bot: str) -> Sequence[OpenThread]:
+        await self._in_flight.recorded(bot)
+        open_cards = await self._core.store.read(lambda tx: tx.messages.open_for(bot))
+        oldest: dict[Chat, str] = {}
+        for card in sorted((posted.message for posted in open_cards), key=lambda m: Decimal(m.id)):
+            oldest.setdefault(Chat(bot, card.chat.id, card.chat.thread or card.id), card.id)
+        return [OpenThread(thread, after) for thread, after in oldest.items()]
+
+    async def _use_button(
+        self, update: Press | Submission, play: Callable[[Move, ButtonData], Reaction]
+    ) -> Reaction:
+        data = ButtonData.parse(update.data)
+        found = await self._find_shown(update.card, data) if data else []
+        if data is None or not found:
+            return notice(self._core.say("chat.unknown_button"), refused=True)
+        chat = update.card.chat
+
+        def use(ledger: Ledger) -> Reaction:
+            request, copy = _take(ledger, found[0], update.card)
+            if not ledger.tx.chat_input.first_sight(request.id, chat.bot, update.update_id):
+                return Reaction()
+            return play(Move(ledger, request, copy, self._actor(chat, update.user)), data)
+
+        return await self._react(use)
+
+    def _take_reply(
+        self, reply: Reply, meant: list[Copy], card: Message | None, ledger: Ledger
+    ) -> Reaction:
+        chat = reply.message.chat
+        taken = [_take(ledger, copy, card) for copy in meant]
+        # Marked on every card that it could mean, so that it never answers the last one left.
+        first_sight = partial(ledger.tx.chat_input.first_sight, bot=chat.bot)
+        sightings = [first_sight(request.id, update_id=reply.update_id) for request, _ in taken]
+        if not all(sightings):
+            return Reaction()
+        if reply.user is None:
+            if not any(request.pending for request, _ in taken):
+                return Reaction()
+            return notice(ledger.say("chat.anonymous"), refused=True, private=False)
+        actor = self._actor(chat, reply.user)
+        could_answer = any(judge(request, actor, Verb.REPLY) is None for request, _ in taken)
+        request, copy = taken[0]
+        if not could_answer and (len(taken) > 1 or not request.pending):
+            return Reaction()  # people talking among themselves
+        if len(taken) > 1:
+            return notice(ledger.say("chat.which_card"), refused=True)
+        return Move(ledger, request, copy, actor).type(reply.text)
+
+    async def _find_shown(self, message: Message, data: ButtonData | None) -> list[Copy]:
+        def look(tx: Tx) -> list[Copy]:
+            copy = copy_shown_by(tx, message, data)
+            return [copy] if copy else []
+
+        if found := await self._core.store.read(look):
+            return found
+        await self._in_flight.recorded(message.chat.bot)
+        return await self._core.store.read(look)
+
+    async def _react(self, work: Callable[[Ledger], Reaction]) -> Reaction:
+        try:
+            return await self._core.transact(work)
+        except TurnedAwayError as refusal:
+            return notice(refusal.message, refused=True)
+
+    def _actor(self, chat: Chat, user: str) -> PersonActor:
+        config = self._core.config
+        platform = next(bot.platform for bot in config.bots if bot.name == chat.bot)
+        return PersonActor(config.account_holder(platform, user), platform)
+
+
+def _take(ledger: Ledger, found: Copy, message: Message | None) -> tuple[Request, Copy]:
+    """Lock the card's request. A twin that shows itself is recorded, and so kept true from now."""
+    request, copy = copies.take(ledger, found)
+    if message and ledger.tx.messages.get(message.chat, message.id) is None:
+        copy = copies.posted(ledger, request, copy, Posted(copy.id, message))
+        posting.redraw(ledger, request, copy)
+    return request, copy

@@ -1,0 +1,50 @@
+"""Which card a press or a reply is meant for. When in doubt, none."""
+
+from decimal import Decimal
+
+from gateway.cards.button_data import ButtonData
+from gateway.model.chats import Chat, Message
+from gateway.model.copies import Copy
+from gateway.model.requests import Request
+from gateway.ports.desk import Reply
+from gateway.store.tx import Tx
+
+
+def copy_shown_by(tx: Tx, message: Message, data: ButtonData | None) -> Copy | None:
+    """The copy that a message shows. Button data, which can be forged, must agree with it."""
+    if known := tx.messages.get(message.chat, message.id):
+        agrees = data is None or data.copy_id == known.copy_id
+        return tx.copies.get(known.copy_id) if agrees else None
+    copy = tx.copies.get(data.copy_id) if data else None
+    return copy if copy and _may_have_a_twin_in(tx, copy, message.chat) else None
+
+
+def _may_have_a_twin_in(tx: Tx, copy: Copy, chat: Chat) -> bool:
+    """A post whose answer was lost leaves a message that we have not heard of."""
+    known = tx.messages.of_copy(copy.id)
+    sent_to = {copy.chat.id, *(posted.message.chat.id for posted in known)}
+    return copy.chat.bot == chat.bot and chat.id in sent_to and copy.sends > len(known)
+
+
+def copies_in_thread(tx: Tx, reply: Reply) -> list[Copy]:
+    """The cards that a message in a flat thread could mean: those open when it was written.
+
+    If there was none, the thread's own card, so that its writer can be told of the outcome.
+    """
+    written = Decimal(reply.message.id)
+    open_then: dict[str, Copy] = {}
+    root: list[Copy] = []
+    for posted in tx.messages.in_thread(reply.message.chat, reply.to):
+        copy = tx.copies.get(posted.copy_id)
+        request = tx.requests.get(copy.request_id) if copy else None
+        if copy is None or request is None or Decimal(posted.message.id) > written:
+            continue
+        if _was_open_at(request, written):
+            open_then[request.id] = copy
+        elif posted.message.id == reply.to:
+            root.append(copy)
+    return list(open_then.values()) or root
+
+
+def _was_open_at(request: Request, unix_time: Decimal) -> bool:
+    return request.closure is None or request.closure.at.timestamp() > unix_time

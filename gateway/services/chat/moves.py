@@ -1,0 +1,99 @@
+"""One person's move on one card: a press, or typed text."""
+
+from dataclasses import dataclass, replace
+
+from gateway.cards import content
+from gateway.cards.button_data import CANCEL, ButtonData, reply_code
+from gateway.cards.closing import outcome_line
+from gateway.cards.fitting import ever_shorter
+from gateway.kinds import KINDS
+from gateway.kinds.base import Progress
+from gateway.model.actors import PersonActor
+from gateway.model.cards import Card
+from gateway.model.copies import Copy
+from gateway.model.requests import Request, Verb
+from gateway.model.responses import Draft, Response
+from gateway.ports.desk import Prompt, Reaction
+from gateway.services import deciding, posting
+from gateway.services.ledger import Ledger
+from gateway.text.visible import one_line, shorten
+
+_LONGEST_NOTICE = 200
+
+
+def notice(text: str, *, refused: bool = False, private: bool = True) -> Reaction:
+    return Reaction(shorten(one_line(text), _LONGEST_NOTICE), refused, private)
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """The request is locked. A refusal or a late move raises, as it does on every surface."""
+
+    ledger: Ledger
+    request: Request
+    copy: Copy
+    actor: PersonActor
+
+    def press(self, data: ButtonData) -> Reaction:
+        ledger, request = self.ledger, self.request
+        # The card is there for all to see, so anyone who presses late may know the outcome.
+        deciding.check_pending(ledger, request)
+        if data.code == CANCEL and request.payload.cancellable:
+            return self._closed(deciding.cancel(ledger, request, self.actor, None))
+        if data.reply_step is not None and request.payload.allow_reply:
+            deciding.admit(ledger, request, self.actor, Verb.REPLY)
+            return Reaction(prompt=self._prompt(data.reply_step))
+        result = KINDS[request.kind].choose(request.payload, self._draft(), data.code, ledger.say)
+        if result is None:
+            return notice(ledger.say("chat.unknown_button"), refused=True)
+        return self._apply(result)
+
+    def type(self, text: str, step: int | None = None) -> Reaction:
+        """Text answers the step that it was typed for: by default, the one the card shows."""
+        ledger, request = self.ledger, self.request
+        deciding.admit(ledger, request, self.actor, Verb.REPLY)
+        if not request.payload.allow_reply:
+            return notice(ledger.say("chat.use_the_buttons"), refused=True, private=False)
+        if not text.strip():
+            return notice(ledger.say("chat.text_only"), refused=True, private=False)
+        if step is None:
+            step = ledger.tx.chat_input.draft(request.id, self.copy.draft_by).step
+        kind = KINDS[request.kind]
+        result = kind.take_text(request.payload, self._draft(), step, text, ledger.say)
+        reaction = self._apply(result)
+        # The card itself shows that the text was taken, so a notice would only be noise.
+        return reaction if reaction.refused else Reaction()
+
+    def _draft(self) -> Draft:
+        return self.ledger.tx.chat_input.draft(self.request.id, self.actor.name)
+
+    def _apply(self, result: Response | Progress) -> Reaction:
+        ledger, request = self.ledger, self.request
+        if isinstance(result, Response):
+            return self._closed(deciding.answer(ledger, request, self.actor, result))
+        deciding.admit(ledger, request, self.actor, Verb.ANSWER)
+        ledger.tx.chat_input.save_draft(request.id, self.actor.name, result.draft)
+        copy = replace(self.copy, draft_by=self.actor.name)
+        ledger.tx.copies.save(copy)
+        posting.redraw(ledger, request, copy)
+        return notice(result.notice, refused=not result.taken)
+
+    def _closed(self, request: Request) -> Reaction:
+        say = self.ledger.say
+        outcome = outcome_line(request.closure, say) if request.closure else ""
+        return notice(say("chat.recorded", outcome=outcome))
+
+    def _prompt(self, step: int) -> Prompt:
+        say, request = self.ledger.say, self.request
+        reminder = next(ever_shorter(tuple(content.asked(request, say, styled=False)), most=300))
+        return Prompt(
+            title=say("buttons.dialog_title"),
+            label=say("buttons.dialog_label", kind=request.kind, step=step + 1, steps=self._steps),
+            submit=say("buttons.dialog_submit"),
+            context=Card(shorten(one_line(request.payload.headline), 80), reminder),
+            data=str(ButtonData(self.copy.id, reply_code(step))),
+        )
+
+    @property
+    def _steps(self) -> int:
+        return len(self.request.payload.questions or ())

@@ -1,0 +1,63 @@
+"""What every service works with, and the one way to run a transaction."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from gateway.model import clock
+from gateway.model.brain import Brain
+from gateway.model.errors import TurnedAwayError
+from gateway.model.settings import Config
+from gateway.ports.hooks import Hooks
+from gateway.services.ledger import Ledger
+from gateway.services.signals import Signals
+from gateway.store.base import Store
+from gateway.store.tx import Tx
+from gateway.text.redaction import Redactor
+from gateway.text.wording import Words
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Core:
+    config: Config
+    brain: Callable[[], Brain]  # the current one: it is reloaded while we run
+    hooks: Callable[[], Hooks]
+    store: Store
+    redactor: Redactor
+    say: Words
+    secret_key: bytes = field(repr=False)
+    signals: Signals = field(default_factory=Signals)
+
+    async def transact(self, work: Callable[[Ledger], T]) -> T:
+        """Commit a change together with its steps and follow-up work, then wake who waits."""
+        # A caller that is cancelled cannot undo the commit, so it must not skip the waking.
+        result = await asyncio.shield(self._commit_and_wake(work))
+        if isinstance(result, TurnedAwayError):
+            raise result
+        return result
+
+    async def _commit_and_wake(self, work: Callable[[Ledger], T]) -> T | TurnedAwayError:
+        ledger, result = await self.store.write(lambda tx: self._run(tx, work))
+        self.signals.send(ledger.topics)
+        for lane in ledger.lanes:
+            self.signals.wake_lane(lane)
+        for request_id, step in ledger.steps:
+            log.info("hitlId=%s step=%s by=%s", request_id, step.type, step.by or "gateway")
+        return result
+
+    def _run(self, tx: Tx, work: Callable[[Ledger], T]) -> tuple[Ledger, T | TurnedAwayError]:
+        ledger = Ledger(tx, clock.now(), self.config, self.brain(), self.hooks(), self.say)
+        result: T | TurnedAwayError
+        try:
+            result = work(ledger)
+        except TurnedAwayError as refusal:
+            result = refusal
+        if ledger.steps:
+            tx.steps.append(ledger.steps)
+        return ledger, result

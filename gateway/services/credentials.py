@@ -1,0 +1,41 @@
+"""Who holds a bearer token."""
+
+from gateway.model.actors import API, Actor, AgentActor, KeyActor, PersonActor
+from gateway.model.agents import Agent
+from gateway.model.errors import UnauthorizedError
+from gateway.model.settings import Key
+from gateway.model.tokens import TOKEN_PREFIX, hash_token
+from gateway.rules.limits import role_named
+from gateway.services.core import Core
+
+HOOK_OWNER_PREFIX = "hook:"
+
+
+class Credentials:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        # Looking up by hash leaks nothing of a token through timing.
+        self._keys = {hash_token(key.token): key for key in core.config.keys}
+
+    async def authenticate(self, token: str) -> Actor:
+        token_hash = hash_token(token)
+        if key := self._keys.get(token_hash):
+            return self._holder_of(key)
+        if token.startswith(TOKEN_PREFIX):
+            agent = await self._core.store.read(lambda tx: tx.agents.holding(token_hash))
+            if agent:
+                return self._as_actor(agent)
+        raise UnauthorizedError(
+            "That token is not one of this gateway's keys, or belongs to an agent that has ended."
+        )
+
+    def _holder_of(self, key: Key) -> Actor:
+        if key.person is not None:
+            return PersonActor(self._core.config.resolve_person(key.person), API, key)
+        return KeyActor(key, role_named(self._core.brain(), key.role))
+
+    def _as_actor(self, agent: Agent) -> AgentActor:
+        key = self._core.config.key(agent.owner)
+        if not agent.owner.startswith(HOOK_OWNER_PREFIX) and (key is None or key.person):
+            raise UnauthorizedError("The key behind this agent is no longer in the config.")
+        return AgentActor(agent, role_named(self._core.brain(), agent.role), key)

@@ -1,0 +1,32 @@
+"""Follow-up work that has failed, and starting it again."""
+
+from collections.abc import Collection
+
+from gateway.model.errors import NotFoundError
+from gateway.model.jobs import Job, JobKind
+from gateway.services.core import Core
+from gateway.services.ledger import Ledger
+
+
+class Failures:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def listed(
+        self, kinds: Collection[JobKind] = tuple(JobKind), most: int | None = 200
+    ) -> list[Job]:
+        return await self._core.store.read(lambda tx: tx.outbox.failing(kinds, most))
+
+    async def replay(self, job_id: str) -> Job:
+        """It keeps its delivery id, so its target can tell that it is the same work."""
+
+        def replay(ledger: Ledger) -> Job:
+            job = ledger.tx.outbox.retry_now(job_id, ledger.now)
+            if job is None:
+                raise NotFoundError(
+                    f"No failed delivery {job_id!r} is waiting. It may be running again, or done."
+                )
+            ledger.lanes.add(job.lane)
+            return job
+
+        return await self._core.transact(replay)

@@ -1,0 +1,96 @@
+"""One transaction's record: its steps, the work that they owe, and whom to wake once it commits."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from gateway.model.actors import Actor
+from gateway.model.brain import Brain
+from gateway.model.events import PUBLISHED, EventName, Step, StepType
+from gateway.model.jobs import Job, JobKind
+from gateway.model.requests import Request
+from gateway.model.settings import Config
+from gateway.model.tokens import new_id
+from gateway.ports.hooks import Hooks
+from gateway.rules.views import event_of
+from gateway.services.signals import EVENTS, request_topic, tree_topic
+from gateway.store.tx import Tx
+from gateway.text.wording import Words
+
+_PARALLEL_CALLBACKS = 4
+
+
+def new_job_id() -> str:
+    return new_id("dlv_")
+
+
+class Ledger:
+    def __init__(
+        self, tx: Tx, now: datetime, config: Config, brain: Brain, hooks: Hooks, say: Words
+    ) -> None:
+        self.tx = tx
+        self.now = now
+        self.config = config
+        self.brain = brain
+        self.say = say
+        self._hooks = hooks
+        self.steps: list[tuple[str, Step]] = []
+        self.topics: set[str] = set()
+        self.lanes: set[str] = set()
+
+    def note(
+        self, request: Request, what: StepType, actor: Actor | None = None, **detail: Any
+    ) -> None:
+        by, surface = (actor.name, actor.surface) if actor else (None, None)
+        self.record(request, Step(what, self.now, by, surface, _present(detail)))
+
+    def record(self, request: Request, step: Step) -> None:
+        """Put a step on the timeline and, if it is published, owe it to all who listen."""
+        self.steps.append((request.id, step))
+        name = PUBLISHED.get(step.type)
+        if name is None:
+            return
+        self.topics |= {EVENTS, request_topic(request.id)}
+        if request.rules.tree:
+            self.topics.add(tree_topic(request.rules.tree))
+        if self._hooks.listen_to(name):
+            self._owe_hooks(name, request, step)
+        if name is EventName.RESPONDED and request.rules.callback:
+            self._owe_callback(request, request.rules.callback)
+
+    def enqueue(self, job: Job) -> None:
+        self.tx.outbox.add(job)
+        self.lanes.add(job.lane)
+
+    def _owe_hooks(self, name: EventName, request: Request, step: Step) -> None:
+        event = event_of(name, request, step.detail.get("note"))
+        for hook in self._hooks.subscribers(event):
+            job = Job(
+                id=new_job_id(),
+                kind=JobKind.HOOK,
+                target=hook.name,
+                lane=f"hook:{hook.name}",
+                request_id=request.id,
+                created_at=self.now,
+                body={"name": name.value, "body": event.body},
+                concurrency=hook.concurrency,
+                most_attempts=hook.attempts,
+            )
+            self.enqueue(job)
+
+    def _owe_callback(self, request: Request, webhook: str) -> None:
+        job = Job(
+            id=new_job_id(),
+            kind=JobKind.CALLBACK,
+            target=webhook,
+            lane=f"callback:{webhook}",
+            request_id=request.id,
+            created_at=self.now,
+            body=event_of(EventName.RESPONDED, request).body,
+            concurrency=_PARALLEL_CALLBACKS,
+        )
+        self.enqueue(job)
+
+
+def _present(detail: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in detail.items() if value is not None}

@@ -1,0 +1,73 @@
+"""Owing cards to chats, and keeping count of how that went."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from gateway.model.chats import Chat
+from gateway.model.copies import Copy, CopyState, Destination
+from gateway.model.events import StepType
+from gateway.model.jobs import Job, JobKind, Priority
+from gateway.model.requests import DeliveryState, Request
+from gateway.model.tokens import new_id
+from gateway.rules.placement import Placement
+from gateway.services.ledger import Ledger, new_job_id
+
+WITHOUT_COPIES = (DeliveryState.HELD, DeliveryState.INBOX_ONLY)
+
+
+def placement(ledger: Ledger, request: Request) -> Placement:
+    return Placement(request, ledger.config, ledger.brain.manifest.chief_role)
+
+
+def send_to(ledger: Ledger, request: Request, destinations: Iterable[Destination]) -> None:
+    """Queue a copy for each of these chats that has not been given one."""
+    tried = {copy.chat for copy in ledger.tx.copies.of_request(request.id)}
+    for destination in destinations:
+        chat = ledger.tx.copies.following_moves(destination.chat)
+        if chat not in tried:
+            tried.add(chat)
+            copy = Copy(new_id(), request.id, replace(destination, chat=chat))
+            ledger.tx.copies.add(copy)
+            redraw(ledger, request, copy)
+
+
+def redraw_all(ledger: Ledger, request: Request) -> None:
+    if request.delivery in WITHOUT_COPIES:
+        return
+    for copy in ledger.tx.copies.of_request(request.id):
+        if copy.state in (CopyState.QUEUED, CopyState.POSTED):
+            redraw(ledger, request, copy)
+
+
+def redraw(ledger: Ledger, request: Request, copy: Copy) -> None:
+    """Owe this copy one more look. The job carries no card: it draws what is stored by then."""
+    priority = Priority.NORMAL
+    if copy.state is CopyState.QUEUED:
+        priority = Priority.BLOCKING_CARD if request.context.blocking else Priority.DETACHED_CARD
+    job = Job(
+        id=new_job_id(),
+        kind=JobKind.CARD,
+        target=copy.id,
+        lane=f"chat:{Chat(copy.chat.bot, copy.chat.id)}",
+        request_id=request.id,
+        created_at=ledger.now,
+        priority=priority,
+    )
+    ledger.enqueue(job)
+
+
+def settle_delivery(ledger: Ledger, request: Request) -> None:
+    """Work out the request's delivery state from its copies."""
+    copies = ledger.tx.copies.of_request(request.id)
+    states = {copy.state for copy in copies}
+    if CopyState.POSTED in states:
+        state = DeliveryState.DELIVERED
+    elif CopyState.QUEUED in states:
+        state = DeliveryState.QUEUED
+    else:
+        state = DeliveryState.UNDELIVERABLE if request.pending else DeliveryState.INBOX_ONLY
+    if state is request.delivery:
+        return
+    ledger.tx.requests.set_delivery(request.id, state)
+    if state is DeliveryState.UNDELIVERABLE:
+        ledger.note(request, StepType.UNDELIVERABLE, note=copies[-1].last_error)

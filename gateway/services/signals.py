@@ -1,0 +1,76 @@
+"""Waking whatever waits for a change, so that nothing has to poll."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+
+EVENTS = "events"
+
+
+def request_topic(request_id: str) -> str:
+    return f"request:{request_id}"
+
+
+def tree_topic(tree: str) -> str:
+    return f"tree:{tree}"
+
+
+class Signals:
+    def __init__(self) -> None:
+        self._watchers: dict[str, set[asyncio.Event]] = {}
+        self.closing = False
+        self.wake_lane: Callable[[str], None] = lambda lane: None  # set by the outbox's worker
+
+    def send(self, topics: Iterable[str]) -> None:
+        for topic in topics:
+            for changed in self._watchers.get(topic, ()):
+                changed.set()
+
+    def close(self) -> None:
+        """End every wait, so that the server can stop."""
+        self.closing = True
+        self.send(self._watchers)
+
+    @contextmanager
+    def watching(self, topic: str) -> Iterator[asyncio.Event]:
+        """Start watching before you look, so that no change falls between the two."""
+        changed = asyncio.Event()
+        watchers = self._watchers.setdefault(topic, set())
+        watchers.add(changed)
+        try:
+            yield changed
+        finally:
+            watchers.discard(changed)
+            if not watchers:
+                del self._watchers[topic]
+
+    async def wait(self, changed: asyncio.Event, seconds: float) -> bool:
+        """False if the time ran out or the server is stopping."""
+        if self.closing or seconds <= 0:
+            return False
+        try:
+            async with asyncio.timeout(seconds):
+                await changed.wait()
+        except TimeoutError:
+            return False
+        changed.clear()
+        return not self.closing
+
+    async def look_until(
+        self,
+        topic: str,
+        look: Callable[[], Awaitable[T]],
+        done: Callable[[T], bool],
+        seconds: float,
+    ) -> T:
+        """Look now and after each change, until `done` or the time is up. Returns the last look."""
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + seconds
+        with self.watching(topic) as changed:
+            seen = await look()
+            while not done(seen) and await self.wait(changed, deadline - clock()):
+                seen = await look()
+            return seen

@@ -1,0 +1,1 @@
+"""What runs in the background: the outbox, its handlers, and the sweep."""

@@ -1,0 +1,63 @@
+"""The chores that time brings. Deadlines are columns, so a restart forgets none."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import UTC
+from functools import partial
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from gateway.model import clock
+from gateway.model.errors import NotFoundError, UnavailableError
+from gateway.services import lifecycle
+from gateway.services.core import Core
+from gateway.services.ledger import Ledger
+
+log = logging.getLogger(__name__)
+
+_BATCH = 200
+
+
+async def sweep_deadlines(core: Core) -> None:
+    """Expire or release each request whose time has come, in a transaction of its own."""
+    while due := await core.store.read(lambda tx: tx.requests.due(clock.now(), _BATCH)):
+        await asyncio.gather(*(core.transact(partial(_catch_up, due_id)) for due_id in due))
+
+
+def _catch_up(request_id: str, ledger: Ledger) -> None:
+    with suppress(NotFoundError):
+        lifecycle.take(ledger, request_id)
+
+
+class Scheduler:
+    def __init__(self) -> None:
+        self._scheduler = AsyncIOScheduler(timezone=UTC)
+
+    def every(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+        """Run a chore at once, and then at this interval. A slow run is not overlapped."""
+
+        async def run() -> None:
+            try:
+                await chore()
+            except UnavailableError as error:
+                log.warning("A chore must wait: %s", error)
+            except asyncio.CancelledError:
+                pass  # we are stopping, and the scheduler would log that as a failure
+
+        self._scheduler.add_job(
+            run,
+            "interval",
+            seconds=seconds,
+            next_run_time=clock.now(),
+            coalesce=True,
+            misfire_grace_time=None,
+        )
+
+    def start(self) -> None:
+        self._scheduler.start()
+
+    async def stop(self) -> None:
+        self._scheduler.shutdown(wait=False)
+        await asyncio.sleep(0)  # the shutdown is only queued on the loop

@@ -1,0 +1,78 @@
+"""Calling the config's webhooks, signed per Standard Webhooks."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import httpx
+from standardwebhooks.webhooks import Webhook as Signer
+
+from gateway.model import clock
+from gateway.model.jobs import Job
+from gateway.model.settings import Webhook
+from gateway.ports.failures import DeliveryError
+from gateway.services.core import Core
+
+_TIMEOUT_SECONDS = 20
+
+
+class Webhooks:
+    def __init__(self, webhooks: Mapping[str, Webhook]) -> None:
+        self._webhooks = webhooks
+        self._http: httpx.AsyncClient | None = None
+
+    async def call(self, name: str, delivery_id: str, body: Mapping[str, Any]) -> None:
+        webhook = self._webhooks.get(name)
+        if webhook is None:
+            raise DeliveryError(f"The webhook {name} is no longer in the config.")
+        content, sent_at = json.dumps(body), clock.now()
+        headers = {
+            "content-type": "application/json",
+            "webhook-id": delivery_id,
+            "webhook-timestamp": str(int(sent_at.timestamp())),
+            "webhook-signature": Signer(webhook.secret).sign(delivery_id, sent_at, content),
+        }
+        # The response's body is never read, so it cannot be endless. Errors never name the URL.
+        try:
+            call = self._client().stream("POST", webhook.url, content=content, headers=headers)
+            async with asyncio.timeout(_TIMEOUT_SECONDS), call as response:
+                status = response.status_code
+        except TimeoutError:
+            raise DeliveryError(f"The webhook {name} took over {_TIMEOUT_SECONDS} s.") from None
+        except httpx.HTTPError as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise DeliveryError(f"The webhook {name} could not be reached ({cause}).") from None
+        if not httpx.codes.is_success(status):
+            raise DeliveryError(f"The webhook {name} answered HTTP {status}.")
+
+    async def close(self) -> None:
+        if self._http:
+            await self._http.aclose()
+
+    def _client(self) -> httpx.AsyncClient:
+        # Made on first use, because loading the certificates is slow.
+        if self._http is None:
+            direct = dict.fromkeys(("all://127.0.0.1", "all://localhost", "all://[::1]"))
+            self._http = httpx.AsyncClient(timeout=None, mounts=direct)
+        return self._http
+
+
+class Callbacks:
+    """The callback job. A request is `stuck` for as long as its callback keeps failing."""
+
+    def __init__(self, core: Core, webhooks: Webhooks) -> None:
+        self._core = core
+        self._webhooks = webhooks
+
+    async def __call__(self, job: Job) -> None:
+        try:
+            await self._webhooks.call(job.target, job.id, job.body or {})
+        except DeliveryError:
+            await self._set_stuck(job, True)
+            raise
+        if job.attempts > 1:
+            await self._set_stuck(job, False)
+
+    async def _set_stuck(self, job: Job, stuck: bool) -> None:
+        await self._core.store.write(lambda tx: tx.requests.set_stuck(job.request_id, stuck))
