@@ -1,6 +1,13 @@
 import pytest
 
 from tests.support.gateway import Gateway
+from tests.support.postgres import Postgres
+
+
+@pytest.fixture(autouse=True)
+def _own_home(tmp_path, monkeypatch):
+    """A gateway run in this process must not touch the real user's pointer to their own."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
 
 @pytest.fixture
@@ -21,6 +28,25 @@ async def new_gateway(tmp_path):
 async def gateway(new_gateway):
     """A running gateway with no bots."""
     return await new_gateway().start()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    server.start()
+    yield server
+    server.remove()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request):
+    """Runs the test once on each database. The value is for the config's `database`."""
+    return "" if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+async def gateway_on_each_database(database, new_gateway):
+    return await new_gateway(database=database).start()
 
 
 @pytest.fixture

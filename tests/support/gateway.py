@@ -12,6 +12,8 @@ from pathlib import Path
 
 import httpx
 
+from gateway.app.deployment import Deployment
+from gateway.app.running import running
 from tests.support.waiting import until
 
 SAYSO = str(Path(sys.executable).with_name("sayso"))
@@ -85,10 +87,8 @@ class Gateway:
 
     async def start(self, ready=True):
         """Run it in this process, which is quick. It still listens on a real socket."""
-        from gateway.app import running
-
         self.write_config()
-        await self._running.enter_async_context(running(self.config_path))
+        await self._running.enter_async_context(running(Deployment.load(self.config_path)))
         if ready:
             await until(lambda: self._answers("/readyz"), "the gateway and its bots")
         return self

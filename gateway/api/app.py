@@ -1,0 +1,35 @@
+"""The web application, with every API route."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from starlette.exceptions import HTTPException
+
+from gateway.api.agents import add_agent_routes
+from gateway.api.events import add_event_routes
+from gateway.api.health import add_health_routes
+from gateway.api.platforms import add_platform_route
+from gateway.api.replies import error_reply
+from gateway.api.requests import add_request_routes
+from gateway.api.routing import Api
+from gateway.model.errors import SaysoError
+from gateway.ports.surface import Surface
+from gateway.services.core import Core
+from gateway.services.credentials import Credentials
+
+
+def create_app(core: Core, surfaces: Mapping[str, Surface]) -> FastAPI:
+    # FastAPI's own documentation pages load their scripts from a CDN.
+    app = FastAPI(title="Sayso", version=version("sayso"), docs_url=None, redoc_url=None)
+    for kind_of_error in (SaysoError, HTTPException, Exception):
+        app.add_exception_handler(kind_of_error, error_reply)
+    api = Api(app, Credentials(core))
+    add_request_routes(api, core)
+    add_agent_routes(api, core)
+    add_event_routes(api, core)
+    add_health_routes(app, core, surfaces)
+    for bot in core.config.bots:
+        if bot.name in surfaces:
+            add_platform_route(app, bot, surfaces[bot.name])
+    return app

@@ -1,0 +1,109 @@
+"""Reading what a caller sent, within limits, with errors that name the field."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from fastapi import Request
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails, from_json
+from starlette.requests import ClientDisconnect
+
+from gateway.model.errors import InvalidInputError, SaysoError, TooLargeError
+from gateway.model.wire import Wire
+
+MOST_BYTES = 1024 * 1024
+MOST_DEPTH = 32
+_PATIENCE_SECONDS = 30
+
+Shape = TypeVar("Shape", bound=Wire)
+
+
+async def read_bytes(request: Request) -> bytes:
+    too_large = TooLargeError(f"The body is over the limit of {MOST_BYTES:,} bytes.")
+    if int(request.headers.get("content-length", 0)) > MOST_BYTES:
+        raise too_large
+    body = bytearray()
+    try:
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MOST_BYTES:
+                    raise too_large
+    except (TimeoutError, ClientDisconnect):
+        raise InvalidInputError(f"The body did not arrive within {_PATIENCE_SECONDS} s.") from None
+    return bytes(body)
+
+
+async def read_body(
+    request: Request, shape: type[Shape], error: type[SaysoError] = InvalidInputError
+) -> Shape:
+    """An empty body counts as `{}`. `error` is raised if the JSON does not fit the shape."""
+    raw = (await read_bytes(request)).removeprefix(b"\xef\xbb\xbf")
+    try:
+        sent = from_json(raw.strip() or b"{}", allow_inf_nan=False)
+    except ValueError as fault:
+        raise InvalidInputError(f"The body is not valid JSON: {fault}.") from None
+    if not isinstance(sent, dict):
+        raise error("The body must be a JSON object.")
+    for name, value in sent.items():
+        _check_nesting(value, name, depth=2)
+    try:
+        return shape.model_validate(sent)
+    except ValidationError as faults:
+        raise explain(faults.errors(), error, shape) from None
+
+
+def explain(
+    faults: Sequence[ErrorDetails], error: type[SaysoError], shape: type[Wire] | None = None
+) -> SaysoError:
+    """Name the first fault, and list them all. The values, which may be secret, are left out."""
+    # A misspelt field is the likely cause of a missing one.
+    in_order = sorted(faults, key=lambda fault: fault["type"] != "extra_forbidden")[:20]
+    listed = [
+        {"param": _path(fault["loc"]), "message": _reason(fault, shape)} for fault in in_order
+    ]
+    first = listed[0]
+    return error(first["message"], param=first["param"], detail={"errors": listed})
+
+
+def _path(location: Sequence[int | str]) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step[:100]}" for step in location)
+    return "".join(steps).removeprefix(".")
+
+
+def _reason(fault: ErrorDetails, shape: type[Wire] | None) -> str:
+    path = _path(fault["loc"])
+    match fault["type"]:
+        case "missing":
+            return f"{path} is required."
+        case "extra_forbidden":
+            fields = shape.model_fields.values() if shape else ()
+            close = get_close_matches(path, [field.alias or "" for field in fields], n=1)
+            if close == [path] or not close:
+                return f"{path} is not a known field."
+            return f"{path} is not a known field. Did you mean {close[0]}?"
+        case "value_error":
+            return f"{path} {fault['ctx']['error']}."
+        case "too_long":
+            return f"{path} may have at most {fault['ctx']['max_length']} items."
+        case "too_short":
+            return f"{path} needs at least {fault['ctx']['min_length']} item."
+        case "tuple_type":
+            return f"{path} should be a list."
+        case "model_type" | "dict_type":
+            return f"{path} should be an object."
+    return f"{path} {fault['msg'].removeprefix('Input ')}."
+
+
+def _check_nesting(value: Any, param: str, depth: int) -> None:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InvalidInputError(f"{param} holds a number too large for JSON.", param=param)
+    if not isinstance(value, dict | list):
+        return
+    if depth > MOST_DEPTH:
+        raise InvalidInputError(f"{param} is nested more than {MOST_DEPTH} deep.", param=param)
+    for inner in value.values() if isinstance(value, dict) else value:
+        _check_nesting(inner, param, depth + 1)

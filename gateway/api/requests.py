@@ -1,0 +1,62 @@
+"""Routes for one request."""
+
+from fastapi import Request, Response
+
+from gateway.api.bodies import read_body
+from gateway.api.params import idempotency_key, path_id, wait_seconds
+from gateway.api.replies import reply
+from gateway.api.routing import Api
+from gateway.model import responses
+from gateway.model.actors import Actor
+from gateway.model.asks import Ask
+from gateway.model.errors import InvalidResponseError
+from gateway.model.rows import FullRow, Row
+from gateway.model.wire import Remark, Wire
+from gateway.rules.views import row_of
+from gateway.services.asking import Asking
+from gateway.services.core import Core
+from gateway.services.deciding import Deciding
+from gateway.services.reading import Reading
+
+
+class Cancellation(Wire):
+    reason: Remark | None = None
+
+
+def add_request_routes(api: Api, core: Core) -> None:
+    asking, reading, deciding = Asking(core), Reading(core), Deciding(core)
+
+    @api.route(
+        "POST /v1/requests",
+        body=Ask,
+        returns=Row,
+        status=201,
+        headers={"Idempotency-Key": "A repeat returns the same request, with status 200."},
+    )
+    async def create_request(request: Request, actor: Actor) -> Response:
+        """Store a request, and send its card."""
+        opened = await asking.open(actor, await read_body(request, Ask), idempotency_key(request))
+        return reply(row_of(opened.request), 201 if opened.created else 200)
+
+    @api.route(
+        "GET /v1/requests/{id}",
+        returns=FullRow,
+        query={"wait": "Seconds, up to 300, to wait for it to close or turn undeliverable."},
+    )
+    async def read_request(request: Request, actor: Actor) -> Response:
+        """The row, with its delivery state and timeline."""
+        if seconds := wait_seconds(request):
+            return reply(await reading.wait(actor, path_id(request), seconds))
+        return reply(await reading.row(actor, path_id(request)))
+
+    @api.route("POST /v1/requests/{id}/answer", body=responses.Response, returns=Row)
+    async def answer_request(request: Request, actor: Actor) -> Response:
+        """Answer it. The first answer wins."""
+        response = await read_body(request, responses.Response, InvalidResponseError)
+        return reply(row_of(await deciding.answer(actor, path_id(request), response)))
+
+    @api.route("POST /v1/requests/{id}/cancel", body=Cancellation, returns=Row)
+    async def cancel_request(request: Request, actor: Actor) -> Response:
+        """Withdraw or cancel it."""
+        body = await read_body(request, Cancellation)
+        return reply(row_of(await deciding.cancel(actor, path_id(request), body.reason)))

@@ -1,0 +1,57 @@
+"""Serving the web application with uvicorn, under our own start and stop."""
+
+import asyncio
+import errno
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+from fastapi import FastAPI
+
+from gateway.model.errors import StartupError
+from gateway.model.settings import Server
+
+_BACKLOG = 4096
+_DRAIN_SECONDS = 5
+
+
+def listen(server: Server) -> socket.socket:
+    family = socket.AF_INET6 if ":" in server.host else socket.AF_INET
+    try:
+        return socket.create_server((server.host, server.port), family=family, backlog=_BACKLOG)
+    except OSError as error:
+        where = f"{server.host}:{server.port}"
+        if error.errno == errno.EADDRINUSE:
+            message = f"{where} is in use. Stop what listens there, or change server.port."
+        else:
+            message = f"Cannot listen on {where}: {error.strerror}. Check server.host and port."
+        raise StartupError(message) from None
+
+
+class _Uvicorn(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # the `serve` command handles them, to stop every part in order
+
+
+@asynccontextmanager
+async def serving(app: FastAPI, listener: socket.socket) -> AsyncIterator[None]:
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,  # a sign-in link's path is a secret
+        server_header=False,
+        backlog=_BACKLOG,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=_DRAIN_SECONDS,
+    )
+    server = _Uvicorn(config)
+    task = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        await task

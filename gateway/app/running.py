@@ -1,0 +1,113 @@
+"""The running gateway: its bots, workers and web server, started and stopped in order."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+
+from adapters.registry import PLATFORMS
+from gateway.api.app import create_app
+from gateway.app.data_dir import LOCAL_KEY_FILE
+from gateway.app.deployment import Deployment
+from gateway.app.http_server import listen, serving
+from gateway.app.wiring import Parts, assembled
+from gateway.model.jobs import JobKind
+from gateway.model.settings import Config
+from gateway.services.chat.commands import chat_commands
+from gateway.services.chat.desk import ChatDesk
+from gateway.services.chat.in_flight import PostsInFlight
+from gateway.services.core import Core
+from gateway.workers.cards import CardCourier
+from gateway.workers.hook_fires import fire_hook
+from gateway.workers.outbox import LEASE, Handler, OutboxWorker
+from gateway.workers.scheduler import Scheduler, sweep_deadlines
+from gateway.workers.webhooks import Callbacks
+from sayso import local
+
+log = logging.getLogger(__name__)
+
+_SWEEP_SECONDS = 0.5
+_RESTART_SECONDS = 5
+
+
+@asynccontextmanager
+async def running(deployment: Deployment) -> AsyncIterator[Core]:
+    async with AsyncExitStack() as stack:
+        listener = stack.enter_context(listen(deployment.config.server))
+        parts = await stack.enter_async_context(assembled(deployment, serving=True))
+        core, in_flight = parts.core, PostsInFlight()
+        _connect_bots(parts, in_flight)
+        app = create_app(core, parts.surfaces)
+
+        await stack.enter_async_context(_kept_running("The brain's watcher", deployment.watch))
+        for name, surface in parts.surfaces.items():
+            await stack.enter_async_context(_kept_running(f"The bot {name}", surface.run))
+        await stack.enter_async_context(_working(parts, in_flight))
+        _share_local_key(deployment.config)
+        await stack.enter_async_context(serving(app, listener))
+        stack.callback(core.signals.close)
+        yield core
+
+
+def _connect_bots(parts: Parts, in_flight: PostsInFlight) -> None:
+    config = parts.core.config
+    desk = ChatDesk(parts.core, parts.surfaces, in_flight, chat_commands(parts.core))
+    for bot in config.bots:
+        if bot.on:
+            parts.surfaces[bot.name] = PLATFORMS[bot.platform].connect(bot, config.server, desk)
+        else:
+            log.info("The bot %s (%s) is off: it has no token.", bot.name, bot.platform)
+
+
+@asynccontextmanager
+async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[None]:
+    core = parts.core
+    handlers: dict[JobKind, Handler] = {
+        JobKind.CARD: CardCourier(core, parts.surfaces, in_flight),
+        JobKind.HOOK: partial(fire_hook, core.hooks()),
+        JobKind.CALLBACK: Callbacks(core, parts.webhooks),
+    }
+    outbox = OutboxWorker(core, handlers)
+    await outbox.start()
+    scheduler = Scheduler()
+    scheduler.every(_SWEEP_SECONDS, partial(sweep_deadlines, core))
+    scheduler.every(_SWEEP_SECONDS, outbox.wake_due)
+    scheduler.every(LEASE.total_seconds() / 3, outbox.renew_leases)
+    scheduler.start()
+    try:
+        yield
+    finally:
+        await scheduler.stop()
+        await outbox.stop()
+
+
+@asynccontextmanager
+async def _kept_running(what: str, run: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
+    """One broken part stops no other, and gets another try."""
+
+    async def keep_running() -> None:
+        while True:
+            try:
+                await run()
+            except Exception:
+                log.exception("%s failed, and will be started again.", what)
+            await asyncio.sleep(_RESTART_SECONDS)
+
+    task = asyncio.create_task(keep_running())
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+
+
+def _share_local_key(config: Config) -> None:
+    url = config.server.local_url
+    try:
+        if config.keys:
+            local.retract(url)
+        else:
+            local.announce(url, config.data_dir / LOCAL_KEY_FILE)
+    except OSError as error:
+        log.warning("The CLI will not find the local key by itself (%s). Set SAYSO_TOKEN.", error)

@@ -1,0 +1,53 @@
+"""Putting the parts together."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from gateway.app.data_dir import prepare_data_dir
+from gateway.app.deployment import Deployment
+from gateway.ports.surface import Surface
+from gateway.services.agents import HookAgents
+from gateway.services.core import Core
+from gateway.store.opening import open_store
+from gateway.text.redaction import Redactor
+from gateway.text.wording import Words
+from gateway.workers.notices import Notices
+from gateway.workers.webhooks import Webhooks
+from hooks.runner import HookRunner
+
+
+@dataclass(frozen=True)
+class Parts:
+    core: Core
+    webhooks: Webhooks
+    surfaces: dict[str, Surface]  # by bot; empty until the bots are connected
+
+
+@asynccontextmanager
+async def assembled(deployment: Deployment, *, serving: bool = False) -> AsyncIterator[Parts]:
+    """The core on an open database, with nothing running. Enough for a command."""
+    config, secret_key = prepare_data_dir(deployment.config)
+    async with AsyncExitStack() as closing:
+        store = open_store(config, serving=serving)
+        closing.callback(store.close)
+        core: Core = Core(
+            config=config,
+            brain=lambda: deployment.brain,
+            hooks=lambda: hooks,
+            store=store,
+            redactor=Redactor(config.secrets),
+            say=Words(lambda: deployment.brain.templates),
+            secret_key=secret_key,
+        )
+        parts = Parts(core, Webhooks(config.webhooks), surfaces={})
+        closing.push_async_callback(parts.webhooks.close)
+        hooks = HookRunner(
+            config=config,
+            brain=core.brain,
+            hooks=lambda: deployment.hooks,
+            agents=HookAgents(core),
+            webhooks=parts.webhooks,
+            notifier=Notices(core, parts.surfaces),
+        )
+        yield parts

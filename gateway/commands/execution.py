@@ -1,0 +1,40 @@
+"""Running a server command, so that what can go wrong is one clear message."""
+
+import argparse
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
+
+import uvloop
+
+from gateway.app.deployment import Deployment
+from gateway.app.wiring import assembled
+from gateway.files.problems import ProblemsError
+from gateway.model.errors import SaysoError, StartupError
+from gateway.services.core import Core
+from sayso.cli.terminal import harmless, tell
+
+
+def with_deployment(
+    args: argparse.Namespace, command: Callable[[Deployment], Coroutine[Any, Any, int]]
+) -> int:
+    try:
+        deployment = Deployment.load(args.config)
+        with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+            return runner.run(command(deployment))
+    except ProblemsError as error:
+        print(harmless(str(error)), file=sys.stderr)
+    except (StartupError, SaysoError) as error:
+        tell(str(error))
+    return 1
+
+
+def with_core(args: argparse.Namespace, command: Callable[[Core], Awaitable[int]]) -> int:
+    """For a command that works on the database itself, whether or not the gateway is running."""
+
+    async def on_the_database(deployment: Deployment) -> int:
+        async with assembled(deployment) as parts:
+            return await command(parts.core)
+
+    return with_deployment(args, on_the_database)

@@ -1,0 +1,60 @@
+"""A real PostgreSQL server on loopback, in a temporary folder."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from itertools import count
+from pathlib import Path
+
+import psycopg
+
+from tests.support.gateway import free_port
+from tests.support.programs import missing
+
+# PostgreSQL refuses to run as root.
+_USER = "nobody" if os.geteuid() == 0 else None
+
+
+def _programs():
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    initdb = debian[-1] if debian else shutil.which("initdb")
+    return Path(initdb).resolve().parent if initdb else missing("PostgreSQL", "postgresql")
+
+
+class Postgres:
+    def __init__(self):
+        self._programs = _programs()
+        self._folder = Path(tempfile.mkdtemp(prefix="sayso-postgres-"))
+        self._port = free_port()
+        self._numbers = count()
+        if _USER:
+            shutil.chown(self._folder, _USER)
+        self._run("initdb", "--username=sayso", "--auth=trust", "--encoding=UTF8", "--no-sync")
+
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self._port} -k {self._folder}"
+        self._run("pg_ctl", "start", "--wait", "--log=server.log", "-o", options)
+
+    def stop(self):
+        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def remove(self):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def new_database(self):
+        name = f"test{next(self._numbers)}"
+        with psycopg.connect(self._url("postgres"), autocommit=True) as admin:
+            admin.execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def _url(self, database):
+        return f"postgresql://sayso@127.0.0.1:{self._port}/{database}"
+
+    def _run(self, program, *args):
+        command = [self._programs / program, "-D", self._folder / "data", *args]
+        ran = subprocess.run(
+            command, user=_USER, cwd=self._folder, env={"LC_ALL": "C"}, capture_output=True
+        )
+        assert ran.returncode == 0, ran.stderr.decode()
