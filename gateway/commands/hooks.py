@@ -13,10 +13,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     def action(name: str, summary: str) -> argparse.ArgumentParser:
         subparser = actions.add_parser(name, help=summary, description=summary)
         add_config_option(subparser)
-        # Suppressed, so that a --json before the action is not overwritten by this default.
-        subparser.add_argument(
-            "--json", action="store_true", default=argparse.SUPPRESS, help="print JSON"
-        )
         return subparser
 
     action("list", "show each hook with its event, filter and action")
