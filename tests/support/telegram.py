@@ -137,3 +137,11 @@ def show(message):
         ),
         silent=message.silent,
     )
+
+
+async def until_readyz(gateway, status, saying):
+    async def says_so():
+        response = await gateway.http.get("/readyz")
+        return response.status_code == status and saying in response.text
+
+    await until(says_so, f"/readyz to say {saying!r}")

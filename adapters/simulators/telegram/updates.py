@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from adapters.simulators.telegram.clock import Clock
@@ -23,7 +23,8 @@ class Update:
     lane: int  # a webhook gets one lane's updates in order, and the lanes in parallel
     expires_at: float
     acknowledged: bool = False
-    owed: bool = False  # a repeat, which no offset confirms before it has been delivered
+    deliveries: int = 0
+    is_repeat: bool = False  # no offset confirms a repeat before it has been delivered
 
     def to_json(self) -> Json:
         return {"update_id": self.id, self.kind: self.payload}
@@ -64,7 +65,9 @@ class UpdateQueue:
     def repeat(self, update: Update) -> Update:
         """Deliver an update once more, under the same id."""
         expires_at = self._clock.now() + MESSAGE_LIFETIME
-        again = Update(update.id, update.kind, update.payload, update.lane, expires_at, owed=True)
+        again = replace(
+            update, expires_at=expires_at, acknowledged=False, deliveries=0, is_repeat=True
+        )
         self._add(again)
         return again
 
@@ -96,7 +99,7 @@ class UpdateQueue:
             self._confirm(offset)  # an update that is numbered below the offset is swallowed
         batch = self.pending[: min(limit or MAX_BATCH, MAX_BATCH)]
         for update in batch:
-            update.owed = False
+            update.deliveries += 1
         return [update.to_json() for update in batch]
 
     def end_long_poll(self, error: ApiError | None = None) -> None:
@@ -118,6 +121,6 @@ class UpdateQueue:
         if offset < 0:
             confirmed = pending[:offset]
         else:
-            confirmed = [update for update in pending if update.id < offset and not update.owed]
+            confirmed = [update for update in pending if update.id < offset]
         for update in confirmed:
-            update.acknowledged = True
+            update.acknowledged = update.deliveries > 0 or not update.is_repeat

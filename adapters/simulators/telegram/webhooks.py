@@ -53,6 +53,7 @@ class Webhook:
                     delay = min(delay * 2, LONGEST_RETRY)
 
     async def _deliver(self, session: aiohttp.ClientSession, update: Update) -> None:
+        update.deliveries += 1
         try:
             async with session.post(self.url, json=update.to_json(), allow_redirects=False) as got:
                 if 200 <= got.status < 300:

@@ -20,3 +20,9 @@ def group(telegram):
 @pytest.fixture
 def ada(telegram):
     return telegram.people["ada"]
+
+
+@pytest.fixture
+async def running(telegram, new_gateway):
+    """A gateway whose one bot polls the simulator."""
+    return await new_gateway(telegram).start()
