@@ -1,5 +1,6 @@
 """One run of a hook's or a role's command: its files, its environment, and how it went."""
 
+import asyncio
 import os
 import sysconfig
 from collections.abc import Collection, Mapping
@@ -34,13 +35,14 @@ async def run_job(job: Job) -> None:
     """Raises `DeliveryError`, with the end of the output, unless the command exits with 0."""
     program = job.command[0]
     try:
-        with TemporaryDirectory(prefix="sayso-hook-", ignore_cleanup_errors=True) as folder:
-            ended = await _run_in(Path(folder), job)
+        folder = TemporaryDirectory(prefix="sayso-hook-", ignore_cleanup_errors=True)
+        try:
+            ended = await _run_in(Path(folder.name), job)
+        finally:
+            # An agent may have left a whole checkout there.
+            await asyncio.to_thread(folder.cleanup)
     except OSError as error:
-        raise DeliveryError(
-            f"{program} could not be started: {error.strerror}. Check that it is installed and "
-            f"executable, and that {job.cwd or 'the temporary folder'} exists."
-        ) from error
+        raise DeliveryError(f"{program} could not be started: {error}") from error
     if ended.status != 0:
         output = _hide(job.secrets, ended.output).strip()[-_REPORTED_CHARACTERS:]
         raise DeliveryError(f"{program} {_how_it_ended(ended, job)}.\n{output}".strip())

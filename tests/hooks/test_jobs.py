@@ -3,6 +3,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+import uvloop
 
 from gateway.ports.failures import DeliveryError
 from hooks.jobs import Job, run_job
@@ -31,6 +32,13 @@ async def test_a_failure_has_the_status_and_both_outputs():
     assert await failure(shell("echo out; echo err >&2; exit 3")) == (
         "sh exited with status 3.\nout\nerr"
     )
+
+
+def test_under_the_servers_event_loop_a_script_can_open_its_own_output():
+    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+        message = runner.run(failure(shell("echo reached > /dev/stderr && exit 3")))
+
+    assert message == "sh exited with status 3.\nreached"
 
 
 async def test_a_signal_is_a_failure():
