@@ -109,12 +109,12 @@ class Deployment:
     def _check_roles_in_config(self, roles: Collection[str], chief: str, report: Report) -> None:
         for place, role in self._reading.key_roles.items():
             if role not in roles:
-                report.error(place, f"The brain has no role-{role}.md. {suggest(role, roles)}")
+                report.error(place, f"The brain has no such role. {suggest(role, roles)}")
         # A bot's role needs no file, but a slip in the chief's would leave cards unposted.
         for place, role in self._reading.bot_roles.items():
             if role != chief and role not in roles:
                 advice = suggest(role, sorted({chief, *roles}))
-                report.warn(place, f"`{role}` is not the chief's role, and has no file. {advice}")
+                report.warn(place, f"This role is not the chief's, and has no file. {advice}")
 
     def _report_unlisted(self, snapshot: Snapshot, report: Report) -> None:
         for folder, code in snapshot.unlisted.items():

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from gateway.commands.options import add_config_option
-
 from gateway.files.problems import Problem, ProblemsError
 from sayso.cli.terminal import print_json, print_text
 

@@ -1,0 +1,46 @@
+"""`sayso hooks`. Failures and their replay are tested with delivery."""
+
+import json
+
+from tests.support.hooks import add_hook
+
+BODY = "{{title}} was {{decision}}"
+
+
+async def test_list_and_test_need_no_running_gateway_and_run_nothing(new_gateway):
+    gateway = new_gateway()
+    wanted = {"tags": "news", "decision": "denied"}
+    add_hook(gateway, "mail/send", BODY, sh="touch ran", filter=wanted)
+    gateway.write_config()
+
+    listed = await gateway.cli("hooks", "list", by=None)
+    tried = await gateway.cli("hooks", "test", "mail/send", by=None)
+
+    assert 'mail/send\n  on hitl:responded where decision: "denied"; tags: "news"' in listed.out
+    assert "would fire" in tried.out
+    assert tried.out.endswith(" was denied\n")
+    assert not (gateway.folder / "ran").exists()
+
+
+async def test_a_hook_can_be_tried_against_a_real_request(new_gateway):
+    gateway = new_gateway()
+    add_hook(gateway, "send", BODY, sh="true", filter={"decision": "denied"})
+    await gateway.start()
+    row = await gateway.approval("Deploy?")
+    await gateway.approve(row)
+
+    ran = await gateway.cli("hooks", "test", "send", row["hitlId"], "--json", by=None)
+
+    tried = json.loads(ran.out)
+    assert (tried["matches"], tried["text"]) == (False, "Deploy? was approved")
+
+
+async def test_an_unknown_hook_gets_a_suggestion(new_gateway):
+    gateway = new_gateway()
+    add_hook(gateway, "send", sh="true")
+    gateway.write_config()
+
+    ran = await gateway.cli("hooks", "test", "sedn", by=None)
+
+    assert ran.code != 0
+    assert "Did you mean `send`?" in ran.err
