@@ -22,7 +22,7 @@ class Credentials:
         if key := self._keys.get(token_hash):
             return self._holder_of(key)
         if token.startswith(TOKEN_PREFIX):
-            agent = await self._core.store.read(lambda tx: tx.agents.holding(token_hash))
+            agent = await self._core.store.glance(lambda tx: tx.agents.holding(token_hash))
             if agent:
                 return self._as_actor(agent)
         raise UnauthorizedError(

@@ -29,10 +29,12 @@ class Reading:
         self._core = core
 
     async def request(self, actor: Actor, request_id: str) -> Request:
-        return await self._core.store.read(lambda tx: readable(tx, actor, request_id))
+        return await self._core.store.glance(lambda tx: readable(tx, actor, request_id))
 
     async def row(self, actor: Actor, request_id: str) -> FullRow:
-        return await self._core.store.read(lambda tx: full_row(tx, readable(tx, actor, request_id)))
+        return await self._core.store.glance(
+            lambda tx: full_row(tx, readable(tx, actor, request_id))
+        )
 
     async def wait(self, actor: Actor, request_id: str, seconds: float) -> FullRow:
         """The row as soon as it closes, or turns undeliverable, else when the time is up."""
@@ -48,6 +50,6 @@ class Reading:
             return None
 
         news = await self._core.signals.look_until(
-            request_topic(request_id), lambda: self._core.store.read(row_if_news), bool, seconds
+            request_topic(request_id), lambda: self._core.store.glance(row_if_news), bool, seconds
         )
         return news or await self.row(actor, request_id)

@@ -22,6 +22,9 @@ class Store(Protocol):
     async def read(self, work: Callable[[Tx], T]) -> T:
         """Run `work` on one consistent view of all that is committed."""
 
+    async def glance(self, work: Callable[[Tx], T]) -> T:
+        """`read`, for a few look-ups by key. They may cost less than a hop to a thread would."""
+
     def close(self) -> None: ...
 
 

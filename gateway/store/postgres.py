@@ -66,6 +66,8 @@ class PostgresStore:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._threads, _transact, self._snapshots, work)
 
+    glance = read
+
     def close(self) -> None:
         self._threads.shutdown()
         self._closing.close()

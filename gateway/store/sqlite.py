@@ -67,7 +67,7 @@ class SqliteStore:
             writer.driver.execute("BEGIN IMMEDIATE")
             migrate(db)
             writer.driver.commit()
-            for _ in range(_READERS):
+            for _ in range(_READERS + 1):  # the event loop has one too
                 reader = self._closing.enter_context(self._engine.connect())
                 self._idle_readers.put(_Session(reader))
         except (DatabaseError, sqlite3.DatabaseError) as error:
@@ -83,6 +83,9 @@ class SqliteStore:
 
     async def read(self, work: Callable[[Tx], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._readers, self._read, work)
+
+    async def glance(self, work: Callable[[Tx], T]) -> T:
+        return self._read(work)  # in WAL mode a reader never waits for the writer
 
     def close(self) -> None:
         self._writes.put(None)
