@@ -66,7 +66,8 @@ class Messages:
         return self._where(*_in_chat(chat), or_(messages.c.id == root, messages.c.thread == root))
 
     def open_for(self, bot: str) -> list[Posted]:
-        query = select(messages).join(copies).join(requests).where(messages.c.bot == bot, _IS_OPEN)
+        with_requests = messages.join(copies).join(requests)
+        query = select(messages).select_from(with_requests).where(messages.c.bot == bot, _IS_OPEN)
         return [_posted_from(row) for row in self._db.execute(query)]
 
     def save(self, posted: Posted) -> None:
