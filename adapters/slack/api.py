@@ -28,8 +28,9 @@ RATES = {
     "files.upload": HUNDRED_A_MINUTE,
 }
 
-# The SDK raises ValueError for a token that cannot go into a header.
-CALL_FAILURES = (SlackClientError, aiohttp.ClientError, OSError, ValueError)
+# The SDK lets out a ValueError for a token that cannot go into a header, and an AttributeError
+# for a 200 that is not a JSON object, as from a proxy.
+CALL_FAILURES = (SlackClientError, aiohttp.ClientError, OSError, ValueError, AttributeError)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """What the outbox is told when Slack says no."""
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from adapters.slack.surface import SlackSurface
 from gateway.model.cards import Card, Code
@@ -68,6 +70,15 @@ async def test_an_unreachable_slack_is_worth_another_try(slack):
         await surface.post(post_to(slack.hitl_chat))
 
     assert not isinstance(raised.value, RefusedError)
+
+
+async def test_an_answer_that_is_not_slacks_is_worth_another_try(slack):
+    async def greet(request):
+        return web.Response(text="Welcome to the proxy")
+
+    async with RawTestServer(greet) as server:
+        with pytest.raises(DeliveryError, match="did not answer"):
+            await surface_for(slack, str(server.make_url("/"))).post(post_to(slack.hitl_chat))
 
 
 async def test_a_deleted_card_is_not_edited_again(slack):
