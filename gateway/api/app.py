@@ -10,6 +10,7 @@ from gateway.api.agents import add_agent_routes
 from gateway.api.events import add_event_routes
 from gateway.api.health import add_health_routes
 from gateway.api.platforms import add_platform_route
+from gateway.api.queue import add_queue_routes
 from gateway.api.replies import error_reply
 from gateway.api.requests import add_request_routes
 from gateway.api.routing import Api
@@ -26,6 +27,7 @@ def create_app(core: Core, surfaces: Mapping[str, Surface]) -> FastAPI:
         app.add_exception_handler(kind_of_error, error_reply)
     api = Api(app, Credentials(core))
     add_request_routes(api, core)
+    add_queue_routes(api, core)
     add_agent_routes(api, core)
     add_event_routes(api, core)
     add_health_routes(app, core, surfaces)

@@ -18,6 +18,7 @@ from gateway.services.chat.commands import chat_commands
 from gateway.services.chat.desk import ChatDesk
 from gateway.services.chat.in_flight import PostsInFlight
 from gateway.services.core import Core
+from gateway.services.retention import prune_closed
 from gateway.workers.cards import CardCourier
 from gateway.workers.hook_fires import fire_hook
 from gateway.workers.outbox import LEASE, Handler, OutboxWorker
@@ -28,6 +29,7 @@ from sayso import local
 log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 0.5
+_PRUNE_SECONDS = 60
 _RESTART_SECONDS = 5
 
 
@@ -74,6 +76,7 @@ async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[None
     scheduler.every(_SWEEP_SECONDS, partial(sweep_deadlines, core))
     scheduler.every(_SWEEP_SECONDS, outbox.wake_due)
     scheduler.every(LEASE.total_seconds() / 3, outbox.renew_leases)
+    scheduler.every(_PRUNE_SECONDS, partial(prune_closed, core))
     scheduler.start()
     try:
         yield

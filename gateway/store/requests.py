@@ -16,7 +16,9 @@ from gateway.model.requests import (
     Rules,
     Status,
 )
-from gateway.store.schema import requests
+from gateway.store.queue.columns import closing_columns, opening_columns, term_rows
+from gateway.store.schema import requests, terms
+from gateway.store.statements import keep_commit_order
 
 SELECT_REQUESTS = select(
     requests.c.seq,
@@ -43,6 +45,7 @@ _BY_IDEMPOTENCY_KEY = SELECT_REQUESTS.add_columns(requests.c.fingerprint).where(
     requests.c.idempotency_key == bindparam("key"),
 )
 _INSERT = insert(requests)
+_INSERT_TERMS = insert(terms)
 _UPDATE = update(requests).where(requests.c.id == bindparam("request_id"))
 _UPDATE_IF_PENDING = _UPDATE.where(_IS_PENDING)
 _COUNT_PENDING = text(
@@ -82,7 +85,8 @@ class Requests:
         return (request_from(row), row.fingerprint) if row else None
 
     def add(self, request: Request, idempotency: Idempotency | None) -> None:
-        self._db.execute(
+        keep_commit_order(self._db)
+        inserted = self._db.execute(
             _INSERT,
             {
                 "id": request.id,
@@ -97,9 +101,13 @@ class Requests:
                 "context": request.context.model_dump_json(),
                 "rules": request.rules.model_dump_json(),
                 "stuck": request.stuck,
+                **opening_columns(request),
                 **_progress(request),
             },
         )
+        (seq,) = inserted.inserted_primary_key_rows[0]
+        if rows := term_rows(request, seq):
+            self._db.execute(_INSERT_TERMS, rows)
 
     def save(self, request: Request) -> None:
         """Store a step forward. The condition is a second guard on top of the caller's lock."""
@@ -144,6 +152,7 @@ def _progress(request: Request) -> dict[str, Any]:
         "delivery": request.delivery.value,
         "escalation": request.escalation.model_dump_json() if request.escalation else None,
         "closure": request.closure.model_dump_json() if request.closure else None,
+        **closing_columns(request),
     }
 
 

@@ -50,6 +50,17 @@ def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -
     return Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
 
 
+_OPTIONAL_FILTERS = (
+    "addressee",
+    "producer",
+    "agent_id",
+    "run_id",
+    "session_id",
+    "feature",
+    "entity",
+    "responder",
+)
+
 # JSON is kept as text: PostgreSQL's own JSON types refuse \u0000, and jsonb reorders keys.
 requests = Table(
     "requests",
@@ -70,6 +81,14 @@ requests = Table(
     Column("idempotency_key", Text),
     Column("fingerprint", Text),
     Column("tree", Text),
+    # For the queue (see queue/columns.py). They come first, so that a scan reads no long text.
+    Column("pending", Boolean, nullable=False),
+    Column("owner", Text, nullable=False),
+    *(Column(name, Text) for name in _OPTIONAL_FILTERS),
+    Column("decided_at", Instant),
+    Column("expiry_order", BigInteger, nullable=False),
+    Column("risk_order", BigInteger, nullable=False),
+    Column("search", Text, nullable=False),
     Column("payload", Text, nullable=False),
     Column("context", Text, nullable=False),
     Column("rules", Text, nullable=False),
@@ -84,7 +103,26 @@ requests = Table(
         where="idempotency_key IS NOT NULL",
         unique=True,
     ),
+    *(Index(f"requests_by_{name}", name, "seq") for name in ("status", "kind", "owner")),
+    # Partial, so that a request pays only for the fields that it has.
+    *(
+        _partial_index(f"requests_by_{name}", name, "seq", where=f"{name} IS NOT NULL")
+        for name in (*_OPTIONAL_FILTERS, "decided_at")
+    ),
+    _partial_index("requests_stuck", "stuck", "seq", where="stuck = true"),
+    Index("requests_by_expiry", "pending", "expiry_order", "seq"),
+    Index("requests_by_risk", "pending", "risk_order", "seq"),
     sqlite_autoincrement=True,
+)
+
+# What a request can have several of: tags, capabilities, and the agents above it.
+terms = Table(
+    "terms",
+    metadata,
+    Column("request_seq", Serial, ForeignKey("requests.seq", ondelete="CASCADE"), primary_key=True),
+    Column("term", Text, primary_key=True),
+    Column("value", Text, primary_key=True),
+    Index("terms_by_value", "term", "value", "request_seq"),
 )
 
 # Counting a key's pending requests at each create would cost more the more there are.
@@ -176,6 +214,15 @@ seen_updates = Table(
     _request_id(primary_key=True),
     Column("bot", Text, primary_key=True),
     Column("update_id", Text, primary_key=True),
+)
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("token_hash", Text, primary_key=True),
+    Column("purpose", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("expires_at", Instant, nullable=False),
 )
 
 outbox = Table(

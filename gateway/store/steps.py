@@ -10,7 +10,7 @@ from gateway.model.events import PUBLISHED, Step, StepType
 from gateway.model.requests import Request
 from gateway.store.requests import SELECT_REQUESTS, request_from
 from gateway.store.schema import requests, steps
-from gateway.store.statements import is_postgres
+from gateway.store.statements import keep_commit_order
 
 _STEP_COLUMNS = (steps.c.type, steps.c.at, steps.c.actor, steps.c.surface, steps.c.detail)
 _INSERT = insert(steps)
@@ -22,7 +22,6 @@ _PUBLISHED_AFTER = (
     .order_by(steps.c.id)
     .limit(bindparam("most"))
 )
-_ORDER_LOCK = select(func.pg_advisory_xact_lock(0x5A150_02))
 
 
 class Steps:
@@ -30,13 +29,8 @@ class Steps:
         self._db = db
 
     def append(self, taken: Sequence[tuple[str, Step]]) -> None:
-        """Add steps, each with its request's id. Call it last in a transaction.
-
-        On PostgreSQL the lock, held until commit, makes ids become visible in order. Without it
-        a reader could pass an id whose transaction had not committed yet, and never see it.
-        """
-        if is_postgres(self._db):
-            self._db.execute(_ORDER_LOCK)
+        """Add steps, each with its request's id. Call it last in a transaction."""
+        keep_commit_order(self._db)
         rows = [
             {
                 "request_id": request_id,

@@ -6,16 +6,24 @@ from gateway.store.agents import Agents
 from gateway.store.chat_input import ChatInput
 from gateway.store.copies import Copies, Messages
 from gateway.store.outbox import Outbox
+from gateway.store.queue.counts import Counts
+from gateway.store.queue.history import History
+from gateway.store.queue.pages import Pages
 from gateway.store.requests import Requests
+from gateway.store.sign_ins import SignIns
 from gateway.store.steps import Steps
 
 
 class Tx:
     def __init__(self, db: Connection) -> None:
         self.requests = Requests(db)
+        self.pages = Pages(db)
+        self.counts = Counts(db)
+        self.history = History(db)
         self.steps = Steps(db)
         self.agents = Agents(db)
         self.copies = Copies(db)
         self.messages = Messages(db)
         self.chat_input = ChatInput(db)
         self.outbox = Outbox(db)
+        self.sign_ins = SignIns(db)

@@ -49,6 +49,20 @@ def upgrade() -> None:
         sa.Column("idempotency_key", sa.Text(), nullable=True),
         sa.Column("fingerprint", sa.Text(), nullable=True),
         sa.Column("tree", sa.Text(), nullable=True),
+        sa.Column("pending", sa.Boolean(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("addressee", sa.Text(), nullable=True),
+        sa.Column("producer", sa.Text(), nullable=True),
+        sa.Column("agent_id", sa.Text(), nullable=True),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.Column("session_id", sa.Text(), nullable=True),
+        sa.Column("feature", sa.Text(), nullable=True),
+        sa.Column("entity", sa.Text(), nullable=True),
+        sa.Column("responder", sa.Text(), nullable=True),
+        sa.Column("decided_at", sa.BigInteger(), nullable=True),
+        sa.Column("expiry_order", sa.BigInteger(), nullable=False),
+        sa.Column("risk_order", sa.BigInteger(), nullable=False),
+        sa.Column("search", sa.Text(), nullable=False),
         sa.Column("payload", sa.Text(), nullable=False),
         sa.Column("context", sa.Text(), nullable=False),
         sa.Column("rules", sa.Text(), nullable=False),
@@ -58,6 +72,85 @@ def upgrade() -> None:
         sa.UniqueConstraint("id"),
         sqlite_autoincrement=True,
     )
+    op.create_index(
+        "requests_by_addressee",
+        "requests",
+        ["addressee", "seq"],
+        unique=False,
+        sqlite_where=sa.text("addressee IS NOT NULL"),
+        postgresql_where=sa.text("addressee IS NOT NULL"),
+    )
+    op.create_index(
+        "requests_by_agent_id",
+        "requests",
+        ["agent_id", "seq"],
+        unique=False,
+        sqlite_where=sa.text("agent_id IS NOT NULL"),
+        postgresql_where=sa.text("agent_id IS NOT NULL"),
+    )
+    op.create_index(
+        "requests_by_decided_at",
+        "requests",
+        ["decided_at", "seq"],
+        unique=False,
+        sqlite_where=sa.text("decided_at IS NOT NULL"),
+        postgresql_where=sa.text("decided_at IS NOT NULL"),
+    )
+    op.create_index(
+        "requests_by_entity",
+        "requests",
+        ["entity", "seq"],
+        unique=False,
+        sqlite_where=sa.text("entity IS NOT NULL"),
+        postgresql_where=sa.text("entity IS NOT NULL"),
+    )
+    op.create_index(
+        "requests_by_expiry", "requests", ["pending", "expiry_order", "seq"], unique=False
+    )
+    op.create_index(
+        "requests_by_feature",
+        "requests",
+        ["feature", "seq"],
+        unique=False,
+        sqlite_where=sa.text("feature IS NOT NULL"),
+        postgresql_where=sa.text("feature IS NOT NULL"),
+    )
+    op.create_index("requests_by_kind", "requests", ["kind", "seq"], unique=False)
+    op.create_index("requests_by_owner", "requests", ["owner", "seq"], unique=False)
+    op.create_index(
+        "requests_by_producer",
+        "requests",
+        ["producer", "seq"],
+        unique=False,
+        sqlite_where=sa.text("producer IS NOT NULL"),
+        postgresql_where=sa.text("producer IS NOT NULL"),
+    )
+    op.create_index(
+        "requests_by_responder",
+        "requests",
+        ["responder", "seq"],
+        unique=False,
+        sqlite_where=sa.text("responder IS NOT NULL"),
+        postgresql_where=sa.text("responder IS NOT NULL"),
+    )
+    op.create_index("requests_by_risk", "requests", ["pending", "risk_order", "seq"], unique=False)
+    op.create_index(
+        "requests_by_run_id",
+        "requests",
+        ["run_id", "seq"],
+        unique=False,
+        sqlite_where=sa.text("run_id IS NOT NULL"),
+        postgresql_where=sa.text("run_id IS NOT NULL"),
+    )
+    op.create_index(
+        "requests_by_session_id",
+        "requests",
+        ["session_id", "seq"],
+        unique=False,
+        sqlite_where=sa.text("session_id IS NOT NULL"),
+        postgresql_where=sa.text("session_id IS NOT NULL"),
+    )
+    op.create_index("requests_by_status", "requests", ["status", "seq"], unique=False)
     op.create_index(
         "requests_due",
         "requests",
@@ -81,6 +174,22 @@ def upgrade() -> None:
         unique=False,
         sqlite_where=sa.text("tree IS NOT NULL"),
         postgresql_where=sa.text("tree IS NOT NULL"),
+    )
+    op.create_index(
+        "requests_stuck",
+        "requests",
+        ["stuck", "seq"],
+        unique=False,
+        sqlite_where=sa.text("stuck = true"),
+        postgresql_where=sa.text("stuck = true"),
+    )
+    op.create_table(
+        "sign_ins",
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("token_hash"),
     )
     op.create_table(
         "copies",
@@ -157,6 +266,17 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("steps_of_request", "steps", ["request_id"], unique=False)
+    op.create_table(
+        "terms",
+        sa.Column(
+            "request_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("term", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["request_seq"], ["requests.seq"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("request_seq", "term", "value"),
+    )
+    op.create_index("terms_by_value", "terms", ["term", "value", "request_seq"], unique=False)
     op.create_table(
         "messages",
         sa.Column("bot", sa.Text(), nullable=False),

@@ -1,0 +1,73 @@
+"""`sayso export`: requests with their timelines, straight from the database."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TextIO
+
+from gateway.commands.options import add_config_option
+from sayso import UsageError
+from sayso.cli.commands.list import _add_filters
+from sayso.fields import Filters
+
+SUMMARY = "write requests and their timelines as JSON Lines or CSV"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_config_option(parser)
+    parser.add_argument(
+        "--format", choices=("jsonl", "csv"), help="default: csv for a *.csv file, else jsonl"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="default: standard output"
+    )
+    parser.add_argument("--sort", default="oldest", help="as for `sayso list` (default: oldest)")
+    _add_filters(parser.add_argument_group("filters"))
+
+
+def run(args: argparse.Namespace) -> int:
+    from gateway.commands.execution import with_core
+    from gateway.commands.export_formats import WRITERS
+    from gateway.model.errors import InvalidInputError
+    from gateway.rules.queries import parse_query
+    from gateway.services.core import Core
+    from gateway.services.export import Export
+
+    write = WRITERS[_format(args)]
+
+    async def export(core: Core) -> int:
+        try:
+            query = parse_query(_pairs(args))
+            rows = Export(core, query.filters, query.sort).rows()
+        except InvalidInputError as error:
+            raise UsageError(error.message) from None
+        with _opened(args.output) as out:
+            await write(rows, out)
+        return 0
+
+    return with_core(args, export)
+
+
+def _format(args: argparse.Namespace) -> str:
+    if args.json and args.format == "csv":
+        raise UsageError("--json and --format csv contradict each other. Give one of them.")
+    is_csv_file = args.output and args.output.suffix.lower() == ".csv"
+    return args.format or ("csv" if is_csv_file and not args.json else "jsonl")
+
+
+def _pairs(args: argparse.Namespace) -> Iterator[tuple[str, str]]:
+    for name in Filters.__annotations__:
+        given = getattr(args, name, None)
+        if given is not None:
+            for value in given if isinstance(given, list) else [given]:
+                yield name, str(value)
+
+
+def _opened(path: Path | None) -> TextIO:
+    """UTF-8 whatever the locale. A new file is as private as the database."""
+    if path is None:
+        return open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False)
+    return open(path, "w", encoding="utf-8", newline="", opener=partial(os.open, mode=0o600))

@@ -1,0 +1,37 @@
+"""Approving or denying several requests, each as if it had been answered alone."""
+
+from functools import partial
+
+from gateway.model.actors import Actor
+from gateway.model.bulk import BulkOrder, BulkResult, Skipped
+from gateway.model.errors import ForbiddenError, SaysoError
+from gateway.model.requests import Verb
+from gateway.rules.bulk import bulk_response
+from gateway.services import deciding, lifecycle
+from gateway.services.core import Core
+from gateway.services.ledger import Ledger
+
+
+class Bulk:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def decide(self, actor: Actor, order: BulkOrder) -> BulkResult:
+        """Each request has a transaction of its own, so one that fails undoes no other."""
+        decided, skipped = [], []
+        for request_id in dict.fromkeys(order.ids):
+            try:
+                await self._core.transact(partial(self._decide_one, actor, order, request_id))
+            except SaysoError as error:
+                reason = error.rule if isinstance(error, ForbiddenError) else error.code
+                skipped.append(Skipped(hitl_id=request_id, reason=reason, message=error.message))
+            else:
+                decided.append(request_id)
+        return BulkResult(decided=tuple(decided), skipped=tuple(skipped))
+
+    def _decide_one(self, actor: Actor, order: BulkOrder, request_id: str, ledger: Ledger) -> None:
+        request = lifecycle.take(ledger, request_id)
+        # Judged first, so that a refusal tells nothing of the request's buttons or state.
+        deciding.admit(ledger, request, actor, Verb(order.verdict))
+        response = deciding.response_as_stored(self._core, actor, bulk_response(request, order))
+        deciding.answer(ledger, request, actor, response)

@@ -1,0 +1,1 @@
+"""Reading many requests at once: pages, counts and statistics."""

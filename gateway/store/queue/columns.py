@@ -1,0 +1,66 @@
+"""What is stored with a request only so that the queue can find, count and sort it."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from gateway.model.requests import Request
+from gateway.model.risk import Risk
+from gateway.rules.search import capabilities_of, search_text
+
+_AFTER_ANY_TIME = 2**48  # in Unix milliseconds, the year 10889
+
+
+class Term(StrEnum):
+    """Something that a request can have several of."""
+
+    TAG = "tag"
+    CAPABILITY = "capability"
+    AGENT = "agent"  # the asking agent, and each of its ancestors
+
+
+def opening_columns(request: Request) -> dict[str, Any]:
+    context = request.context
+    # Time breaks ties within the key itself, as SQLite seeks by an index's key but not its rowid.
+    opened = milliseconds(request.created_at)
+    expires_at = request.expires_at
+    return {
+        "owner": request.rules.owner,
+        "addressee": context.addressee,
+        "producer": context.producer,
+        "agent_id": context.agent_id,
+        "run_id": context.run_id,
+        "session_id": context.session_id,
+        "feature": context.feature,
+        "entity": context.entity,
+        "expiry_order": milliseconds(expires_at) if expires_at else _AFTER_ANY_TIME + opened,
+        "risk_order": (len(Risk) - request.rules.risk.rank) * _AFTER_ANY_TIME + opened,
+        "search": search_text(request),
+    }
+
+
+def closing_columns(request: Request) -> dict[str, Any]:
+    closure = request.closure
+    responder = closure.outcome.responder if closure else None
+    return {
+        "pending": request.pending,
+        "decided_at": closure.at if closure else None,
+        "responder": responder.value if responder else None,
+    }
+
+
+def term_rows(request: Request, seq: int) -> list[dict[str, Any]]:
+    values_by_term = {
+        Term.TAG: request.payload.tags,
+        Term.CAPABILITY: capabilities_of(request),
+        Term.AGENT: request.rules.agent_path,
+    }
+    return [
+        {"request_seq": seq, "term": term.value, "value": value}
+        for term, values in values_by_term.items()
+        for value in set(values)
+    ]
+
+
+def milliseconds(moment: datetime) -> int:
+    return round(moment.timestamp() * 1000)

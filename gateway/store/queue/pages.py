@@ -1,0 +1,140 @@
+"""One page of the queue, at a cost that does not grow with the history behind it.
+
+A page can be found in two ways. *Walk* an index that is in the sort's order, testing each row:
+quick if matches are common. Or *gather* all that one filter's index holds, and sort that: quick
+if they are few. SQLite cannot tell which applies, so both are tried within a growing reach.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Select,
+    false,
+    literal,
+    select,
+    true,
+    tuple_,
+    type_coerce,
+)
+
+from gateway.model.queue import Position, Selection, Sort
+from gateway.model.requests import Request
+from gateway.store.queue.conditions import Condition, Half, Indexed, halves_of
+from gateway.store.queue.probing import narrow_within, reaches
+from gateway.store.requests import SELECT_REQUESTS, request_from
+from gateway.store.schema import requests
+
+_KEYS: dict[Sort, ColumnElement[int]] = {
+    Sort.EXPIRY: requests.c.expiry_order,
+    Sort.RISK: requests.c.risk_order,
+    Sort.DECIDED: type_coerce(requests.c.decided_at, BigInteger),
+}
+_DESCENDING = (Sort.NEWEST, Sort.DECIDED)
+
+
+@dataclass(frozen=True, slots=True)
+class _Order:
+    """A sort as SQL. With no key, it is the order of creation alone."""
+
+    key: ColumnElement[int] | None
+    descending: bool
+    seq: ColumnElement[int] = requests.c.seq
+
+    def positions(self) -> Select[int, int]:
+        columns = [self.seq] if self.key is None else [self.key, self.seq]
+        ordering = [column.desc() if self.descending else column for column in columns]
+        return select(columns[0].label("key"), self.seq).order_by(*ordering)
+
+    def after(self, position: Position | None) -> Condition:
+        if position is None:
+            return true()
+        here: ColumnElement[Any] = self.seq
+        there: ColumnElement[Any] = literal(position.seq, BigInteger)
+        if self.key is not None:
+            here, there = tuple_(self.key, here), tuple_(literal(position.key, BigInteger), there)
+        return here < there if self.descending else here > there
+
+
+class Pages:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def read(
+        self, selection: Selection, sort: Sort, after: Position | None, most: int
+    ) -> tuple[list[Request], Position | None]:
+        """The next requests and, if more follow, the position of the last."""
+        order = _Order(_KEYS.get(sort), sort in _DESCENDING)
+        found: set[Position] = set()
+        for half in halves_of(self._db, selection):
+            if not (half.pending and sort is Sort.DECIDED):
+                found.update(_Search(self._db, half, order, after, most + 1).run())
+        positions = sorted(found, reverse=order.descending)[:most]
+        return self._requests_at(positions), positions[-1] if len(found) > most else None
+
+    def _requests_at(self, positions: Sequence[Position]) -> list[Request]:
+        seqs = [position.seq for position in positions]
+        rows = self._db.execute(SELECT_REQUESTS.where(requests.c.seq.in_(seqs)))
+        by_seq = {row.seq: request_from(row) for row in rows}
+        return [by_seq[seq] for seq in seqs]
+
+
+@dataclass(frozen=True, slots=True)
+class _Search:
+    """Finds positions among which are the first `most` of one half."""
+
+    db: Connection
+    half: Half
+    order: _Order
+    after: Position | None
+    most: int
+
+    def run(self) -> list[Position]:
+        if not self.half.indexed:
+            return self._walk_all(None) or []
+        tries = map(self._try_within, reaches())
+        return next(found for found in tries if found is not None)
+
+    def _try_within(self, reach: int) -> list[Position] | None:
+        if narrow := narrow_within(self.db, self.half.indexed, reach):
+            return self._gather(narrow)
+        return self._walk_all(reach)
+
+    def _gather(self, narrow: Indexed) -> list[Position]:
+        wanted = self.half.test(self.order.after(self.after))
+        return self._first(self.order.positions().where(requests.c.seq.in_(narrow.seqs()), wanted))
+
+    def _walk_all(self, reach: int | None) -> list[Position] | None:
+        order, ranges = self._index_in_order()
+        walks = [self._walk(order, stretch, reach) for stretch in ranges]
+        return None if None in walks else list(chain.from_iterable(filter(None, walks)))
+
+    def _index_in_order(self) -> tuple[_Order, Sequence[Condition]]:
+        if self.order.key is _KEYS[Sort.DECIDED]:
+            window = [each.test for each in self.half.indexed if not each.in_seq_order]
+            return self.order, window or [requests.c.decided_at.is_not(None)]
+        if self.order.key is not None:
+            return self.order, [requests.c.pending == (true() if self.half.pending else false())]
+        for each in self.half.indexed:
+            if each.in_seq_order:
+                return _Order(None, self.order.descending, each.seq), each.ranges
+        return self.order, [true()]
+
+    def _walk(self, order: _Order, stretch: Condition, reach: int | None) -> list[Position] | None:
+        """None if the reach ran out first."""
+        ahead = order.positions().where(order.after(self.after), stretch)
+        edge = self.db.execute(ahead.offset(reach).limit(1)).first() if reach else None
+        if edge:
+            ahead = ahead.where(~order.after(Position(*edge)))
+        if order.seq is not requests.c.seq:
+            ahead = ahead.where(order.seq == requests.c.seq)
+        found = self._first(ahead.where(self.half.test()))
+        return None if edge and len(found) < self.most else found
+
+    def _first(self, positions: Select[int, int]) -> list[Position]:
+        return [Position(*row) for row in self.db.execute(positions.limit(self.most))]
