@@ -262,7 +262,7 @@ class AgentInbox:
     """The open questions of an agent's descendants. Pass `cursor` as the next call's `after`."""
 
     items: tuple[Request, ...]
-    cursor: str | int | None
+    cursor: str
 
     @classmethod
     def from_json(cls, body: Json) -> Self:

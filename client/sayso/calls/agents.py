@@ -1,5 +1,6 @@
 """Registering agents, and handling the questions of their descendants."""
 
+from collections.abc import Sequence
 from typing import Unpack
 
 from sayso.calls.queue import id_of
@@ -27,7 +28,7 @@ def get_agent(agent: Agent | str, *, wait: float = 0) -> Plan[AgentState]:
 
 
 def agent_inbox(
-    agent: Agent | str, *, wait: float = 0, after: str | int | None = None
+    agent: Agent | str, *, wait: float = 0, after: str | None = None
 ) -> Plan[AgentInbox]:
     """Read its descendants' open questions, waiting up to `wait` seconds for one past `after`."""
     call = Call("GET", f"{_agent_path(agent)}/inbox", params=to_wire({"after": after}), wait=wait)
@@ -35,9 +36,15 @@ def agent_inbox(
 
 
 def answer_agent(
-    asker: Agent | str, answer: str, *, hitl_id: Request | str | None = None
+    asker: Agent | str,
+    answer: str | Sequence[str | Sequence[str]],
+    *,
+    hitl_id: Request | str | None = None,
 ) -> Plan[Request]:
-    """Answer a descendant's question, in text or with an option's id or label."""
+    """Answer a descendant's question, in text or with an option's id or label.
+
+    A list holds several options of one question, or one entry for each question.
+    """
     body = {"answer": answer, **_about(hitl_id)}
     return fetch(Call("POST", f"{_agent_path(asker)}/answer", body), Request.from_json)
 

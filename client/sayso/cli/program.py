@@ -23,7 +23,7 @@ from sayso.errors import (
 )
 
 CLIENT_COMMANDS = ("confirm", "ask", "list", "show", "wait", "answer", "cancel")
-SERVER_COMMANDS = ("serve", "check", "login", "hooks")
+SERVER_COMMANDS = ("serve", "check", "login", "hooks", "export")
 
 EPILOG = """\
 SAYSO_URL and SAYSO_TOKEN name the gateway and your key. With neither set, commands use the

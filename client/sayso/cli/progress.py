@@ -8,7 +8,7 @@ from sayso.cli import terminal
 from sayso.cli.exits import exit_for_outcome
 from sayso.errors import ApprovalCancelledError
 from sayso.exchange import log
-from sayso.results import Decision, Request
+from sayso.results import Decision, Delivery, Request
 
 
 class Progress(logging.Handler):
@@ -18,7 +18,7 @@ class Progress(logging.Handler):
         super().__init__()
         self.latest: Request | None = None
         self._on_ctrl_c = on_ctrl_c
-        self._delivery_state: str | None = None
+        self._delivery_described: tuple[str, str | None] | None = None
         log.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
         log.addHandler(self)
 
@@ -34,18 +34,25 @@ class Progress(logging.Handler):
                 f" until {terminal.local_time(request.expires_at)}" if request.expires_at else ""
             )
             log.info("Waiting for %s%s. Ctrl-C %s.", request.hitl_id, until, self._on_ctrl_c)
-        if request.delivery is None or request.delivery.state == self._delivery_state:
+        if request.delivery is not None:
+            self._describe_delivery(request.hitl_id, request.delivery)
+
+    def _describe_delivery(self, hitl_id: str, delivery: Delivery) -> None:
+        standing = (delivery.state, delivery.last_error)
+        if standing == self._delivery_described:
             return
-        self._delivery_state = request.delivery.state
-        if self._delivery_state == "inbox_only":
+        self._delivery_described = standing
+        if delivery.state == "inbox_only":
             log.warning(
                 "No chat bot can post %s, so it is in the web inbox only. "
                 "`sayso login` on the gateway's machine prints a link to it.",
-                request.hitl_id,
+                hitl_id,
             )
-        elif self._delivery_state == "held":
+        elif delivery.state == "queued" and delivery.last_error:
+            log.info("The card is not posted yet (%s). It is being retried.", delivery.last_error)
+        elif delivery.state == "held":
             log.info("A parent agent has the question first.")
-        elif self._delivery_state == "delivered":
+        elif delivery.state == "delivered":
             log.info("The card is posted.")
 
 

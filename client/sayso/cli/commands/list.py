@@ -18,7 +18,7 @@ LARGEST_PAGE = 200
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_url_flag(parser)
-    _add_filters(parser.add_argument_group("filters"))
+    add_filters(parser.add_argument_group("filters"))
     paging = parser.add_argument_group("order and paging")
     paging.add_argument("--sort", choices=("oldest", "newest", "expiry", "risk", "decided"))
     paging.add_argument("-n", "--limit", metavar="N", type=int, help="rows a page (50; up to 200)")
@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     paging.add_argument("--facets", action="store_true", default=None, help="add counts")
 
 
-def _add_filters(group: argparse._ArgumentGroup) -> None:
+def add_filters(group: argparse._ArgumentGroup) -> None:
     for flag, meaning in (
         ("--status", "pending, answered, cancelled or expired"),
         ("--kind", "such as approval or question"),
