@@ -32,17 +32,29 @@ def plain_spans(text: str) -> tuple[Span, ...]:
 
 
 def markdown_spans(text: str) -> tuple[Span, ...]:
+    parsed = _parse(text)
+    return parsed[1] if parsed else plain_spans(text)
+
+
+def markdown_tree(text: str) -> SyntaxTreeNode | None:
+    """For a surface that draws blocks itself. None if the text must be shown plain."""
+    parsed = _parse(text)
+    return parsed[0] if parsed else None
+
+
+def _parse(text: str) -> tuple[SyntaxTreeNode, tuple[Span, ...]] | None:
     if len(text) > _LONGEST:
-        return plain_spans(text)
+        return None
     source = prose(text)
     try:
-        spans = _joined(_draw(SyntaxTreeNode(_PARSER.parse(source)), Span(""), depth=0))
+        tree = SyntaxTreeNode(_PARSER.parse(source))
+        spans = _joined(_draw(tree, Span(""), depth=0))
     except RecursionError:
-        return plain_spans(text)
+        return None
     # The parser drops what is nested too deeply. Whatever the cause, lose no letter or digit.
     if _letters(source) - _letters("".join(span.text for span in spans)):
-        return plain_spans(text)
-    return spans
+        return None
+    return tree, spans
 
 
 def _draw(node: SyntaxTreeNode, style: Span, depth: int) -> Iterator[Span]:
