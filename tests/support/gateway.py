@@ -93,12 +93,18 @@ class Gateway:
             await until(lambda: self._answers("/readyz"), "the gateway and its bots")
         return self
 
-    async def spawn(self, ready=True, **env):
+    async def spawn(self, *options, ready=True, **env):
         """Run `sayso serve` as a process of its own, logging to `log_path`."""
         self.write_config()
         with self.log_path.open("ab") as log:
             self.process = await asyncio.create_subprocess_exec(
-                SAYSO, "serve", env=self.env(**env), stdout=log, stderr=log, cwd=self.folder
+                SAYSO,
+                "serve",
+                *options,
+                env=self.env(**env),
+                stdout=log,
+                stderr=log,
+                cwd=self.folder,
             )
         await until(lambda: self._answers("/readyz" if ready else "/healthz"), "the gateway")
         return self
