@@ -13,8 +13,7 @@ from sayso.results import Decision, Request
 
 # Under the minute after which common proxies drop a silent connection.
 HOLD_SECONDS = 50
-# A card can turn undeliverable between two calls, which then wakes neither of them.
-HOLD_WHILE_QUEUED_SECONDS = 3
+SHORTEST_HOLD_SECONDS = 0.5
 # A gateway that is shutting down returns every call at once.
 SHORTEST_ROUND_SECONDS = 0.25
 # How long past its deadline a request is still looked for while the gateway is away.
@@ -29,11 +28,12 @@ def wait(
     Raises `ApprovalCancelledError` on cancel or expiry, and `WaitTimeoutError` if `timeout`
     seconds pass first. `on_update` is given the request each time it is read.
     """
-    stop_at = math.inf if timeout is None else time.monotonic() + timeout
+    began = time.monotonic()
+    stop_at = math.inf if timeout is None else began + timeout
     call = Call("GET", request_path(request), give_up_at=stop_at)
     was_undeliverable = False
     while True:
-        started = time.monotonic()
+        asked_at = time.monotonic()
         current = yield from fetch(call, Request.from_json)
         if on_update:
             on_update(current)
@@ -45,8 +45,8 @@ def wait(
             raise WaitTimeoutError(current)
         call = replace(
             call,
-            wait=round(min(_hold_for(current), stop_at - now), 3),
-            delay=max(started + SHORTEST_ROUND_SECONDS - now, 0) if call.wait else 0,
+            wait=round(min(_hold_for(current, now - began), stop_at - now), 3),
+            delay=max(asked_at + SHORTEST_ROUND_SECONDS - now, 0) if call.wait else 0,
             give_up_at=min(stop_at, now + _seconds_left(current) + GRACE_SECONDS),
         )
 
@@ -69,9 +69,12 @@ def _warn_if_undeliverable(request: Request, already_warned: bool) -> bool:
     return True
 
 
-def _hold_for(request: Request) -> float:
-    queued = request.delivery is not None and request.delivery.state == "queued"
-    return HOLD_WHILE_QUEUED_SECONDS if queued else HOLD_SECONDS
+def _hold_for(request: Request, waited: float) -> float:
+    if request.delivery is None or request.delivery.state != "queued":
+        return HOLD_SECONDS
+    # A card that turns undeliverable between two calls wakes neither. That is likeliest just
+    # after it opens, so the holds start short and double.
+    return min(max(waited, SHORTEST_HOLD_SECONDS), HOLD_SECONDS)
 
 
 def _seconds_left(request: Request) -> float:

@@ -15,7 +15,7 @@ from sayso.cli.interrupts import Interrupted
 from sayso.cli.parser import Parser
 from sayso.errors import (
     ApiError,
-    ConflictError,
+    ForbiddenError,
     GatewayUnreachableError,
     NotFoundError,
     SaysoError,
@@ -24,6 +24,7 @@ from sayso.errors import (
 
 CLIENT_COMMANDS = ("confirm", "ask", "list", "show", "wait", "answer", "cancel")
 SERVER_COMMANDS = ("serve", "check", "login", "hooks", "export")
+NEEDS_A_PERSON = ("separation", "human_only")
 
 EPILOG = """\
 SAYSO_URL and SAYSO_TOKEN name the gateway and your key. With neither set, commands use the
@@ -60,8 +61,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader has gone, as in `sayso list | head`. Python would complain again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Exit.REFUSED
-    except OSError as error:
-        terminal.tell(str(error))
+    except Exception as error:
+        if os.environ.get("SAYSO_DEBUG"):
+            raise
+        terminal.tell(f"{type(error).__name__}: {error}. SAYSO_DEBUG=1 shows where it happened.")
         return Exit.REFUSED
 
 
@@ -137,7 +140,7 @@ def _report(error: SaysoError, as_json: bool) -> None:
 
 def _next_step(error: SaysoError) -> str:
     if isinstance(error, NotFoundError):
-        return " `sayso list` shows what this key can read."
-    if isinstance(error, ConflictError) and error.code == "input_not_pending":
-        return " `sayso show ID` says how it closed."
+        return " Check the id with `sayso list`, and check SAYSO_URL."
+    if isinstance(error, ForbiddenError) and error.detail.get("rule") in NEEDS_A_PERSON:
+        return " Put a person's key in SAYSO_TOKEN, or answer in chat or the web inbox."
     return ""

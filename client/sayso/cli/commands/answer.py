@@ -15,12 +15,13 @@ SUMMARY = "answer a request, with a key that may"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_request_id(parser)
-    parser.add_argument(
+    words = parser.add_argument(
         "words",
         metavar="ANSWER",
-        nargs="*",
+        nargs="+",
         help="a button such as approve or deny; or for each question, an option or text",
     )
+    words.required = False  # With nargs="*", argparse would refuse an ANSWER after a flag.
     parser.add_argument("--note", metavar="TEXT", help="a note to go with the button")
     parser.add_argument("--data", metavar="JSON", type=values.json_object, help="values with it")
     parser.add_argument("--reply", metavar="TEXT", help="a typed reply, in place of ANSWER")
