@@ -1,0 +1,56 @@
+import inspect
+import subprocess
+import sys
+import tomllib
+from importlib.util import find_spec
+from pathlib import Path
+
+from sayso import AsyncClient, Client
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_client_loads_none_of_the_server():
+    script = (
+        "import sys, sayso, sayso.cli, sayso.cli.commands.confirm;"
+        "print(*{name.partition('.')[0] for name in sys.modules})"
+    )
+
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+
+    server = {"gateway", "adapters", "hooks", "templates", "pydantic", "fastapi", "sqlalchemy"}
+    assert "sayso" in loaded
+    assert server.isdisjoint(loaded)
+
+
+def test_without_the_server_its_commands_say_what_to_install(tmp_path):
+    (tmp_path / "sayso").symlink_to(ROOT / "client" / "sayso")
+    for name in ("httpx", "idna"):
+        (tmp_path / name).symlink_to(Path(find_spec(name).origin).parent)
+    script = "from sayso.cli import main; raise SystemExit(main(['serve']))"
+
+    ran = subprocess.run(
+        [sys.executable, "-S", "-E", "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+
+    assert ran.returncode == 2
+    assert "pipx install" in ran.stderr
+
+
+def test_both_distributions_agree_on_versions():
+    whole, alone = (
+        tomllib.loads((folder / "pyproject.toml").read_text())["project"]
+        for folder in (ROOT, ROOT / "client")
+    )
+
+    assert alone["version"] == whole["version"]
+    assert set(alone["dependencies"]) <= set(whole["dependencies"])
+
+
+def test_both_clients_offer_the_same_calls():
+    def calls(client):
+        names = {name for name in vars(client) if not name.startswith("_")} - {"close", "aclose"}
+        return {name: inspect.signature(getattr(client, name)) for name in names}
+
+    assert calls(Client) == calls(AsyncClient)
+    assert "await_approval" in calls(Client)
