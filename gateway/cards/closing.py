@@ -6,11 +6,12 @@ from zoneinfo import ZoneInfo
 
 from gateway.model.cards import Aside, Block, Quoted, Span
 from gateway.model.requests import Closure, Status
-from gateway.model.responses import Responder
-from gateway.text.visible import one_line, prose, shorten
+from gateway.model.responses import Responder, Verdict
+from gateway.text.visible import prose, quotable, shorten
 from gateway.text.wording import Words
 
 _LONGEST_QUOTE = 300
+_PLAIN_LABELS = {Verdict.APPROVED: "Approve", Verdict.DENIED: "Deny"}
 
 
 def moment(at: datetime, timezone: ZoneInfo) -> str:
@@ -22,7 +23,7 @@ def outcome_line(closure: Closure, say: Words) -> str:
     return say(
         "card.outcome",
         verdict=closure.outcome.verdict.value,
-        by=shorten(one_line(closure.by_name or closure.by or ""), 60),
+        by=shorten(quotable(closure.by_name or closure.by or ""), 60),
         by_agent=closure.outcome.responder is Responder.AGENT,
         timed_out=closure.outcome.timed_out,
     )
@@ -43,7 +44,7 @@ def _what_was_said(closure: Closure) -> str:
     outcome, response = closure.outcome, closure.response
     pressed = response is not None and response.action_id is not None
     # "Approve" under "Approved by ada" would say nothing new.
-    names_button = pressed and outcome.label not in ("Approve", "Deny")
+    names_button = pressed and outcome.label != _PLAIN_LABELS.get(outcome.verdict)
     note = response.note if response else None
     parts = (outcome.label if names_button else None, outcome.quote, note)
     return "\n".join(dict.fromkeys(filter(None, parts)))

@@ -15,7 +15,7 @@ from gateway.model.copies import Copy
 from gateway.model.requests import Request
 from gateway.model.responses import Draft
 from gateway.ports.surface import Surface
-from gateway.text.visible import one_line, shorten
+from gateway.text.visible import one_line, quotable, shorten
 from gateway.text.wording import Words
 
 # An open card leaves this much room, so that what it showed whole stays whole when it closes.
@@ -49,7 +49,7 @@ class Composer:
         for part in ever_shorter(asked):
             if self._fits(card := self._card((*part, warning))):
                 break
-        caption = self.say("card.attachment", title=self._headline)
+        caption = self.say("card.attachment", title=quotable(self._headline))
         return Drawn(card, Attachment(f"{self.request.id}.txt", caption, whole_text(asked)))
 
     def _fits(self, card: Card) -> bool:

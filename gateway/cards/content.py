@@ -8,7 +8,7 @@ from gateway.model.copies import Destination
 from gateway.model.payload import Payload
 from gateway.model.requests import Context, Request
 from gateway.text.markdown import markdown_spans, plain_spans
-from gateway.text.visible import exact, one_line
+from gateway.text.visible import exact, one_line, quotable
 from gateway.text.wording import Words
 
 
@@ -17,7 +17,7 @@ def asked(request: Request, say: Words, styled: bool = True) -> Iterator[Block]:
     payload = request.payload
     if escalation := request.escalation:
         note = plain_spans(escalation.note or "")
-        yield Aside(say("card.escalated", by=one_line(escalation.by), has_note=bool(note)))
+        yield Aside(say("card.escalated", by=quotable(escalation.by), has_note=bool(note)))
         if note:
             yield Quoted(note)
     if spans := _title_and_message(payload, styled):
@@ -51,10 +51,10 @@ def asker_line(context: Context, say: Words) -> str:
     return say(
         "card.asker",
         key=context.asked_by.partition(":")[2],
-        producer=one_line(context.producer or ""),
-        agent=one_line(context.agent_name or ""),
+        producer=quotable(context.producer or ""),
+        agent=quotable(context.agent_name or ""),
         role=context.role,
-        parent=one_line(context.lineage[-1].name) if context.lineage else None,
+        parent=quotable(context.lineage[-1].name) if context.lineage else None,
     )
 
 

@@ -10,6 +10,7 @@ _BLANKS = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
     "\U000e0100-\U000e01ef]"
 )
+_DOUBLE_QUOTES = re.compile('["“”„‟″‶ʺ˝ˮ״❝❞〃〝〞〟＂🙶🙷]|’’+')
 _NOT_PLAIN_ASCII = re.compile(r"[^\n -~]")
 # Prose needs joiners and direction marks, for emoji and right-to-left scripts. It needs no
 # controls, overrides or tag characters.
@@ -31,6 +32,11 @@ def prose(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(prose(text).split())
+
+
+def quotable(name: str) -> str:
+    """A name for the gateway to put in quotes. It cannot close them, and go on as the gateway."""
+    return _DOUBLE_QUOTES.sub("'", one_line(name))
 
 
 def shorten(text: str, most: int) -> str:
