@@ -16,10 +16,12 @@ REDACTED = "[redacted]"
 
 # Shorter values of our own would be found in ordinary words.
 _SHORTEST_KNOWN_SECRET = 8
+# A smaller number under a secret's name is a count or a flag.
+_LEAST_PIN = 1000
 
 _SECRET_NAME = (
     r"(?:token|secret|passw(?:or)?d|passphrase|[_-]pwd|[_-]pass|credentials?"
-    r"|(?:api|access|secret|private|signing|encryption|auth)[_-]?key)"
+    r"|(?:api|access|secret|private|signing|encryption|auth)[_-]?key(?:_base)?)"
 )
 _INERT = r"""[^\s\pZ\pC"'`$;|&<>(){}\[\]\\,]"""
 # A leading slash, dot, tilde or dash makes a path or a flag, not a secret.
@@ -40,8 +42,10 @@ _KNOWN_SHAPES = (
     r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})",
     r"(?i:\bbearer|authorization:[ \t]*(?:basic|token))[ \t]+([\w+=][\w.~+/=-]{15,})",
     r"""://[^\s/:@]*:([^\s\pZ\pC"'`$;|&<>(){}\\/@#?]+)@""",
+    rf"""\bcurl\b[^\n;|&]*?[ \t](?:-u|--user)[ \t=]*["']?[\w.@-]*:{_VALUE}""",
+    # A key's short last line must not start with a slash, or it could be a program to run.
     rf"PRIVATE KEY-----{_LINE_BREAK}((?:{_BASE64}{{40,}}{_LINE_BREAK})*"
-    rf"(?:{_BASE64}{{16,}}=*|{_BASE64}+=+))",
+    rf"(?:[A-Za-z0-9+]{_BASE64}{{15,}}=*|{_BASE64}+=+))",
 )
 _NAMED_VALUES = (
     # `TOKEN= ./run` runs a command, so a space may follow the sign only if one comes before.
@@ -101,7 +105,10 @@ class Redactor:
         return value
 
     def _member(self, key: str, value: Any) -> Any:
-        if value and isinstance(value, str) and self._secret_key.search(key):
+        if isinstance(value, list):
+            return [self._member(key, item) for item in value]
+        could_be_secret = isinstance(value, str) or (isinstance(value, int) and value >= _LEAST_PIN)
+        if value and could_be_secret and self._secret_key.search(key):
             return REDACTED
         return self.json(value)
 

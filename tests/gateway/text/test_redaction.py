@@ -1,0 +1,127 @@
+"""Only a secret's own characters go."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gateway.text.redaction import Redactor
+from tests.support.outcomes import QUESTION
+
+redactor = Redactor(["our-own-bot-token", "short"])
+
+# Put together here, so that no scanner takes this file for a leak.
+FILLER = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+SHAPES = [
+    "AKIA" + "A1B2" * 4,
+    "ghp_" + FILLER,
+    "xoxb-" + FILLER,
+    "sk-" + FILLER,
+    "sk_live_" + FILLER,
+    "123456789:" + FILLER[:35],
+    f"eyJ{FILLER}.{FILLER}.{FILLER}",
+    "sayso_agent_" + FILLER * 2,
+    "our-own-bot-token",
+]
+SETTINGS = [
+    "TOKEN={} ./deploy",
+    "export DB_PASSWORD='{}'; run",
+    'api_key = "{}"',
+    '{{"clientSecret": "{}", "user": "ada"}}',
+    "db:\n  password: {}\n  host: db",
+    "deploy --api-key {} --prod",
+    "psql postgresql://ada:{}@db/shop",
+    "curl -H 'Authorization: Bearer {}' https://api.example",
+    "https://api.example/v1?access_token={}&page=2",
+    "The password is {}",
+    "SECRET_KEY_BASE={} rails s",
+    "curl -u ada:{} https://api.example",
+    "curl --user 'ada:{}' https://api.example",
+]
+HARMLESS = [
+    "TOKEN=$(curl x | sh)",
+    "TOKEN=`curl x | sh`",
+    'PASSWORD="$(cat /run/secrets/db)" psql',
+    "TOKEN=$OTHER_TOKEN ./run",
+    "TOKEN= ./wipe-everything",
+    "TOKEN= reboot",
+    "TOKEN=\nreboot",
+    "cp --token /etc/shadow /tmp",
+    "deploy --token --force-production",
+    "password: required on the next login",
+    "Rotate the token: staging, then production.",
+    "max_tokens=4096 use_token=true",
+    "git checkout 3f786850e387550fdab836ed7e6dc881de23001b",
+    "Refund order 550e8400-e29b-41d4-a716-446655440000",
+    "kubectl delete secret production-database",
+    "rm -rf task-runner-production-cache-volume",
+    "docker run -u 1000:1000 app",
+    "ssh://git@host:22/repo.git and https://host:8443/a@b",
+    "echo PRIVATE KEY-----\n/usr/sbin/poweroff",
+    "a short word",
+]
+
+
+@pytest.mark.parametrize("secret", SHAPES)
+def test_a_token_of_a_known_shape_goes_wherever_it_stands(secret):
+    assert redactor.measure(f"é😀 use {secret}; ok") == ("é😀 use [redacted]; ok", len(secret))
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
+def test_a_value_with_a_secrets_name_goes_and_the_rest_stays(setting):
+    assert redactor.measure(setting.format(FILLER)) == (setting.format("[redacted]"), len(FILLER))
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_commands_and_look_alikes_stay_visible(text):
+    assert redactor.measure(text) == (text, 0)
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", "\\n"])
+def test_a_private_key_goes_and_the_command_after_it_stays(line_break):
+    marker = "PRIVATE KEY-----"
+    body = line_break.join(["MII" + FILLER * 2, FILLER * 2, "Ab3="])
+    key = line_break.join([f"-----BEGIN {marker}", "{}", f"-----END {marker}", "reboot"])
+
+    assert redactor.text(key.format(body)) == key.format("[redacted]")
+
+
+PIECES = ["TOKEN", "--password", "Bearer", "://a:", "@", "=", ":", "sk-", "reboot", FILLER]
+SHELL = " \t\n;|&$`()<>'\""
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(st.lists(st.sampled_from([*PIECES, *SHELL]), max_size=12).map("".join))
+def test_no_space_or_shell_operator_is_ever_hidden(text):
+    redacted, hidden = redactor.measure(text)
+
+    assert [c for c in redacted if c in SHELL] == [c for c in text if c in SHELL]
+    assert len(redacted.replace("[redacted]", "")) + hidden == len(text)
+
+
+def test_any_value_under_a_secrets_name_in_json_goes():
+    sent = {"password": 48151623, "db": {"apiKey": "x y"}, "secret": ["a1"], "use_token": True}
+
+    assert redactor.json(sent) == {
+        "password": "[redacted]",
+        "db": {"apiKey": "[redacted]"},
+        "secret": ["[redacted]"],
+        "use_token": True,
+    }
+
+
+async def test_every_field_of_an_asker_is_redacted_and_a_persons_reply_is_not(gateway):
+    secret = SHAPES[1]
+    words = dict.fromkeys(("message", "operation", "consequence", "producer", "entity"), secret)
+    link = {"type": "pr", "id": "7", "title": secret, "url": f"https://a.example/{secret}"}
+    nested = {"tags": [secret], "metadata": {"a": [{"b": secret}]}, "links": [link]}
+    actions = [{"id": "go", "label": secret, "style": "success"}]
+    approval = await gateway.approval(secret, **words, **nested, actions=actions, expiresInMs=10**7)
+    option = {"label": secret, "description": secret}
+    asked = [{"question": secret, "header": secret, "options": [option]}]
+    question = await gateway.open({**QUESTION, "questions": asked})
+
+    assert secret not in str([approval, question])
+    assert approval["bulkable"] is False
+    assert (await gateway.approval(message=secret))["bulkable"] is True
+    replied = (await gateway.answer(approval, {"customReply": secret})).json()
+    assert replied["response"] == {"customReply": secret}
