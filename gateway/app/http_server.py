@@ -19,7 +19,7 @@ _DRAIN_SECONDS = 5
 def listen(server: Server) -> socket.socket:
     family = socket.AF_INET6 if ":" in server.host else socket.AF_INET
     try:
-        return socket.create_server((server.host, server.port), family=family, backlog=_BACKLOG)
+        listener = socket.create_server((server.host, server.port), family=family, backlog=_BACKLOG)
     except OSError as error:
         where = f"{server.host}:{server.port}"
         if error.errno == errno.EADDRINUSE:
@@ -27,6 +27,9 @@ def listen(server: Server) -> socket.socket:
         else:
             message = f"Cannot listen on {where}: {error.strerror}. Check server.host and port."
         raise StartupError(message) from None
+    # Connections inherit this. Without it, asyncio's own loop delays each reply's body by 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 class _Uvicorn(uvicorn.Server):

@@ -168,9 +168,13 @@ def _engine(path: Path) -> Engine:
 
 def _claim(path: Path, closing: ExitStack) -> None:
     """The system frees the lock when the process dies, however it dies."""
-    lock = closing.enter_context(path.with_suffix(".lock").open("a"))
+    lock_path = path.with_suffix(".lock")
     try:
+        lock = closing.enter_context(lock_path.open("a"))
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         message = f"Another gateway is serving {path}. Stop it, or give this one its own dataDir."
+        raise StartupError(message) from None
+    except OSError as error:
+        message = f"Cannot lock {lock_path}: {error.strerror}. Check that dataDir can be written."
         raise StartupError(message) from None
