@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: run test lint bench
 
 run: .venv/.run
-	$(BIN)/sayso serve
+	$(BIN)/sayso serve --login
 
 test: .venv/.dev
 	$(BIN)/pytest -n auto -q

@@ -56,6 +56,14 @@ def read_slash_command(bot: str, form: Json) -> Command:
     return Command(form["user_id"], Chat(bot, form["channel_id"]), name, private=True)
 
 
+def read_home_visit(bot: str, event: Json) -> Command | None:
+    """The Home tab shows what `pending` answers. Slack sends this event for other tabs too."""
+    if event.get("tab") != "home":
+        return None
+    user = event["user"]
+    return Command(user, Chat(bot, event.get("channel", user)), "pending", private=True)
+
+
 def _command_name(text: str) -> str:
     return text.strip().removeprefix("/").lower()
 

@@ -12,7 +12,7 @@ from gateway.model.chats import Chat
 from gateway.ports.desk import Desk, Reply
 
 ANYTHING = re.compile("")
-UNKNOWN_COMMAND = "I know the commands id and login. To answer a card, reply in its thread."
+UNKNOWN_COMMAND = "My commands are id, login and pending. To answer a card, reply in its thread."
 
 
 class Listeners:
@@ -28,6 +28,7 @@ class Listeners:
         app.command(ANYTHING)(self._on_slash_command)
         app.event("message")(self._on_message)
         app.event("member_joined_channel")(self._on_join)
+        app.event("app_home_opened")(self._on_home_opened)
         # Slack keeps retrying an event that no listener takes.
         app.event(ANYTHING)(self._on_other_event)
 
@@ -71,6 +72,11 @@ class Listeners:
         me = self._api.identity or await self._api.identify()
         if event["user"] == me.user:
             await self._desk.chat_opened(Chat(self._bot, event["channel"]))
+
+    async def _on_home_opened(self, event: Json) -> None:
+        command = incoming.read_home_visit(self._bot, event)
+        if command and (answer := await self._desk.command(command)):
+            self._responder.show_home(command.user, answer)
 
     async def _on_other_event(self, ack: AsyncAck) -> None:
         await ack()

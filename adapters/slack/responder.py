@@ -39,6 +39,9 @@ class Responder:
     def answer(self, dm: Chat, card: Card) -> None:
         self._background.start(_persist(partial(self._post, dm, card)))
 
+    def show_home(self, user: str, card: Card) -> None:
+        self._background.start(_persist(partial(self._publish, user, card)))
+
     def ask(self, user: str, card: Message, prompt: Prompt, trigger: str) -> None:
         self._background.start(self._ask(user, card, prompt, trigger))
 
@@ -52,6 +55,12 @@ class Responder:
     async def _post(self, dm: Chat, card: Card) -> None:
         self._api.pace("chat.postMessage", dm.id)
         await self._channels.post(dm, drawing.content(card))
+
+    async def _publish(self, user: str, card: Card) -> None:
+        self._api.pace("views.publish")
+        with self._api.calling("views.publish"):
+            view = {"type": "home", "blocks": drawing.draw(card)}
+            await self._api.client.views_publish(user_id=user, view=view)
 
     async def _ask(self, user: str, card: Message, prompt: Prompt, trigger: str) -> None:
         # A trigger lasts three seconds, so this is neither paced nor tried later.

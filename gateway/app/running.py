@@ -12,6 +12,7 @@ from gateway.app.data_dir import LOCAL_KEY_FILE
 from gateway.app.deployment import Deployment
 from gateway.app.http_server import listen, serving
 from gateway.app.wiring import Parts, assembled
+from gateway.inbox.app import add_inbox
 from gateway.model.jobs import JobKind
 from gateway.model.settings import Config
 from gateway.services.chat.commands import chat_commands
@@ -19,6 +20,7 @@ from gateway.services.chat.desk import ChatDesk
 from gateway.services.chat.in_flight import PostsInFlight
 from gateway.services.core import Core
 from gateway.services.retention import prune_closed
+from gateway.services.sign_in import SignIn
 from gateway.workers.cards import CardCourier
 from gateway.workers.hook_fires import fire_hook
 from gateway.workers.outbox import LEASE, Handler, OutboxWorker
@@ -41,6 +43,8 @@ async def running(deployment: Deployment) -> AsyncIterator[Core]:
         core, in_flight = parts.core, PostsInFlight()
         _connect_bots(parts, in_flight)
         app = create_app(core, parts.surfaces)
+        add_inbox(app, core, parts.surfaces)
+        await SignIn(core).forget_removed_people()
 
         await stack.enter_async_context(_kept_running("The brain's watcher", deployment.watch))
         for name, surface in parts.surfaces.items():
@@ -54,7 +58,8 @@ async def running(deployment: Deployment) -> AsyncIterator[Core]:
 
 def _connect_bots(parts: Parts, in_flight: PostsInFlight) -> None:
     config = parts.core.config
-    desk = ChatDesk(parts.core, parts.surfaces, in_flight, chat_commands(parts.core))
+    commands = chat_commands(parts.core, parts.surfaces)
+    desk = ChatDesk(parts.core, parts.surfaces, in_flight, commands)
     for bot in config.bots:
         if bot.on:
             parts.surfaces[bot.name] = PLATFORMS[bot.platform].connect(bot, config.server, desk)

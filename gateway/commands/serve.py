@@ -1,6 +1,8 @@
 """`sayso serve`: run the gateway until it is told to stop."""
 
 import argparse
+import shlex
+import sys
 from typing import TYPE_CHECKING
 
 from gateway.commands.options import add_config_option
@@ -21,6 +23,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=("debug", "info", "warning", "error"),
         default="info",
         help="how much to log, on standard error (default: info)",
+    )
+    parser.add_argument(
+        "--login",
+        action="store_true",
+        help="print a sign-in link even if the output is not a terminal",
     )
 
 
@@ -51,8 +58,22 @@ async def _serve(args: argparse.Namespace, deployment: "Deployment") -> int:
 
 
 async def _greet(args: argparse.Namespace, core: "Core") -> None:
-    url = core.config.server.url
+    from gateway.inbox.first_request import first_command, program
+    from gateway.services.sign_in import SignIn
+
+    config, link = core.config, None
+    # Other output usually ends up in a log, which is no place for a credential.
+    if args.login or sys.stdout.isatty():
+        link = (await SignIn(core).new_link(config.primary_owner)).url
     if args.json:
-        print_json({"url": url})
+        print_json({"url": config.server.url, **({"loginUrl": link} if link else {})})
         return
-    print_text(f'Sayso is running at {url}\nTry it:  sayso confirm "Deploy v2?"')
+    config_option = f" --config {shlex.quote(str(args.config.absolute()))}" if args.config else ""
+    first = first_command(config)
+    lines = (
+        f"Sayso is running at {config.server.url}",
+        f"Sign in: {link or f'run {program()} login{config_option}'}",
+        f"Try it:  {first.line}",
+        *([f"         {first.needs}"] if first.needs else []),
+    )
+    print_text("\n".join(lines))

@@ -33,6 +33,12 @@ class Copies:
         query = select(copies).join(requests).where(*in_chat, _IS_OPEN).order_by(requests.c.seq)
         return [_copy_from(row) for row in self._db.execute(query)]
 
+    def refused_and_open(self, most: int) -> list[Copy]:
+        """The refused copies of pending requests, newest first."""
+        refused = (copies.c.state == CopyState.REFUSED.value, _IS_OPEN)
+        query = select(copies).join(requests).where(*refused).order_by(copies.c.seq.desc())
+        return [_copy_from(row) for row in self._db.execute(query.limit(most))]
+
     def add(self, copy: Copy) -> None:
         identity = {"id": copy.id, "request_id": copy.request_id}
         self._db.execute(insert(copies), {**identity, **_copy_values(copy)})

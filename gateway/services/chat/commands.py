@@ -5,7 +5,10 @@ from collections.abc import Awaitable, Callable, Mapping
 from gateway.model.actors import PersonActor
 from gateway.model.cards import Card, Said, Span
 from gateway.ports.desk import Command
+from gateway.ports.surface import Surface
+from gateway.services.chat.pending import PendingCommand
 from gateway.services.core import Core
+from gateway.services.sign_in import LINK_MINUTES, SignIn
 
 Answerer = Callable[[Command, PersonActor], Awaitable[Card]]
 
@@ -28,6 +31,40 @@ class IdCommand:
         return Card(" ".join(lines[0]), blocks)
 
 
-def chat_commands(core: Core) -> Mapping[str, Answerer]:
+class LoginCommand:
+    """Gives a listed person a link to the inbox."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def __call__(self, command: Command, actor: PersonActor) -> Card:
+        say = self._core.say
+        if self._core.config.listed(actor.name) is None:
+            return _saying(say("chat.login_unlisted"))
+        link = await SignIn(self._core).new_link(actor.person)
+        words = say("chat.login", name=actor.name, minutes=LINK_MINUTES)
+        # The link stays out of the summary, which shows on a locked phone.
+        return Card(words, (Said((Span(f"{words}\n"), Span(link.url, link=True))),))
+
+
+def chat_commands(core: Core, surfaces: Mapping[str, Surface]) -> Mapping[str, Answerer]:
     ids = IdCommand(core)
-    return {"id": ids, "start": ids}
+    return {
+        "id": ids,
+        "start": ids,
+        "login": _in_private(core, LoginCommand(core)),
+        "pending": _in_private(core, PendingCommand(core, surfaces)),
+    }
+
+
+def _in_private(core: Core, answer: Answerer) -> Answerer:
+    async def if_nobody_else_sees(command: Command, actor: PersonActor) -> Card:
+        if not command.private:
+            return _saying(core.say("chat.ask_in_private", command=command.name))
+        return await answer(command, actor)
+
+    return if_nobody_else_sees
+
+
+def _saying(words: str) -> Card:
+    return Card(words, (Said((Span(words),)),))

@@ -1,0 +1,1 @@
+"""The web inbox: pages over the same services as the API. It holds no rule of its own."""

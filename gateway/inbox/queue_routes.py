@@ -1,0 +1,76 @@
+"""The queue, and deciding several of its requests at once."""
+
+from dataclasses import replace
+from typing import Any
+
+from fastapi import Response
+
+from gateway.inbox.answers import bulk_order_from
+from gateway.inbox.first_request import first_command
+from gateway.inbox.forms import Form
+from gateway.inbox.listing import Listing
+from gateway.inbox.site import Site, Visit
+from gateway.model.actors import Actor
+from gateway.model.errors import InvalidResponseError, NotFoundError
+from gateway.model.queue import Query
+from gateway.model.requests import Request, Verb
+from gateway.rules.access import judge
+from gateway.rules.verdicts import is_bulkable
+from gateway.services.agent_names import AgentNames
+from gateway.services.bulk import Bulk
+from gateway.services.core import Core
+from gateway.services.queue import Queue
+from gateway.services.reading import Reading
+
+
+def add_queue_routes(site: Site, core: Core) -> None:
+    queue, bulk, reading, agent_names = Queue(core), Bulk(core), Reading(core), AgentNames(core)
+
+    async def queue_page(
+        visit: Visit, listing: Listing, status: int = 200, **news: Any
+    ) -> Response:
+        actor, query = visit.actor, listing.query
+        page = await queue.page(actor, replace(query, facets=True))
+        facets = page.facets or {}
+        is_first_run = not page.items and not (await queue.page(actor, Query(limit=1))).items
+        facts = {
+            "here": listing.path,
+            "listing": listing,
+            "sort": query.sort,
+            "page": page,
+            "facets": facets,
+            "agent_names": await agent_names.of(facets["agent"]),
+            "selectable": {item.id for item in page.items if _is_selectable(item, actor)},
+            "first_command": first_command(core.config) if is_first_run else None,
+            "typed": Form(),
+            "error": None,
+            "report": None,
+        }
+        return site.page("queue/page.html", visit, status, **{**facts, **news})
+
+    async def headline(actor: Actor, request_id: str) -> str:
+        try:
+            return (await reading.request(actor, request_id)).payload.headline
+        except NotFoundError:
+            return request_id
+
+    @site.private("GET /")
+    async def show(visit: Visit) -> Response:
+        return await queue_page(visit, Listing.read(visit.request.url.query))
+
+    @site.private("POST /bulk")
+    async def decide(visit: Visit) -> Response:
+        listing = Listing.read(visit.request.query_params.get("in", ""))
+        try:
+            order = bulk_order_from(visit.form)
+        except InvalidResponseError as error:
+            return await queue_page(visit, listing, error.status, error=error, typed=visit.form)
+        result = await bulk.decide(visit.actor, order)
+        skipped = [(skip, await headline(visit.actor, skip.hitl_id)) for skip in result.skipped]
+        report = {"verdict": order.verdict, "decided": len(result.decided), "skipped": skipped}
+        typed = Form() if result.decided else visit.form
+        return await queue_page(visit, listing, report=report, typed=typed)
+
+
+def _is_selectable(request: Request, actor: Actor) -> bool:
+    return is_bulkable(request) and judge(request, actor, Verb.APPROVE) is None

@@ -1,0 +1,59 @@
+"""The Jinja2 environment of the pages. Everything is escaped, and a misspelt name is an error."""
+
+import json
+from functools import partial
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gateway.cards.closing import moment
+from gateway.cards.content import asker_line
+from gateway.inbox.chart import in_words
+from gateway.inbox.markdown import markdown_html
+from gateway.inbox.operation import in_order, operation_lines
+from gateway.kinds import KINDS
+from gateway.kinds.approval import DEFAULT_ACTIONS, verdicts_by_action
+from gateway.model.wire import iso
+from gateway.services.core import Core
+from gateway.services.sign_in import LINK_MINUTES
+from gateway.text.visible import exact, one_line, prose, shorten
+
+
+def page_templates(core: Core, base: str, assets_version: str) -> Environment:
+    templates = Environment(
+        loader=PackageLoader("templates", "inbox"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters.update(
+        exact=exact,
+        prose=prose,
+        one_line=one_line,
+        shorten=shorten,
+        markdown=markdown_html,
+        operation_lines=operation_lines,
+        in_order=in_order,
+        duration=in_words,
+        readable_json=_readable_json,
+        iso=iso,
+        moment=partial(moment, timezone=core.config.timezone),
+        asker=partial(asker_line, say=core.say),
+        verdicts=verdicts_by_action,
+    )
+    templates.globals.update(
+        base=base,
+        static=f"{base}/static/{assets_version}",
+        say=core.say,
+        kinds=KINDS,
+        default_actions=DEFAULT_ACTIONS,
+        link_minutes=LINK_MINUTES,
+    )
+    return templates
+
+
+def _readable_json(value: Any) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+    return prose(text)

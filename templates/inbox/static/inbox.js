@@ -1,0 +1,18 @@
+// Every page works without this script. It adds live updates, drafts and the keyboard.
+
+import { keepDrafts } from "./drafts.js";
+import { improveForms } from "./forms.js";
+import { listenToKeys } from "./keys.js";
+import { stayLive } from "./live.js";
+import { keepTimesRelative } from "./times.js";
+
+const { here, events, person } = document.body.dataset;
+
+// A page may be the answer to a POST. Reloading should read it again, not post again.
+if (here) history.replaceState(null, "", here);
+if (person) keepDrafts(person);
+improveForms();
+keepTimesRelative();
+listenToKeys();
+if (here) stayLive(here, events);
+document.documentElement.classList.add("scripted");
