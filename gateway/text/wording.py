@@ -22,7 +22,8 @@ _FILES = {
     "chat": "notices/chat.j2",
     "refusals": "notices/refusals.j2",
 }
-_JINJA = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+# No trim_blocks: a line break after a tag must still part two words.
+_JINJA = SandboxedEnvironment(undefined=StrictUndefined)
 
 
 class Words:
