@@ -63,7 +63,8 @@ class Gateway:
             "keys": [{"name": name, "token": token_of(name)} for name in ASKING_KEYS]
             + [{"name": name, "token": token_of(name), "person": name} for name in LISTED],
         }
-        self.http = httpx.AsyncClient(base_url=self.url, trust_env=False, timeout=60)
+        # It speaks plain HTTP, and loading the certificates would slow every test.
+        self.http = httpx.AsyncClient(base_url=self.url, trust_env=False, verify=False, timeout=60)
         self.process = None
         self._running = AsyncExitStack()
         (folder / "brain").mkdir(parents=True, exist_ok=True)
