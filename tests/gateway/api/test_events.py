@@ -1,0 +1,97 @@
+"""The event stream."""
+
+import asyncio
+import json
+from contextlib import asynccontextmanager
+
+from tests.support.gateway import token_of
+
+
+@asynccontextmanager
+async def listening(gateway, by="ada", after=None):
+    """Gives the events, each a dict of its fields, with `data` parsed."""
+    headers = {"Authorization": f"Bearer {by['token'] if isinstance(by, dict) else token_of(by)}"}
+    if after is not None:
+        headers["Last-Event-ID"] = after
+    async with gateway.http.stream("GET", "/v1/events", headers=headers) as response:
+        assert response.headers["content-type"].startswith("text/event-stream")
+        yield _events(response)
+
+
+async def _events(response):
+    fields = {}
+    async for line in response.aiter_lines():
+        name, _, value = line.partition(": ")
+        fields[name] = value
+        if not line and "data" in fields:
+            yield {**fields, "data": json.loads(fields.pop("data"))}
+
+
+async def test_a_listener_gets_only_what_it_may_read(gateway):
+    agent = await gateway.register("coder")
+    for listener, asker, fields in (
+        ("ci", "ci", {}),
+        ("cleo", "ci", {"addressee": "cleo"}),
+        (agent, agent, {}),
+    ):
+        async with listening(gateway, by=listener) as events:
+            await gateway.approve(await gateway.approval("Hidden?", by="other"))
+            row = await gateway.approval("Mine?\n\ndata: {}", by=asker, **fields)
+            await gateway.approve(row)
+
+            requested, responded = await anext(events), await anext(events)
+
+        assert (requested["event"], responded["event"]) == ("hitl:requested", "hitl:responded")
+        assert requested["data"]["hitlId"] == responded["data"]["hitlId"] == row["hitlId"]
+        assert "decision" not in requested["data"]
+        assert responded["data"]["decision"] == "approved"
+
+
+async def test_a_stream_ends_when_its_token_is_revoked(gateway):
+    parent = await gateway.register("planner")
+    child = await gateway.register("coder", by=parent)
+    async with listening(gateway, by=parent) as events:
+        await gateway.call("POST", f"/v1/agents/{parent['agentId']}/end")
+        await gateway.approval(by=child)
+
+        assert [event async for event in events] == []
+
+
+async def test_resuming_leaves_no_gap_while_many_write(gateway_on_each_database):
+    gateway = gateway_on_each_database
+    writers, each = 8, 8
+
+    async def write(key):
+        ids = []
+        for _ in range(each):
+            row = await gateway.approval(by=key)
+            await gateway.approve(row)
+            ids.append(row["hitlId"])
+        return ids
+
+    async def listen():
+        heard = []
+        while len(heard) < writers * each * 2:
+            async with listening(gateway, after=heard[-1]["id"] if heard else "0") as events:
+                heard += [await anext(events) for _ in range(16)]
+        return heard
+
+    heard, *written = await asyncio.gather(listen(), *map(write, ("ci", "other") * (writers // 2)))
+
+    names = ("hitl:requested", "hitl:responded")
+    owed = [(hitl_id, name) for ids in written for hitl_id in ids for name in names]
+    assert sorted((event["data"]["hitlId"], event["event"]) for event in heard) == sorted(owed)
+
+
+async def test_a_stream_resumes_across_a_restart_and_a_long_backlog(gateway):
+    async with listening(gateway, by="ci") as events:
+        await gateway.approval()
+        last = (await anext(events))["id"]
+    for _ in range(21):
+        await asyncio.gather(*(gateway.approval(by="other") for _ in range(10)))
+    missed = await gateway.approval()
+    await gateway.stop()
+    await gateway.start()
+
+    async with listening(gateway, by="ci", after=last) as events:
+        assert (await anext(events))["data"]["hitlId"] == missed["hitlId"]

@@ -1,0 +1,63 @@
+"""The gateway on PostgreSQL, which can go away by itself."""
+
+import asyncio
+
+import pytest
+
+from gateway.model.errors import StartupError
+from tests.support.faults import card_of
+from tests.support.gateway import free_port
+from tests.support.hooks import add_hook, written
+from tests.support.outcomes import gist
+
+
+async def test_the_main_job_runs_across_a_restart(telegram, slack, postgres, new_gateway):
+    gateway = new_gateway(telegram, slack, database=postgres.new_database())
+    add_hook(gateway, "record", "{{title}} was {{decision}}", sh="cat >> fired")
+    await gateway.start()
+    approval, question = await gateway.approval(), await gateway.question()
+    cards = {chat: await card_of(gateway, chat, approval) for chat in (telegram, slack)}
+    question_card = await card_of(gateway, slack, question)
+
+    await gateway.stop()
+    await slack.reply(question_card, "eu-west", by="bob")
+    await gateway.start()
+
+    assert (await gateway.decided(question))["outcome"]["quote"] == "eu-west"
+    await telegram.press(cards[telegram], "Approve", by="dan")
+    await telegram.press(cards[telegram], "Approve", by="ada")
+    for chat, card in cards.items():
+        assert "Approved by ada" in (await chat.closed(card)).text
+    assert "Deploy v2? was approved" in await written(gateway, "fired", 2)
+
+
+async def test_an_outage_is_a_503_and_then_all_works_again(telegram, postgres, new_gateway):
+    gateway = await new_gateway(telegram, database=postgres.new_database()).start()
+    row = await gateway.approval()
+    card = await card_of(gateway, telegram, row)
+
+    await asyncio.to_thread(postgres.stop)
+    try:
+        press = asyncio.create_task(telegram.press(card, "Approve", by="bob"))
+        assert gist(await gateway.approve(row)) == "503 unavailable"
+        assert gist(await gateway.call("GET", f"/v1/requests/{row['hitlId']}")) == "503 unavailable"
+        assert (await gateway.http.get("/readyz")).status_code == 503
+        assert (await gateway.http.get("/healthz")).status_code == 200
+    finally:
+        await asyncio.to_thread(postgres.start)
+
+    await press
+    assert "Approved by bob" in (await telegram.closed(card)).text
+    assert (await gateway.http.get("/readyz")).status_code == 200
+    expiring = await gateway.approval(expiresInMs=1)
+    assert (await gateway.decided(expiring))["requestStatus"] == "expired"
+
+
+async def test_an_unreachable_server_is_named_without_its_password(new_gateway):
+    where = f"127.0.0.1:{free_port()}"
+    gateway = new_gateway(database=f"postgresql://sayso:Zq81xv@{where}/sayso")
+
+    with pytest.raises(StartupError, match=where) as refusal:
+        await gateway.start()
+
+    assert "Zq81xv" not in str(refusal.value)
