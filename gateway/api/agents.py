@@ -52,7 +52,7 @@ class AgentInbox(Wire):
 
 
 class ParentAnswer(Wire):
-    answer: LongText | list[LongText | list[str]]
+    answer: LongText | list[LongText | list[LongText]]
     hitl_id: Name | None = None
 
     @field_validator("answer", mode="wrap")

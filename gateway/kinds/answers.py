@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gateway.model.errors import InvalidResponseError
-from gateway.model.payload import Payload, Question
+from gateway.model.payload import MOST_CHOICES, Payload, Question
 from gateway.model.responses import Answer, Response
 
 LooseAnswer = str | Sequence[str | Sequence[str]]
@@ -60,13 +60,20 @@ def _loose_answer(question: Question, said: LooseAnswer) -> Answer:
         if len(said) == 1:
             return _loose_answer(question, said[0])
         names = [str(name) for name in said]
-        return Answer(selected=tuple(_option_named(question, name) or name for name in names))
+        return _selecting([_option_named(question, name) or name for name in names])
     if option := _option_named(question, said):
         return Answer(selected=(option,))
     listed = [_option_named(question, name) for name in said.split(",")]
     if question.multi_select and all(listed):
-        return Answer(selected=tuple(filter(None, listed)))
+        return _selecting(list(filter(None, listed)))
     return Answer.from_stored({"text": said})
+
+
+def _selecting(ids: Sequence[str]) -> Answer:
+    if len(ids) > MOST_CHOICES:
+        message = f"answer may select at most {MOST_CHOICES} options."
+        raise InvalidResponseError(message, param="answer")
+    return Answer(selected=tuple(ids))
 
 
 def _option_named(question: Question, name: str) -> str | None:

@@ -66,3 +66,14 @@ async def test_a_parent_answers_in_text_or_by_an_options_id_or_label(gateway):
         route = f"/v1/agents/{child['agentId']}/answer"
         reply = await gateway.call("POST", route, {"answer": said}, by=parent)
         assert reply.json()["response"] == {"answers": answers}
+
+
+async def test_a_parents_answer_past_a_limit_is_refused(gateway):
+    parent = await gateway.register("planner")
+    child = await gateway.register("coder", by=parent)
+    await gateway.open({"kind": "question", "questions": QUESTIONS[1:2]}, by=child)
+
+    for said in (["cdn"] * 51, ",".join(["cdn"] * 51), [["x" * 100_001]]):
+        route = f"/v1/agents/{child['agentId']}/answer"
+        reply = await gateway.call("POST", route, {"answer": said}, by=parent)
+        assert gist(reply) == "422 input_response_invalid answer"
