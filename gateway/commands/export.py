@@ -10,7 +10,7 @@ from typing import TextIO
 
 from gateway.commands.options import add_config_option
 from sayso import UsageError
-from sayso.cli.commands.list import _add_filters
+from sayso.cli.commands.list import add_filters
 from sayso.fields import Filters
 
 SUMMARY = "write requests and their timelines as JSON Lines or CSV"
@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, metavar="FILE", help="default: standard output"
     )
     parser.add_argument("--sort", default="oldest", help="as for `sayso list` (default: oldest)")
-    _add_filters(parser.add_argument_group("filters"))
+    add_filters(parser.add_argument_group("filters"))
 
 
 def run(args: argparse.Namespace) -> int:
