@@ -1,29 +1,17 @@
 """Reading the queue: a page of what an actor may read, and counts of the rest."""
 
-from dataclasses import replace
-
 from gateway.model import clock
 from gateway.model.actors import Actor
-from gateway.model.queue import Facets, Filters, Page, Query, Selection, Sight
+from gateway.model.queue import Filters, Page, Query, Selection, Sight
 from gateway.model.rows import FullRow, Row
 from gateway.rules.cursors import Cursors, capability_policy_digest
 from gateway.rules.sight import sight_of
 from gateway.rules.views import row_of
 from gateway.rules.windows import span_of
 from gateway.services.core import Core
+from gateway.services.facets import facets_of
 from gateway.services.reading import full_row
 from gateway.store.tx import Tx
-
-_MOST_FACET_VALUES = 200
-_CLOSING_HOURS = 24
-_FILTER_OF_FACET = {
-    "kind": "kind",
-    "producer": "producer",
-    "agent": "agent_id",
-    "responder": "responder",
-    "capability": "capability",
-    "status": "status",
-}
 
 
 def selection_of(core: Core, filters: Filters, sight: Sight) -> Selection:
@@ -56,22 +44,5 @@ class Queue:
         return Page(
             items=tuple(items),
             next_cursor=cursors.write(query.sort, last) if last else None,
-            facets=_facets(tx, selection) if query.facets else None,
+            facets=facets_of(tx, selection) if query.facets else None,
         )
-
-
-def _facets(tx: Tx, selection: Selection) -> Facets:
-    """Each is counted without its own filter, so it tells what choosing another value gives."""
-
-    def under(field: str, value: object) -> Selection:
-        return replace(selection, filters=replace(selection.filters, **{field: value}))  # type: ignore[arg-type]
-
-    facets: Facets = {}
-    for facet, field in _FILTER_OF_FACET.items():
-        counts = tx.counts.by(field, under(field, getattr(Filters(), field)))
-        largest_first = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
-        facets[facet] = dict(largest_first[:_MOST_FACET_VALUES])
-    hours = selection.filters.closes_within_hours or _CLOSING_HOURS
-    facets["stuck"] = {"true": tx.counts.total(under("stuck", True))}
-    facets["closing"] = {"true": tx.counts.total(under("closes_within_hours", hours))}
-    return facets

@@ -1,7 +1,7 @@
 """Counting a selection's requests, reading only as many as its narrowest filter holds."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Select, func, select
@@ -21,18 +21,23 @@ class Counts:
         query = select(func.count()).select_from(requests)
         return sum(count for (count,) in self._rows(query, selection))
 
-    def by(self, field: str, selection: Selection) -> Counter[str]:
-        """How many have each value of a field of `Filters`."""
-        if field == "capability":
-            value = terms.c.value
-            query = select(value, func.count()).join_from(terms, requests)
-            query = query.where(terms.c.term == Term.CAPABILITY.value)
-        else:
-            value = requests.c[field]
-            query = select(value, func.count()).where(value.is_not(None))
+    def by_fields(self, fields: Sequence[str], selection: Selection) -> dict[str, Counter[str]]:
+        """How many have each value of each of these fields, all counted in one pass."""
+        columns = [requests.c[field] for field in fields]
+        query = select(*columns, func.count()).group_by(*columns)
+        counts: dict[str, Counter[str]] = {field: Counter() for field in fields}
+        for *values, count in self._rows(query, selection):
+            for field, value in zip(fields, values, strict=True):
+                if value is not None:
+                    counts[field][value] += count
+        return counts
+
+    def by_capability(self, selection: Selection) -> Counter[str]:
+        query = select(terms.c.value, func.count()).join_from(terms, requests)
+        query = query.where(terms.c.term == Term.CAPABILITY.value).group_by(terms.c.value)
         counts: Counter[str] = Counter()
-        for name, count in self._rows(query.group_by(value), selection):
-            counts[name] += count
+        for capability, count in self._rows(query, selection):
+            counts[capability] += count
         return counts
 
     def _rows(self, query: Select[*tuple[Any, ...]], selection: Selection) -> Iterator[Any]:

@@ -1,0 +1,96 @@
+import asyncio
+
+from tests.support.queue import ids, listed
+
+
+async def bulk(gateway, rows, verdict="approve", by="ada", **more):
+    body = {"ids": ids(rows), "verdict": verdict, **more}
+    response = await gateway.call("POST", "/v1/requests/bulk", body, by=by)
+    assert response.status_code == 200, response.text
+    result = response.json()
+    return result["decided"], [(each["hitlId"], each["reason"]) for each in result["skipped"]]
+
+
+def buttons(**styles):
+    return [{"id": name, "label": name.title(), "style": style} for name, style in styles.items()]
+
+
+async def test_it_decides_what_it_can_and_says_why_not_for_the_rest(gateway_on_each_database):
+    gateway = gateway_on_each_database
+    plain, left_out = await gateway.approval(), await gateway.approval()
+    custom = await gateway.approval(actions=buttons(stop="danger", ship="primary"))
+    skipped = [
+        (await gateway.question(), "not_bulkable"),
+        (await gateway.approval(actions=buttons(eu="primary", us="primary")), "not_bulkable"),
+        (await gateway.approval(actions=buttons(keep=None, delete="danger")), "not_bulkable"),
+        (await gateway.approval(operation="login ghp_" + "a1B2" * 9), "not_bulkable"),
+        ((await gateway.cancel(await gateway.approval())).json(), "input_not_pending"),
+        (await gateway.decided(await gateway.approval(expiresInMs=1)), "input_request_expired"),
+        ({"hitlId": "hitl_unknown"}, "not_found"),
+    ]
+
+    result = await bulk(gateway, [plain, *(row for row, _ in skipped), custom, plain], note="Fine")
+
+    assert result == (ids([plain, custom]), [(row["hitlId"], why) for row, why in skipped])
+    row = await gateway.read(custom)
+    assert row["response"] == {"actionId": "ship", "note": "Fine"}
+    assert (row["outcome"]["verdict"], row["respondedBy"]) == ("approved", "ada")
+    assert left_out["hitlId"] in await listed(gateway, status="pending")
+
+
+async def test_denying_skips_a_request_with_no_deny_button(gateway):
+    plain, yes_only = (
+        await gateway.approval(),
+        await gateway.approval(actions=buttons(go="success")),
+    )
+
+    result = await bulk(gateway, [plain, yes_only], "deny")
+
+    assert result == (ids([plain]), [(yes_only["hitlId"], "no_pick")])
+    assert (await gateway.read(plain))["outcome"]["verdict"] == "denied"
+
+
+async def test_the_ordinary_rules_judge_each_request(new_gateway):
+    gateway = new_gateway()
+    gateway.add_key("assistant", person="ada", model=True)
+    gateway.add_key("narrow", person="ada", sessions=["web-*"])
+    await gateway.start()
+    row = await gateway.approval()
+    rules = {"cleo": "owner_only", "ci": "separation", "assistant": "human_only", "narrow": "scope"}
+
+    for key, rule in rules.items():
+        assert await bulk(gateway, [row], by=key) == ([], [(row["hitlId"], rule)])
+
+    refusals = (await gateway.read(row))["timeline"][1:]
+    assert [step["detail"]["rule"] for step in refusals] == list(rules.values())
+    assert await bulk(gateway, [row], "deny", by="assistant") == (ids([row]), [])
+    assert await bulk(gateway, [row], by="cleo") == ([], [(row["hitlId"], "owner_only")])
+
+
+async def test_of_two_bulk_calls_that_race_one_wins_each_request(gateway_on_each_database):
+    gateway = gateway_on_each_database
+    rows = [await gateway.approval() for _ in range(10)]
+
+    (approved, _), (denied, _) = await asyncio.gather(
+        bulk(gateway, rows), bulk(gateway, rows[::-1], "deny", by="bob")
+    )
+
+    assert sorted(approved + denied) == sorted(ids(rows))
+    for row in rows:
+        verdict = (await gateway.read(row))["outcome"]["verdict"]
+        assert verdict == ("approved" if row["hitlId"] in approved else "denied")
+
+
+async def test_a_bad_call_names_its_field_and_decides_nothing(gateway):
+    one = ids([await gateway.approval()])
+
+    for param, body in [
+        ("verdict", {"ids": one, "verdict": "yes"}),
+        ("ids", {"verdict": "approve"}),
+        ("ids", {"ids": one * 201, "verdict": "approve"}),
+        ("ids[1]", {"ids": [*one, "a\0"], "verdict": "approve"}),
+        ("status", {"ids": one, "verdict": "approve", "status": "pending"}),
+    ]:
+        response = await gateway.call("POST", "/v1/requests/bulk", body, by="ada")
+        assert (response.status_code, response.json()["error"]["param"]) == (422, param)
+    assert await listed(gateway, status="pending") == one

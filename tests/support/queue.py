@@ -1,0 +1,109 @@
+"""Requests put straight into a real store, so that a test can choose their times and rules."""
+
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from datetime import timedelta
+
+from gateway.app.deployment import Deployment
+from gateway.app.wiring import assembled
+from gateway.kinds.approval import DEFAULT_ACTIONS
+from gateway.model import clock
+from gateway.model.actors import API, PersonActor
+from gateway.model.payload import Payload
+from gateway.model.requests import Audience, Closure, Context, Request, Rules, Stage, Status
+from gateway.model.responses import Outcome, Responder, Verdict
+from gateway.model.risk import Risk
+from gateway.model.settings import Person
+from gateway.model.tokens import new_id
+from gateway.rules.queries import parse_query
+from gateway.services.queue import Queue
+
+OWNER = PersonActor(Person("ada", owner=True), API)
+
+
+@asynccontextmanager
+async def core_of(gateway):
+    """The gateway's services and database, with nothing running."""
+    gateway.write_config()
+    async with assembled(Deployment.load(gateway.config_path)) as parts:
+        yield parts.core
+
+
+def ago(**time):
+    return clock.now() - timedelta(**time)
+
+
+def pending(
+    title="Deploy v2?",
+    *,
+    created_at=None,
+    expires_at=None,
+    risk=Risk.MODERATE,
+    tags=(),
+    owner="ci",
+    agent_path=(),
+    **context,
+):
+    return Request(
+        id=new_id("hitl_"),
+        kind="approval",
+        payload=Payload(title=title, actions=DEFAULT_ACTIONS, tags=tags),
+        context=Context(asked_by=f"key:{owner}", blocking=False, **context),
+        rules=Rules(
+            owner=owner,
+            credential=f"key:{owner}",
+            risk=risk,
+            human_only=True,
+            owners_only=True,
+            stages=(Stage(audience=Audience.PEOPLE),),
+            agent_path=agent_path,
+        ),
+        created_at=created_at or clock.now(),
+        expires_at=expires_at,
+    )
+
+
+def closed(request, at, status=Status.ANSWERED, responder=Responder.PERSON):
+    verdict = Verdict.APPROVED if status is Status.ANSWERED else Verdict.CLOSED
+    outcome = Outcome(verdict=verdict, label=verdict.in_words, responder=responder)
+    return replace(request, closure=Closure(status=status, at=at, outcome=outcome))
+
+
+async def store(core, *requests):
+    await core.store.write(lambda tx: [tx.requests.add(request, None) for request in requests])
+
+
+async def page(core, actor=OWNER, **params):
+    pairs = [
+        (name, str(value))
+        for name, given in params.items()
+        for value in (given if isinstance(given, list) else [given])
+    ]
+    return await Queue(core).page(actor, parse_query(pairs))
+
+
+async def every_page(core, actor=OWNER, **params):
+    found, cursor = [], ""
+    while cursor is not None:
+        this = await page(core, actor, cursor=cursor, **params)
+        found += this.items
+        cursor = this.next_cursor
+    return found
+
+
+async def titles(core, actor=OWNER, **params):
+    return {request.payload.title for request in await every_page(core, actor, **params)}
+
+
+async def listing(gateway, by="ada", **params):
+    response = await gateway.call("GET", "/v1/requests", by=by, **params)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+async def listed(gateway, by="ada", **params):
+    return ids((await listing(gateway, by, **params))["items"])
+
+
+def ids(rows):
+    return [row["hitlId"] for row in rows]
