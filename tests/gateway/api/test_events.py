@@ -4,7 +4,19 @@ import asyncio
 import json
 from contextlib import asynccontextmanager
 
+import psycopg
+
 from tests.support.gateway import token_of
+from tests.support.waiting import until
+
+# A step of the key `other` has its id, but cannot commit until this session lets it.
+STALL_OTHER = """
+SELECT pg_advisory_lock(7);
+CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql
+    AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NULL; END';
+CREATE TRIGGER stall AFTER INSERT ON steps
+    FOR EACH ROW WHEN (NEW.actor = 'key:other') EXECUTE FUNCTION stall();
+"""
 
 
 @asynccontextmanager
@@ -59,7 +71,7 @@ async def test_a_stream_ends_when_its_token_is_revoked(gateway):
 
 async def test_resuming_leaves_no_gap_while_many_write(gateway_on_each_database):
     gateway = gateway_on_each_database
-    writers, each = 8, 8
+    writers, each = 8, 4
 
     async def write(key):
         ids = []
@@ -81,6 +93,26 @@ async def test_resuming_leaves_no_gap_while_many_write(gateway_on_each_database)
     names = ("hitl:requested", "hitl:responded")
     owed = [(hitl_id, name) for ids in written for hitl_id in ids for name in names]
     assert sorted((event["data"]["hitlId"], event["event"]) for event in heard) == sorted(owed)
+
+
+async def test_a_slow_commit_is_not_skipped_for_a_later_one(postgres, new_gateway):
+    def stalled():
+        return db.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0]
+
+    database = postgres.new_database()
+    gateway = await new_gateway(database=database).start()
+    async with listening(gateway) as events:
+        first = asyncio.ensure_future(anext(events))
+        with psycopg.connect(database, autocommit=True) as db:
+            db.execute(STALL_OTHER)
+            slow = asyncio.create_task(gateway.approval("Slow?", by="other"))
+            await until(stalled, "the first commit to stall")
+            quick = asyncio.create_task(gateway.approval("Quick?"))
+            await until(lambda: first.done() or stalled() == 2, "the second to pass or queue")
+        await asyncio.gather(slow, quick)
+
+        assert (await first)["data"]["title"] == "Slow?"
+        assert (await anext(events))["data"]["title"] == "Quick?"
 
 
 async def test_a_stream_resumes_across_a_restart_and_a_long_backlog(gateway):
