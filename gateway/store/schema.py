@@ -60,6 +60,8 @@ _OPTIONAL_FILTERS = (
     "entity",
     "responder",
 )
+# In each sort's index, so that most filters can pass over a request without reading its row.
+_CARRIED = ("status", "kind", "owner", "addressee", "producer", "agent_id")
 
 # JSON is kept as text: PostgreSQL's own JSON types refuse \u0000, and jsonb reorders keys.
 requests = Table(
@@ -107,11 +109,14 @@ requests = Table(
     # Partial, so that a request pays only for the fields that it has.
     *(
         _partial_index(f"requests_by_{name}", name, "seq", where=f"{name} IS NOT NULL")
-        for name in (*_OPTIONAL_FILTERS, "decided_at")
+        for name in _OPTIONAL_FILTERS
     ),
     _partial_index("requests_stuck", "stuck", "seq", where="stuck = true"),
-    Index("requests_by_expiry", "pending", "expiry_order", "seq"),
-    Index("requests_by_risk", "pending", "risk_order", "seq"),
+    Index("requests_by_expiry", "pending", "expiry_order", "seq", "decided_at", *_CARRIED),
+    Index("requests_by_risk", "pending", "risk_order", "seq", "decided_at", *_CARRIED),
+    _partial_index(
+        "requests_by_decision", "decided_at", "seq", *_CARRIED, where="decided_at IS NOT NULL"
+    ),
     sqlite_autoincrement=True,
 )
 

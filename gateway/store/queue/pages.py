@@ -36,6 +36,8 @@ _KEYS: dict[Sort, ColumnElement[int]] = {
     Sort.DECIDED: type_coerce(requests.c.decided_at, BigInteger),
 }
 _DESCENDING = (Sort.NEWEST, Sort.DECIDED)
+# A key's index carries the common filters' columns, so a step along it costs far less than a row.
+_STEPS_FOR_A_ROW = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +105,7 @@ class _Search:
     def _try_within(self, reach: int) -> list[Position] | None:
         if narrow := narrow_within(self.db, self.half.indexed, reach):
             return self._gather(narrow)
-        return self._walk_all(reach)
+        return self._walk_all(reach if self.order.key is None else reach * _STEPS_FOR_A_ROW)
 
     def _gather(self, narrow: Indexed) -> list[Position]:
         wanted = self.half.test(self.order.after(self.after))

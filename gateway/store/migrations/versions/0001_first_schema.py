@@ -89,9 +89,9 @@ def upgrade() -> None:
         postgresql_where=sa.text("agent_id IS NOT NULL"),
     )
     op.create_index(
-        "requests_by_decided_at",
+        "requests_by_decision",
         "requests",
-        ["decided_at", "seq"],
+        ["decided_at", "seq", "status", "kind", "owner", "addressee", "producer", "agent_id"],
         unique=False,
         sqlite_where=sa.text("decided_at IS NOT NULL"),
         postgresql_where=sa.text("decided_at IS NOT NULL"),
@@ -105,7 +105,21 @@ def upgrade() -> None:
         postgresql_where=sa.text("entity IS NOT NULL"),
     )
     op.create_index(
-        "requests_by_expiry", "requests", ["pending", "expiry_order", "seq"], unique=False
+        "requests_by_expiry",
+        "requests",
+        [
+            "pending",
+            "expiry_order",
+            "seq",
+            "decided_at",
+            "status",
+            "kind",
+            "owner",
+            "addressee",
+            "producer",
+            "agent_id",
+        ],
+        unique=False,
     )
     op.create_index(
         "requests_by_feature",
@@ -133,7 +147,23 @@ def upgrade() -> None:
         sqlite_where=sa.text("responder IS NOT NULL"),
         postgresql_where=sa.text("responder IS NOT NULL"),
     )
-    op.create_index("requests_by_risk", "requests", ["pending", "risk_order", "seq"], unique=False)
+    op.create_index(
+        "requests_by_risk",
+        "requests",
+        [
+            "pending",
+            "risk_order",
+            "seq",
+            "decided_at",
+            "status",
+            "kind",
+            "owner",
+            "addressee",
+            "producer",
+            "agent_id",
+        ],
+        unique=False,
+    )
     op.create_index(
         "requests_by_run_id",
         "requests",
