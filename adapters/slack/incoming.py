@@ -61,7 +61,7 @@ def read_home_visit(bot: str, event: Json) -> Command | None:
     if event.get("tab") != "home":
         return None
     user = event["user"]
-    return Command(user, Chat(bot, event.get("channel", user)), "pending", private=True)
+    return Command(user, Chat(bot, event.get("channel") or user), "pending", private=True)
 
 
 def _command_name(text: str) -> str:

@@ -28,7 +28,7 @@ class Listing:
     def read(cls, query_string: str) -> Self:
         """Blank fields are dropped, and the date fields `from` and `to` become a window."""
         pairs = [(name, value) for name, value in parse_qsl(query_string) if value.strip()]
-        dates = [value for name, value in pairs if name in ("from", "to")]
+        dates = sorted(value for name, value in pairs if name in ("from", "to"))
         listing = cls(tuple(pairs)).without("from", "to")
         return listing.with_("window", f"{dates[0]}/{dates[-1]}") if dates else listing
 

@@ -55,7 +55,9 @@ def _draw(node: SyntaxTreeNode) -> Markup:
             number = Markup(' value="{}"').format(node.info) if node.info else ""
             return Markup("<li{}>{}</li>").format(number, _children(node))
         case kind if kind in _TAGS:
-            return Markup('<{0} dir="auto">{1}</{0}>').format(_TAGS[kind], _children(node))
+            # Each outermost block takes its direction from its own first letter.
+            direction = Markup(' dir="auto"') if node.level == 0 and node.block else ""
+            return Markup("<{0}{1}>{2}</{0}>").format(_TAGS[kind], direction, _children(node))
     return _children(node)
 
 

@@ -121,6 +121,8 @@ class Site:
         if request.method == "POST":
             notice = "You are signed out, so nothing was changed."
             return self.page("sign_in.html", None, 401, notice=notice)
+        if request.headers.get("accept") == "text/event-stream":
+            return Response(status_code=204)  # which tells a browser to stop reconnecting
         query = urlencode(request.query_params.multi_items())
         wanted = quote(request.scope["path"]) + (f"?{query}" if query else "")
         return self.redirect(f"/login?{urlencode({'next': wanted})}" if wanted != "/" else "/login")

@@ -16,7 +16,7 @@ from gateway.kinds.approval import DEFAULT_ACTIONS, verdicts_by_action
 from gateway.model.wire import iso
 from gateway.services.core import Core
 from gateway.services.sign_in import LINK_MINUTES
-from gateway.text.visible import exact, one_line, prose, shorten
+from gateway.text.visible import exact, one_line, prose, quotable, shorten
 
 
 def page_templates(core: Core, base: str, assets_version: str) -> Environment:
@@ -32,6 +32,7 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         exact=exact,
         prose=prose,
         one_line=one_line,
+        quotable=quotable,
         shorten=shorten,
         markdown=markdown_html,
         operation_lines=operation_lines,

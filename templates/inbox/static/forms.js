@@ -50,7 +50,7 @@ function showSelection() {
 let lastPost = -Infinity;
 
 function refuseSecondSubmit(event) {
-  if (event.target.method !== "post") return;
+  if ((event.submitter?.formMethod || event.target.method) !== "post") return;
   if (event.timeStamp - lastPost < 1000) event.preventDefault();
   else lastPost = event.timeStamp;
 }

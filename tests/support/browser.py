@@ -1,0 +1,39 @@
+"""A real Chromium that talks to nothing but the gateway."""
+
+import shutil
+from contextlib import asynccontextmanager
+
+from playwright.async_api import async_playwright
+
+from tests.support.inbox import login_link
+from tests.support.programs import missing
+
+DESKTOP = {"viewport": {"width": 1280, "height": 800}}
+PHONE = {"viewport": {"width": 390, "height": 800}, "is_mobile": True, "has_touch": True}
+
+_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--disable-sync",
+    "--no-pings",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@asynccontextmanager
+async def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        missing("Chromium", "chromium")
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        yield browser
+        await browser.close()
+
+
+async def sign_in(page, gateway, person="ada"):
+    await page.goto(await login_link(gateway, person))
+    await page.get_by_role("button", name=f"Sign in as {person}").click()
+    await page.wait_for_url(f"{gateway.url}/")
