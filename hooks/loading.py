@@ -3,13 +3,11 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from datetime import timedelta
-
-import durationpy
 
 from gateway.files.chats import read_chat
 from gateway.files.commands import read_command, read_env
 from gateway.files.documents import Markdown, read_markdown
+from gateway.files.durations import read_duration
 from gateway.files.jinja import check_jinja
 from gateway.files.nodes import Scalar
 from gateway.files.problems import Place, Report
@@ -28,7 +26,6 @@ _SUFFIX = ".hook.md"
 _ACTIONS = ("agent", "run", "webhook", "notify")
 _OPTIONS = ("filter", "template", "env", "timeout", "attempts", "concurrency", "description")
 _EVENTS = tuple(event.value for event in EventName)
-_LONGEST_TIMEOUT = timedelta(days=365)
 _MEANT_AS_PLACEHOLDER = re.compile(r"\{\{[ \t]*(\w+)(\.[\w.]+)?[ \t]*\}\}")
 
 
@@ -60,7 +57,7 @@ class HookReader:
 
         tests = read_filter(fields["filter"], event)
         env = read_env(fields["env"], self.variables)
-        timeout = _read_timeout(fields["timeout"])
+        timeout = read_duration(fields["timeout"]) or Hook.timeout
         attempts = fields["attempts"].integer(Hook.attempts, 1, 1000)
         concurrency = fields["concurrency"].integer(Hook.concurrency, 1, 1000)
         if event is None or action is None:
@@ -117,20 +114,6 @@ def _is_for_another_program(settings: Value) -> bool:
             value.warn(f"Sayso has no event {value.shown}, and ignores this hook.{guess}")
             return True
     return False
-
-
-def _read_timeout(value: Value) -> timedelta:
-    text = value.text().lower().replace(" ", "")
-    if not text:
-        return Hook.timeout
-    try:
-        timeout: timedelta = durationpy.from_str(text)
-    except ValueError:
-        value.fail(f"{value.shown} is not a duration. Give it a unit, as in 90s, 10m or 1h30m.")
-        return Hook.timeout
-    if not timedelta(0) < timeout <= _LONGEST_TIMEOUT:
-        value.fail(f"{value.shown} is out of range. Use a duration above 0 and up to 365d.")
-    return timeout
 
 
 def _check_body(document: Markdown, jinja: bool) -> None:

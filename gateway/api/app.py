@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 from gateway.api.agents import add_agent_routes
 from gateway.api.events import add_event_routes
 from gateway.api.health import add_health_routes
+from gateway.api.outside import add_outside_route
 from gateway.api.platforms import add_platform_route
 from gateway.api.queue import add_queue_routes
 from gateway.api.replies import error_reply
@@ -28,6 +29,7 @@ def create_app(core: Core, surfaces: Mapping[str, Surface]) -> FastAPI:
     api = Api(app, Credentials(core))
     add_request_routes(api, core)
     add_queue_routes(api, core)
+    add_outside_route(api, core)
     add_agent_routes(api, core)
     add_event_routes(api, core)
     add_health_routes(app, core, surfaces)

@@ -40,7 +40,18 @@ async def read_bytes(request: Request) -> bytes:
 async def read_body(
     request: Request, shape: type[Shape], error: type[SaysoError] = InvalidInputError
 ) -> Shape:
-    """An empty body counts as `{}`. `error` is raised if the JSON does not fit the shape."""
+    """`error` is raised if the JSON does not fit the shape."""
+    sent = await read_json(request, error)
+    try:
+        return shape.model_validate(sent)
+    except ValidationError as faults:
+        raise explain(faults.errors(), error, shape) from None
+
+
+async def read_json(
+    request: Request, error: type[SaysoError] = InvalidInputError
+) -> dict[str, Any]:
+    """An empty body counts as `{}`."""
     raw = (await read_bytes(request)).removeprefix(b"\xef\xbb\xbf")
     try:
         sent = from_json(raw.strip() or b"{}", allow_inf_nan=False)
@@ -50,10 +61,7 @@ async def read_body(
         raise error("The body must be a JSON object.")
     for name, value in sent.items():
         _check_nesting(value, name, depth=2)
-    try:
-        return shape.model_validate(sent)
-    except ValidationError as faults:
-        raise explain(faults.errors(), error, shape) from None
+    return sent
 
 
 def explain(

@@ -15,7 +15,7 @@ from gateway.model.wire import Remark, Wire
 from gateway.rules.views import row_of
 from gateway.services.asking import Asking
 from gateway.services.core import Core
-from gateway.services.deciding import Deciding
+from gateway.services.deciding import Deciding, Handover
 from gateway.services.reading import Reading
 
 
@@ -51,9 +51,16 @@ def add_request_routes(api: Api, core: Core) -> None:
 
     @api.route("POST /v1/requests/{id}/answer", body=responses.Response, returns=Row)
     async def answer_request(request: Request, actor: Actor) -> Response:
-        """Answer it. The first answer wins."""
+        """Answer it. The status is 202 if that is kept as a vote, advice or one approval."""
         response = await read_body(request, responses.Response, InvalidResponseError)
-        return reply(row_of(await deciding.answer(actor, path_id(request), response)))
+        after = await deciding.answer(actor, path_id(request), response)
+        return reply(row_of(after), 200 if after.decided_by_someone else 202)
+
+    @api.route("POST /v1/requests/{id}/escalate", body=Handover, returns=Row)
+    async def escalate_request(request: Request, actor: Actor) -> Response:
+        """Pass it on to the next tier of its route."""
+        handover = await read_body(request, Handover)
+        return reply(row_of(await deciding.escalate(actor, path_id(request), handover)))
 
     @api.route("POST /v1/requests/{id}/cancel", body=Cancellation, returns=Row)
     async def cancel_request(request: Request, actor: Actor) -> Response:

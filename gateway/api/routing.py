@@ -4,7 +4,7 @@ Handlers read their own input, so that the credential is checked before the body
 """
 
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -16,6 +16,7 @@ from gateway.model.actors import Actor
 from gateway.model.wire import Wire
 from gateway.services.credentials import Credentials
 
+Endpoint = Callable[[Request], Awaitable[Response]]
 Handler = Callable[[Request, Actor], Awaitable[Response]]
 
 _REFERENCE = "#/components/schemas/{model}"
@@ -32,21 +33,35 @@ class Api:
     async def authenticate(self, request: Request) -> Actor:
         return await self._credentials.authenticate(bearer_token(request))
 
-    def route(
+    def route(self, line: str, **described: Any) -> Callable[[Handler], Handler]:
+        """A route for the holder of a credential. It takes what `open_route` takes."""
+
+        def register(handler: Handler) -> Handler:
+            async def endpoint(request: Request) -> Response:
+                return await handler(request, await self.authenticate(request))
+
+            endpoint.__name__, endpoint.__doc__ = handler.__name__, handler.__doc__
+            self.open_route(line, security=[{"bearer": []}], **described)(endpoint)
+            return handler
+
+        return register
+
+    def open_route(
         self,
         line: str,
         *,
+        security: Sequence[Mapping[str, Any]] = (),
         returns: type[Wire] | str,
         body: type[Wire] | None = None,
         status: int = 200,
         query: Mapping[str, str] | None = None,
         headers: Mapping[str, str] | None = None,
-    ) -> Callable[[Handler], Handler]:
+    ) -> Callable[[Endpoint], Endpoint]:
         """`line` reads like `GET /v1/x`. `returns` is a shape, or the media type of a stream."""
         method, path = line.split()
         content = {returns: {}} if isinstance(returns, str) else self._content(returns)
         operation: dict[str, Any] = {
-            "security": [{"bearer": []}],
+            "security": list(security),
             "parameters": [
                 *_parameters("path", dict.fromkeys(re.findall(r"{(\w+)}", path), "")),
                 *_parameters("query", query or {}),
@@ -60,13 +75,10 @@ class Api:
         if body:
             operation["requestBody"] = {"content": self._content(body)}
 
-        def register(handler: Handler) -> Handler:
-            async def endpoint(request: Request) -> Response:
-                return await handler(request, await self.authenticate(request))
-
+        def register(handler: Endpoint) -> Endpoint:
             self._app.add_api_route(
                 path,
-                endpoint,
+                handler,
                 methods=[method],
                 status_code=status,
                 response_class=Response,

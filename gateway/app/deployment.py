@@ -40,7 +40,7 @@ class Deployment:
         self.config = reading.config
         self._reading = reading
         # A command may be handed an asking key. All other secrets would let it pose as a person.
-        asking_tokens = {key.token for key in self.config.keys if key.person is None}
+        asking_tokens = {key.token for key in self.config.keys if key.asks}
         withheld = self.config.secrets - asking_tokens
         self._variables = replace(reading.variables, withheld=withheld)
         self._brain_loader = BrainLoader(self.config, self._variables)

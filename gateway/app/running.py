@@ -25,7 +25,7 @@ from gateway.workers.cards import CardCourier
 from gateway.workers.hook_fires import fire_hook
 from gateway.workers.outbox import LEASE, Handler, OutboxWorker
 from gateway.workers.scheduler import Scheduler, sweep_deadlines
-from gateway.workers.webhooks import Callbacks
+from gateway.workers.webhooks import Callbacks, OutsideQuestions
 from sayso import local
 
 log = logging.getLogger(__name__)
@@ -74,6 +74,7 @@ async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[None
         JobKind.CARD: CardCourier(core, parts.surfaces, in_flight),
         JobKind.HOOK: partial(fire_hook, core.hooks()),
         JobKind.CALLBACK: Callbacks(core, parts.webhooks),
+        JobKind.QUESTION: OutsideQuestions(core, parts.webhooks),
     }
     outbox = OutboxWorker(core, handlers)
     await outbox.start()

@@ -55,7 +55,7 @@ class RoleReader:
             parent_first_ms=delegation["parentFirstMs"].integer(None, 0, MAX_MS),
             child_roles=self._read_child_roles(delegation["roles"]),
             may_ask_questions=fields["promptFlags"].section("questions")["questions"].flag(True),
-            asking=_read_asking(fields["asking"]),
+            asking=_read_asking(fields["asking"], self.config),
             run=read_command(fields["run"], workdir or self.config.brain_dir),
             webhook=fields["webhook"].reference(self.config.webhooks, "a webhook of the config"),
             workdir=workdir,
@@ -80,14 +80,13 @@ def _read_capability(value: Value) -> str:
     return text
 
 
-def _read_asking(value: Value) -> Asking:
+def _read_asking(value: Value, config: Config) -> Asking:
     fields = value.section("riskFloor", "maxQuestions", "expiresInMs", "route", "tags")
-    if not fields["route"].empty:
-        fields["route"].fail("No route of that name is defined. Remove this key.")
     tags = fields["tags"]
     return Asking(
         risk_floor=read_risk(fields["riskFloor"]) or Asking.risk_floor,
         max_questions=fields["maxQuestions"].integer(None, 0, 1_000_000_000),
         expires_in_ms=fields["expiresInMs"].integer(None, 1, MAX_MS),
+        route=fields["route"].reference(config.routes, "a route of the config"),
         tags=None if tags.empty else frozenset(tag.text() for tag in tags.words()),
     )

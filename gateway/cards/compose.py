@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from zoneinfo import ZoneInfo
 
 from gateway.cards import content
-from gateway.cards.button_data import CANCEL, ButtonData, reply_code
+from gateway.cards.button_data import CANCEL, ESCALATE, ButtonData, reply_code
 from gateway.cards.closing import moment, outcome_details, outcome_line
+from gateway.cards.deliberation import approvals_so_far
 from gateway.cards.fitting import ever_shorter, whole_text
 from gateway.kinds import KINDS
 from gateway.kinds.base import Choice, Controls
@@ -14,7 +14,9 @@ from gateway.model.cards import Aside, Attachment, Block, Button, Card, Quoted, 
 from gateway.model.copies import Copy
 from gateway.model.requests import Request
 from gateway.model.responses import Draft
+from gateway.model.settings import Config
 from gateway.ports.surface import Surface
+from gateway.rules.stages import last_resort, next_stage
 from gateway.text.visible import one_line, quotable, shorten
 from gateway.text.wording import Words
 
@@ -34,7 +36,7 @@ class Composer:
     copy: Copy
     draft: Draft
     surface: Surface
-    timezone: ZoneInfo
+    config: Config
     say: Words
 
     def draw(self) -> Drawn:
@@ -66,10 +68,14 @@ class Composer:
         body = (*asked, *self._redaction(), *content.origin(request, self.copy.destination, say))
         if closure := request.closure:
             heading = outcome_line(closure, say)
-            details = outcome_details(closure, self.timezone, say)
+            details = outcome_details(closure, self.config.timezone, say)
             kind = Aside(KINDS[request.kind].in_words.capitalize())
             blocks = (kind, *body, Said((Span(heading, bold=True),)), *details)
             return Card(f"{heading}: {self._headline}", blocks)
+        if self.copy.stage != request.stage:
+            heading = say("card.passed_on")
+            blocks = (*body, *approvals_so_far(request, say), Said((Span(heading, bold=True),)))
+            return Card(f"{heading} {self._headline}", blocks)
         heading = say("card.heading", kind=KINDS[request.kind].in_words)
         controls = KINDS[request.kind].controls(
             request.payload, self.draft, self.copy.draft_by, say
@@ -78,6 +84,7 @@ class Composer:
             Said((Span(heading, bold=True),)),
             *body,
             *self._deadline(),
+            *approvals_so_far(request, say),
             *controls.blocks,
             self._footer(controls),
         )
@@ -88,19 +95,32 @@ class Composer:
             yield Said((Span(self.say("card.redacted", characters=hidden)),))
 
     def _deadline(self) -> Iterator[Block]:
-        if self.request.expires_at is None:
+        request, timezone = self.request, self.config.timezone
+        rules, ends_at = request.rules, request.expires_at
+        if (tier_ends_at := request.stage_ends_at) and (ends_at is None or tier_ends_at < ends_at):
+            if self._has_next_tier:
+                yield Aside(self.say("card.moves_on", at=moment(tier_ends_at, timezone)))
+            else:
+                ends_at = tier_ends_at
+        if ends_at is None:
             return
-        rules = self.request.rules
+        if last_resort(request) is not None:
+            yield Aside(self.say("card.goes_to_owners", at=moment(ends_at, timezone)))
+            return
         consequence = one_line(rules.consequence or "")
         line = self.say(
             "card.deadline",
-            at=moment(self.request.expires_at, self.timezone),
+            at=moment(ends_at, timezone),
             has_default=rules.default_response is not None,
             has_consequence=bool(consequence),
         )
         yield Aside(line)
         if consequence:
             yield Quoted((Span(consequence),))
+
+    @property
+    def _has_next_tier(self) -> bool:
+        return next_stage(self.request, self.config) is not None
 
     def _footer(self, controls: Controls) -> Aside:
         how = "reply"
@@ -120,6 +140,8 @@ class Composer:
         ours = []
         if payload.allow_reply and self.surface.flat_threads:
             ours.append(Choice(reply_code(self.draft.step), self.say("buttons.reply")))
+        if self._has_next_tier:
+            ours.append(Choice(ESCALATE, self.say("buttons.escalate")))
         if payload.cancellable:
             ours.append(Choice(CANCEL, self.say("buttons.cancel")))
         groups = filter(None, (*controls.choices, ours))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gateway.cards.deliberation import advice_so_far
 from gateway.kinds import KINDS
 from gateway.model.cards import Aside, Block, Code, Quoted, Span
 from gateway.model.copies import Destination
@@ -15,11 +16,7 @@ from gateway.text.wording import Words
 def asked(request: Request, say: Words, styled: bool = True) -> Iterator[Block]:
     """What a person must have seen before deciding."""
     payload = request.payload
-    if escalation := request.escalation:
-        note = plain_spans(escalation.note or "")
-        yield Aside(say("card.escalated", by=quotable(escalation.by), has_note=bool(note)))
-        if note:
-            yield Quoted(note)
+    yield from advice_so_far(request, say)
     if spans := _title_and_message(payload, styled):
         yield Quoted(spans)
     if payload.operation and (operation := exact(payload.operation)).strip():

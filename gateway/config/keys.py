@@ -1,41 +1,61 @@
 """The `keys` section."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 from gateway.config.names import Unique, read_name
 from gateway.config.secrets import Secrets
 from gateway.files.problems import Place
+from gateway.files.risks import read_risk
 from gateway.files.values import Value
 from gateway.model.brain import DENY_AND_CANCEL, READ_ALL
-from gateway.model.settings import Key
+from gateway.model.settings import Key, Supervisor
 
-_ASKING_ONLY = ("role", "maxPending")
-_KEYS = ("name", "token", "person", "model", "sessions", "capabilities", *_ASKING_ONLY)
+_ASKING_ONLY = ("role", "maxPending", "routes")
+_KEYS = (
+    "name",
+    "token",
+    "person",
+    "supervisor",
+    "model",
+    "sessions",
+    "capabilities",
+    *_ASKING_ONLY,
+)
 _SHORTEST_SAFE_TOKEN = 16
 _MAKE_ONE = "Make one with `openssl rand -hex 32`."
 
 
-def read_keys(value: Value, people: Collection[str], secrets: Secrets) -> dict[Place, Key]:
+def read_keys(
+    value: Value, people: Collection[str], routes: Collection[str], secrets: Secrets
+) -> dict[Place, Key]:
     """Each key, by the place of its `role`, which can be checked only against the brain."""
     names = Unique("Give each key a name of its own.")
-    keys = {}
-    for item in value.items():
-        fields = item.section(*_KEYS)
-        keys[fields["role"].place] = _read_key(fields, people, names, secrets)
-    return keys
+    sections = [item.section(*_KEYS) for item in value.items()]
+    supervisors = [fields["name"].text() for fields in sections if fields["supervisor"].written]
+    known = _Known(people, routes, supervisors)
+    return {fields["role"].place: _read_key(fields, known, names, secrets) for fields in sections}
 
 
-def _read_key(
-    fields: Mapping[str, Value], people: Collection[str], names: Unique, secrets: Secrets
-) -> Key:
+@dataclass(frozen=True)
+class _Known:
+    people: Collection[str]
+    routes: Collection[str]
+    supervisors: Collection[str]
+
+
+def _read_key(fields: Mapping[str, Value], known: _Known, names: Unique, secrets: Secrets) -> Key:
     model = fields["model"].flag(False)
     if fields["person"].written:
         fields["person"].required("Name the person that the key decides as, or remove this.")
-        for setting in _ASKING_ONLY:
-            if not fields[setting].empty:
-                fields[setting].fail("A key with `person` decides and never asks. Remove this.")
+        _refuse(
+            fields, (*_ASKING_ONLY, "supervisor"), "A key with `person` decides and never asks."
+        )
+    elif fields["supervisor"].written:
+        _refuse(fields, _ASKING_ONLY, "A supervisor decides and never asks.")
     elif not model and not fields["role"].empty:
         fields["role"].warn("A role limits only a key that a model holds. Add `model: true`.")
+    routes = [item.reference(known.routes, "a route") for item in fields["routes"].words()]
     capabilities = [
         item.choice((READ_ALL, DENY_AND_CANCEL, "*"), "a capability of a key")
         for item in fields["capabilities"].words()
@@ -43,12 +63,35 @@ def _read_key(
     return Key(
         name=read_name(fields["name"], names),
         token=_read_token(fields["token"], secrets),
-        person=fields["person"].reference(people, "a name from `people`"),
+        person=fields["person"].reference(known.people, "a name from `people`"),
         model=model,
         role=fields["role"].text(Key.role),
-        sessions=_read_sessions(fields["sessions"]),
+        sessions=_read_globs(fields["sessions"], "sessions"),
         capabilities=frozenset(filter(None, capabilities)),
         max_pending=fields["maxPending"].integer(Key.max_pending, 1, 1_000_000_000),
+        routes=tuple(filter(None, routes)),
+        supervisor=_read_supervisor(fields["supervisor"], fields["name"].text(), known),
+    )
+
+
+def _refuse(fields: Mapping[str, Value], settings: Collection[str], why: str) -> None:
+    for setting in settings:
+        if not fields[setting].empty:
+            fields[setting].fail(f"{why} Remove this.")
+
+
+def _read_supervisor(value: Value, name: str, known: _Known) -> Supervisor | None:
+    if not value.written:
+        return None
+    # An unset variable must not make a supervisor of every run.
+    if value.empty:
+        value.fail('This is empty. Give its scope, such as {runs: ["deploy-*"]}, or {} for all.')
+    fields = value.section("runs", "maxRisk", "parent")
+    others = [other for other in known.supervisors if other != name]
+    return Supervisor(
+        runs=_read_globs(fields["runs"], "runs"),
+        max_risk=read_risk(fields["maxRisk"]) or Supervisor.max_risk,
+        parent=fields["parent"].reference(others, "another supervisor key"),
     )
 
 
@@ -60,10 +103,10 @@ def _read_token(value: Value, secrets: Secrets) -> str:
     return token
 
 
-def _read_sessions(value: Value) -> tuple[str, ...] | None:
+def _read_globs(value: Value, what: str) -> tuple[str, ...] | None:
     if not value.written:
         return None
     # An unset variable must not lift the limit.
     if value.empty:
-        value.fail("This is empty. List the sessions that the key may use, or remove it.")
+        value.fail(f"This is empty. List the {what} that the key may use, or remove it.")
     return tuple(glob.text() for glob in value.words())

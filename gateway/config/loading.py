@@ -9,6 +9,7 @@ from gateway.config.bots import with_bots_and_chats
 from gateway.config.keys import read_keys
 from gateway.config.locations import user_brain_dir, user_data_dir
 from gateway.config.people import read_people
+from gateway.config.routes import read_routes
 from gateway.config.secrets import Secrets
 from gateway.config.server import read_server
 from gateway.config.urls import read_database_url
@@ -23,7 +24,7 @@ from gateway.files.variables import Variables
 from gateway.model.settings import Config
 from gateway.ports.surface import Platform
 
-_SECTIONS = ("server", "people", "bots", "chats", "keys", "webhooks")
+_SECTIONS = ("server", "people", "bots", "chats", "keys", "webhooks", "routes")
 _SETTINGS = ("dataDir", "database", "brain", "timezone", "defaultRun", "retentionDays")
 
 
@@ -78,9 +79,11 @@ def read_config(path: Path | None, platforms: Mapping[str, Platform]) -> ConfigR
     config, bot_roles = with_bots_and_chats(
         config, fields["bots"], fields["chats"], platforms, secrets
     )
-    keys = read_keys(fields["keys"], [person.name for person in config.people], secrets)
+    people = [person.name for person in config.people]
+    keys = read_keys(fields["keys"], people, fields["routes"].entries(), secrets)
+    config = replace(config, keys=tuple(keys.values()), secrets=secrets.found)
     return ConfigReading(
-        config=replace(config, keys=tuple(keys.values()), secrets=secrets.found),
+        config=replace(config, routes=read_routes(fields["routes"], config)),
         variables=variables,
         problems=report.problems,
         bot_roles=bot_roles,

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gateway.cards.closing import moment
 from gateway.cards.content import asker_line
+from gateway.cards.deliberation import remark_heading, remark_text, remarks_of
 from gateway.inbox.chart import in_words
 from gateway.inbox.markdown import markdown_html
 from gateway.inbox.operation import in_order, operation_lines
@@ -42,6 +43,9 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         iso=iso,
         moment=partial(moment, timezone=core.config.timezone),
         asker=partial(asker_line, say=core.say),
+        remarks=remarks_of,
+        remark_heading=partial(remark_heading, say=core.say),
+        remark_text=partial(remark_text, say=core.say),
         verdicts=verdicts_by_action,
     )
     templates.globals.update(

@@ -1,12 +1,11 @@
 """Who is acting. A credential either asks or decides as a person, never both."""
 
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from gateway.model.agents import Agent
 from gateway.model.brain import Role
 from gateway.model.responses import Responder
-from gateway.model.settings import Key, Person
+from gateway.model.settings import Key, Person, Supervisor
 
 API = "api"
 INBOX = "inbox"
@@ -17,6 +16,7 @@ class PersonActor:
     person: Person
     surface: str  # `api`, `inbox`, or a platform's name
     key: Key | None = None
+    vouched_by: str | None = None  # the outside responder that says this person answered
 
     @property
     def name(self) -> str:
@@ -24,6 +24,8 @@ class PersonActor:
 
     @property
     def responder(self) -> Responder:
+        if self.vouched_by:
+            return Responder.OTHER
         return Responder.DASHBOARD if self.surface == INBOX else Responder.PERSON
 
     def holds(self, capability: str) -> bool:
@@ -61,8 +63,41 @@ class AgentActor:
         return self.role.holds(capability)
 
 
+@dataclass(frozen=True, slots=True)
+class SupervisorActor:
+    key: Key
+    scope: Supervisor
+    surface = API
+    responder = Responder.BOSS
+
+    @property
+    def name(self) -> str:
+        return f"key:{self.key.name}"
+
+    def holds(self, capability: str) -> bool:
+        return capability in self.key.capabilities
+
+
+@dataclass(frozen=True, slots=True)
+class WebhookActor:
+    """An outside responder, known by the token that its tier was sent."""
+
+    webhook: str
+    key = None
+    surface = "webhook"
+    responder = Responder.OTHER
+
+    @property
+    def name(self) -> str:
+        return f"webhook:{self.webhook}"
+
+    def holds(self, capability: str) -> bool:
+        return False
+
+
 Asker = KeyActor | AgentActor
-Actor = PersonActor | Asker
+Machine = Asker | SupervisorActor | WebhookActor
+Actor = PersonActor | Machine
 
 
 def is_model(actor: Actor) -> bool:
@@ -76,7 +111,4 @@ def session_globs(actor: Actor) -> tuple[str, ...] | None:
 
 
 def reaches_session(actor: Actor, session_id: str | None) -> bool:
-    globs = session_globs(actor)
-    if globs is None:
-        return True
-    return session_id is not None and any(fnmatchcase(session_id, glob) for glob in globs)
+    return actor.key is None or actor.key.reaches(session_id)

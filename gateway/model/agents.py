@@ -18,6 +18,7 @@ class NewAgent(Wire):
     interactive: StrictBool | None = None
     session_id: Name | None = None
     run_id: Name | None = None
+    started_by: Name | None = None
 
 
 class Ancestor(Wire):
@@ -44,6 +45,7 @@ class Agent(Wire):
     interactive: bool = True
     session_id: Maybe[str] = None
     run_id: Maybe[str] = None
+    started_by: tuple[str, ...] = ()
     ended_at: Maybe[Time] = None
 
     @property

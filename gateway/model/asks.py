@@ -41,7 +41,7 @@ class Ask(Wording):
     blocking: StrictBool | None = None
     # Absent takes the default; null is never.
     expires_in_ms: Annotated[StrictInt, Field(gt=0, le=_TEN_YEARS_MS)] | None = None
-    on_timeout: Literal["fail", "default"] = "fail"
+    on_timeout: Literal["fail", "default", "escalate"] = "fail"
     default_response: Response | None = None
     consequence: Label | None = None
     chat: Name | None = None
@@ -55,6 +55,10 @@ class Ask(Wording):
     entity: Name | None = None
     links: Annotated[tuple[Link, ...], Field(max_length=50)] | None = None
     callback: Name | None = None
+    route: Name | None = None
+    started_by: Name | None = None
+    approvals_needed: Annotated[StrictInt, Field(ge=1)] | None = None
+    not_by: Annotated[tuple[Name, ...], Field(max_length=50)] | None = None
 
     @field_validator("metadata")
     @classmethod

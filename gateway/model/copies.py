@@ -25,6 +25,7 @@ class Copy:
     id: str  # random, and in the data of every button
     request_id: str
     destination: Destination
+    stage: int  # the stage of the request that it was posted for
     state: CopyState = CopyState.QUEUED
     sends: int = 0  # attempts that may have landed: more of them than messages means a twin
     last_error: str | None = None

@@ -60,6 +60,14 @@ class AmbiguousError(SaysoError):
     code, status = "ambiguous_request", 409
 
 
+class NoNextTierError(SaysoError):
+    code, status = "no_next_tier", 409
+
+
+class AlreadyVotedError(SaysoError):
+    code, status = "already_voted", 409
+
+
 class TooLargeError(SaysoError):
     code, status = "too_large", 413
 

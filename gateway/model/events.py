@@ -20,6 +20,8 @@ class StepType(StrEnum):
     HELD = "held"
     RELEASED = "released"
     ESCALATED = "escalated"
+    VOTED = "voted"
+    ADVISED = "advised"
     DELIVERED = "delivered"
     DELIVERY_REFUSED = "delivery_refused"
     UNDELIVERABLE = "undeliverable"

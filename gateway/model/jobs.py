@@ -11,6 +11,7 @@ class JobKind(StrEnum):
     CARD = "card"
     HOOK = "hook"
     CALLBACK = "callback"
+    QUESTION = "question"  # to an outside responder
 
 
 class Priority(IntEnum):

@@ -60,6 +60,8 @@ class Sight:
     addressees: tuple[str, ...] | None = None
     agent_id: str | None = None  # asked by this agent or its descendants
     owner: str | None = None  # asked by this key or its agents
+    routed_to: str | None = None  # beside `addressees` or `owner`: put to this actor by a route
+    runs: tuple[str, ...] | None = None  # globs
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,11 @@ from enum import StrEnum
 
 from gateway.model.agents import Ancestor
 from gateway.model.asks import Link
+from gateway.model.deliberation import NOTHING_SAID, Deliberation
 from gateway.model.payload import Payload
 from gateway.model.responses import Outcome, Response
 from gateway.model.risk import Risk
+from gateway.model.routes import Audience, Stage
 from gateway.model.wire import Maybe, Time, Wire
 
 
@@ -36,18 +38,6 @@ class DeliveryState(StrEnum):
     INBOX_ONLY = "inbox_only"
 
 
-class Audience(StrEnum):
-    PARENT = "parent"
-    PEOPLE = "people"
-
-
-class Stage(Wire):
-    """A request is put to one audience after another, until it closes."""
-
-    audience: Audience
-    lasts_ms: Maybe[int] = None
-
-
 class Context(Wire):
     """Who asked, and where."""
 
@@ -69,6 +59,14 @@ class Context(Wire):
     business: Maybe[bool] = None
 
 
+class Cover(Wire):
+    """A supervisor whose scope held the request when it opened."""
+
+    name: str
+    parent: Maybe[str] = None
+    may_decide: bool  # False above its `maxRisk`
+
+
 class Rules(Wire):
     """Resolved once, when the request opens, so that later edits to a role cannot loosen them."""
 
@@ -83,11 +81,16 @@ class Rules(Wire):
     default_response: Maybe[Response] = None
     consequence: Maybe[str] = None
     callback: Maybe[str] = None
+    route: Maybe[str] = None
+    supervisors: tuple[Cover, ...] = ()
+    started_by: tuple[str, ...] = ()  # supervisors that may never answer it
+    approvals_needed: int = 1
+    not_by: tuple[str, ...] = ()
 
-
-class Escalation(Wire):
-    by: str  # a name to show
-    note: Maybe[str] = None
+    @property
+    def first_tier(self) -> int:
+        """The index of the first stage after any parent's head start."""
+        return int(self.stages[0].audience is Audience.PARENT)
 
 
 class Closure(Wire):
@@ -96,7 +99,7 @@ class Closure(Wire):
     outcome: Outcome
     response: Maybe[Response] = None
     by: Maybe[str] = None
-    by_name: Maybe[str] = None  # an agent's name, which reads better on a card than its id
+    by_name: Maybe[str] = None  # for a card: an agent's name, or all who approved
     surface: Maybe[str] = None
 
 
@@ -113,7 +116,7 @@ class Request:
     stage_ends_at: datetime | None = None
     deliver_at: datetime | None = None
     delivery: DeliveryState = DeliveryState.INBOX_ONLY
-    escalation: Escalation | None = None
+    deliberation: Deliberation = NOTHING_SAID
     closure: Closure | None = None
     stuck: bool = False
     seq: int = 0  # the order of creation, given by the store
@@ -129,6 +132,15 @@ class Request:
     @property
     def audience(self) -> Audience:
         return self.rules.stages[self.stage].audience
+
+    @property
+    def tier(self) -> int | None:
+        """Counted from 0. None during a parent's head start."""
+        return None if self.audience is Audience.PARENT else self.stage - self.rules.first_tier
+
+    @property
+    def decided_by_someone(self) -> bool:
+        return self.closure is not None and self.closure.by is not None
 
     @property
     def due_at(self) -> datetime | None:

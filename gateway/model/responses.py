@@ -49,6 +49,8 @@ class Response(Wire):
     answers: Maybe[tuple[Answer, ...]] = None
     note: Maybe[Remark] = None
     data: Maybe[dict[str, Any]] = None
+    confidence: Maybe[Annotated[float, Field(ge=0, le=1, strict=True)]] = None
+    rationale: Maybe[Remark] = None
 
 
 class Draft(Wire):

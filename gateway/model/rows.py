@@ -3,6 +3,7 @@
 from typing import Any
 
 from gateway.model.copies import CopyState
+from gateway.model.deliberation import Advice, Vote
 from gateway.model.events import StepType
 from gateway.model.payload import Payload
 from gateway.model.requests import Context, DeliveryState, Status, Verb
@@ -14,6 +15,11 @@ from gateway.model.wire import Maybe, Time, Wire
 class Expiry(Wire):
     at: Time
     consequence: Maybe[str] = None
+
+
+class Approvals(Wire):
+    needed: int
+    by: tuple[str, ...]
 
 
 class Row(Wire):
@@ -35,6 +41,11 @@ class Row(Wire):
     allows: tuple[Verb, ...]
     bulkable: bool
     stuck: bool
+    route: str | None
+    tier: int | None
+    votes: tuple[Vote, ...]
+    advice: tuple[Advice, ...]
+    approvals: Approvals | None  # null unless several owners are needed
     grant_terms: dict[str, Any] | None = None
 
 

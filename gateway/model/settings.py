@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from gateway.model.chats import Chat
+from gateway.model.risk import Risk
+from gateway.model.routes import Stage
 
 IMPLICIT_OWNER = "owner"
 
@@ -72,15 +75,42 @@ class Bot:
 
 
 @dataclass(frozen=True)
+class Supervisor:
+    """What a supervisor key may decide."""
+
+    runs: tuple[str, ...] | None = None  # globs; None is every request, with or without a run
+    max_risk: Risk = Risk.MODERATE
+    parent: str | None = None
+
+    def covers(self, run_id: str | None) -> bool:
+        return _matches(run_id, self.runs)
+
+
+@dataclass(frozen=True)
 class Key:
     name: str
     token: str = field(repr=False)
-    person: str | None = None  # set: the key decides as this person; unset: it asks
+    person: str | None = None  # the key decides as this person
     model: bool = False
     role: str = "default"
     sessions: tuple[str, ...] | None = None  # globs; None is no limit
     capabilities: frozenset[str] = frozenset()
     max_pending: int = 100_000
+    routes: tuple[str, ...] = ()  # those that it may choose, its default first; none is no limit
+    supervisor: Supervisor | None = None
+
+    @property
+    def asks(self) -> bool:
+        return self.person is None and self.supervisor is None
+
+    def reaches(self, session_id: str | None) -> bool:
+        return _matches(session_id, self.sessions)
+
+
+def _matches(name: str | None, globs: tuple[str, ...] | None) -> bool:
+    if globs is None:
+        return True
+    return name is not None and any(fnmatchcase(name, glob) for glob in globs)
 
 
 @dataclass(frozen=True)
@@ -102,6 +132,7 @@ class Config:
     chats: Mapping[str, Chat] = field(default_factory=dict)
     keys: tuple[Key, ...] = ()
     webhooks: Mapping[str, Webhook] = field(default_factory=dict)
+    routes: Mapping[str, tuple[Stage, ...]] = field(default_factory=dict)
     default_run: tuple[str, ...] = ()
     retention_days: float | None = None  # None keeps closed requests for ever
     platforms: Mapping[str, ChatSyntax] = field(default_factory=dict)

@@ -6,13 +6,17 @@ from gateway.model.actors import (
     Actor,
     AgentActor,
     KeyActor,
+    Machine,
     PersonActor,
+    SupervisorActor,
     is_model,
     reaches_session,
 )
 from gateway.model.agents import Agent
 from gateway.model.brain import DENY_AND_CANCEL, READ_ALL
 from gateway.model.requests import Request, Verb
+from gateway.model.routes import ADDRESSEE, OWNERS, Audience
+from gateway.rules.panels import Panel, current_panel
 
 
 class Rule(StrEnum):
@@ -30,7 +34,7 @@ _STOPPING = frozenset({Verb.DENY, Verb.CANCEL})
 
 def judge(request: Request, actor: Actor, verb: Verb) -> Rule | None:
     """The first rule that refuses, or None if the actor may do this."""
-    if not reaches_session(actor, request.context.session_id):
+    if not _within_scope(request, actor):
         return Rule.SCOPE
     if verb is Verb.CANCEL and is_asker(request, actor):
         return None
@@ -41,26 +45,54 @@ def judge(request: Request, actor: Actor, verb: Verb) -> Rule | None:
     return _judge_machine(request, actor, verb)
 
 
-def _judge_machine(request: Request, actor: KeyActor | AgentActor, verb: Verb) -> Rule | None:
-    is_ancestor = isinstance(actor, AgentActor) and actor.agent.id in request.rules.agent_path[:-1]
-    if isinstance(actor, AgentActor) and not is_ancestor:
+def _judge_machine(request: Request, actor: Machine, verb: Verb) -> Rule | None:
+    rules = request.rules
+    if isinstance(actor, AgentActor) and actor.agent.id not in rules.agent_path[:-1]:
         return Rule.SCOPE
-    if actor.name == request.rules.credential:
+    started_it = isinstance(actor, SupervisorActor) and actor.key.name in rules.started_by
+    if actor.name == rules.credential or started_it:
         return Rule.SEPARATION
-    if request.rules.human_only and verb is not Verb.ESCALATE:
+    if rules.human_only and verb is not Verb.ESCALATE:
         return Rule.HUMAN_ONLY
-    # An ancestor answers for its descendants, but withdraws only its own requests.
-    return None if is_ancestor and verb is not Verb.CANCEL else Rule.TIER
+    if verb is Verb.CANCEL:  # a machine withdraws only what is its own
+        return Rule.TIER
+    if isinstance(actor, AgentActor):
+        return None if request.audience is Audience.PARENT or not rules.route else Rule.TIER
+    panel = current_panel(request)
+    if actor.name not in panel.machines():
+        return Rule.TIER
+    # A supervisor above its `maxRisk` can still pass the request on.
+    return None if verb is Verb.ESCALATE or actor.name in panel.voters() else Rule.SCOPE
 
 
 def _judge_person(request: Request, actor: PersonActor, verb: Verb) -> Rule | None:
-    if request.rules.human_only and is_model(actor) and verb not in _STOPPING:
+    rules, person = request.rules, actor.person
+    if not person.aliases.isdisjoint(rules.not_by):
+        return Rule.SEPARATION
+    if rules.human_only and is_model(actor) and verb not in (*_STOPPING, Verb.ESCALATE):
         return Rule.HUMAN_ONLY
-    if actor.person.owner:
+    if not person.owner:
+        if rules.owners_only:
+            return Rule.OWNER_ONLY
+        on_the_route = any(person.name in stage.named("person") for stage in rules.stages)
+        if request.context.addressee not in person.aliases and not on_the_route:
+            return Rule.ADDRESSEE
+    # A parent's head start keeps the card back, but not the first tier's people.
+    panel = Panel(request, max(request.stage, rules.first_tier))
+    if actor.vouched_by and not _names_any_people(panel):
         return None
-    if request.rules.owners_only:
-        return Rule.OWNER_ONLY
-    return None if request.context.addressee in actor.person.aliases else Rule.ADDRESSEE
+    return None if panel.names(person) else Rule.TIER
+
+
+def _names_any_people(panel: Panel) -> bool:
+    stage = panel.stage
+    return OWNERS in stage.to or ADDRESSEE in stage.to or bool(stage.named("person"))
+
+
+def _within_scope(request: Request, actor: Actor) -> bool:
+    if isinstance(actor, SupervisorActor) and not actor.scope.covers(request.context.run_id):
+        return False
+    return reaches_session(actor, request.context.session_id)
 
 
 def is_asker(request: Request, actor: Actor) -> bool:
@@ -72,16 +104,30 @@ def is_asker(request: Request, actor: Actor) -> bool:
     return False
 
 
+def routed_to(request: Request) -> set[str]:
+    """The people and asking keys that the route has put the request to so far, by actor name."""
+    rules = request.rules
+    reached = rules.stages[: max(request.stage, rules.first_tier) + 1]
+    keys = {f"key:{name}" for stage in reached for name in stage.named("key")}
+    if rules.owners_only:
+        return keys
+    return keys | {name for stage in reached for name in stage.named("person")}
+
+
 def may_read(request: Request, actor: Actor) -> bool:
     if not reaches_session(actor, request.context.session_id):
         return False
     if actor.holds(READ_ALL):
         return True
-    if isinstance(actor, PersonActor):
-        return actor.person.owner or request.context.addressee in actor.person.aliases
+    if isinstance(actor, SupervisorActor):
+        return _within_scope(request, actor)
     if isinstance(actor, AgentActor):
         return actor.agent.id in request.rules.agent_path
-    return is_asker(request, actor)
+    if isinstance(actor, PersonActor):
+        is_theirs = actor.person.owner or request.context.addressee in actor.person.aliases
+    else:
+        is_theirs = is_asker(request, actor)
+    return is_theirs or actor.name in routed_to(request)
 
 
 def reaches_agent(agent: Agent, actor: Actor) -> bool:
@@ -91,4 +137,4 @@ def reaches_agent(agent: Agent, actor: Actor) -> bool:
         return actor.person.owner
     if isinstance(actor, AgentActor):
         return actor.agent.id in agent.path
-    return agent.owner == actor.key.name
+    return isinstance(actor, KeyActor) and agent.owner == actor.key.name

@@ -20,10 +20,8 @@ def by_cancelling(actor: Actor | None, reason: str | None, now: datetime) -> Clo
     return _by_actor(Status.CANCELLED, outcome, actor, now)
 
 
-def by_deadline(request: Request, now: datetime) -> Closure | None:
-    """How the request ends if its deadline has passed. No one is named as having decided."""
-    if request.expires_at is None or now < request.expires_at:
-        return None
+def by_timeout(request: Request, now: datetime) -> Closure:
+    """No one is named as having decided."""
     if response := request.rules.default_response:
         outcome = read_response(request.kind, request.payload, response)
         outcome = outcome.model_copy(update={"timed_out": True})

@@ -42,6 +42,7 @@ def new_agent(
         interactive=inherits_interactive if sent.interactive is None else sent.interactive,
         session_id=where.session_id,
         run_id=where.run_id,
+        started_by=where.started_by,
     )
     if parent:
         return _as_child(agent, parent)

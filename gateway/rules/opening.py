@@ -11,13 +11,15 @@ from gateway.model.brain import Brain, Role
 from gateway.model.clock import after
 from gateway.model.errors import InvalidInputError, InvalidResponseError
 from gateway.model.payload import Payload, Wording
-from gateway.model.requests import Audience, Context, Request, Rules, Stage
+from gateway.model.requests import Context, Request, Rules
 from gateway.model.responses import Verdict
 from gateway.model.risk import Risk, strictest
 from gateway.model.settings import Config
+from gateway.rules import routing
 from gateway.rules.limits import check_model_ask, role_chain, role_named
+from gateway.rules.stages import check_reachable
 from gateway.rules.verdicts import read_response
-from gateway.rules.whereabouts import resolve_whereabouts
+from gateway.rules.whereabouts import Whereabouts, resolve_whereabouts
 from gateway.text.redaction import Redactor
 from gateway.text.visible import shorten
 
@@ -48,16 +50,20 @@ class Opener:
         wording = {name: getattr(ask, name) for name in Wording.model_fields}
         payload = Payload.model_construct(**wording, hidden_characters=hidden or None)
         payload = KINDS[ask.kind].complete(payload)
-        context = self._context(ask)
-        return Request(
+        where = resolve_whereabouts(ask, self.agent, self.asker, self.config)
+        context = self._context(ask, where)
+        lifetime_ms = self._lifetime_ms(ask, context.blocking)
+        request = Request(
             id=request_id,
             kind=ask.kind,
             payload=payload,
             context=context,
-            rules=self._rules(ask, payload),
+            rules=self._rules(ask, payload, where, lifetime_ms),
             created_at=now,
-            expires_at=after(now, self._lifetime_ms(ask, context.blocking)),
+            expires_at=after(now, lifetime_ms),
         )
+        check_reachable(request, self.config)
+        return request
 
     @property
     def _role(self) -> Role | None:
@@ -74,9 +80,8 @@ class Opener:
             fields["operation"], hidden = self.redactor.measure(ask.operation)
         return Ask.from_stored(fields), hidden
 
-    def _context(self, ask: Ask) -> Context:
+    def _context(self, ask: Ask, where: Whereabouts) -> Context:
         agent, role = self.agent, self._role
-        where = resolve_whereabouts(ask, agent, self.asker, self.config)
         by_agent = isinstance(self.asker, AgentActor)
         return Context(
             asked_by=f"role:{self.asker.role.name}" if by_agent else self.asker.name,
@@ -97,7 +102,9 @@ class Opener:
             business=where.business or None,
         )
 
-    def _rules(self, ask: Ask, payload: Payload) -> Rules:
+    def _rules(
+        self, ask: Ask, payload: Payload, where: Whereabouts, lifetime_ms: int | None
+    ) -> Rules:
         kind = KINDS[ask.kind]
         risk = ask.risk or kind.default_risk
         if is_model(self.asker):
@@ -106,6 +113,17 @@ class Opener:
         human_only = kind.for_owners or risk.rank >= Risk.DANGEROUS.rank
         _check_default(ask, payload, human_only)
         self._check_callback(ask.callback)
+        if ask.approvals_needed is not None and not kind.for_owners:
+            message = "approvalsNeeded counts owners' approvals, so it is for an approval."
+            raise InvalidInputError(message, param="approvalsNeeded")
+        config = self.config
+        route = routing.choose_route(ask.route, self._roles_nearest_first(), self.asker.key, config)
+        stages = routing.lay_out_stages(
+            tiers=config.routes[route] if route else None,
+            hold_ms=0 if human_only else self._hold_ms(),
+            last_resort=ask.on_timeout == "escalate",
+            lifetime_ms=lifetime_ms,
+        )
         own_tree = self.asker.name if is_model(self.asker) else None
         return Rules(
             owner=_owner(self.asker),
@@ -113,24 +131,29 @@ class Opener:
             risk=risk,
             human_only=human_only,
             owners_only=kind.for_owners,
-            stages=self._stages(human_only),
+            stages=stages,
             tree=self.agent.tree if self.agent else own_tree,
             agent_path=self.agent.path if self.agent else (),
             default_response=ask.default_response,
             consequence=ask.consequence,
             callback=ask.callback,
+            route=route,
+            supervisors=routing.covering_supervisors(where.session_id, where.run_id, risk, config),
+            started_by=where.started_by,
+            approvals_needed=ask.approvals_needed or 1,
+            not_by=routing.people_named(ask.not_by or (), config, "notBy"),
         )
 
-    def _stages(self, human_only: bool) -> tuple[Stage, ...]:
-        people = Stage(audience=Audience.PEOPLE)
-        if human_only or self.agent is None or self.agent.parent_id is None:
-            return (people,)
+    def _roles_nearest_first(self) -> list[Role]:
+        above = reversed(self.agent.roles_above) if self.agent else ()
+        own = [self._role] if self._role else []
+        return [*own, *(role_named(self.brain, name) for name in above)]
+
+    def _hold_ms(self) -> int:
+        if self.agent is None or self.agent.parent_id is None:
+            return 0
         hold_ms = role_named(self.brain, self.agent.role).parent_first_ms
-        if hold_ms is None:
-            hold_ms = self.brain.manifest.parent_first_ms
-        if hold_ms == 0:
-            return (people,)
-        return (Stage(audience=Audience.PARENT, lasts_ms=hold_ms), people)
+        return self.brain.manifest.parent_first_ms if hold_ms is None else hold_ms
 
     def _lifetime_ms(self, ask: Ask, blocking: bool) -> int | None:
         if "expires_in_ms" in ask.model_fields_set:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from gateway.model.chats import Chat
 from gateway.model.copies import Destination
 from gateway.model.requests import Request
+from gateway.model.routes import ADDRESSEE, OWNERS, Audience
 from gateway.model.settings import Bot, Config, Person
+from gateway.rules.panels import addressee_of, current_panel
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +18,23 @@ class Placement:
     chief_role: str
 
     def destinations(self) -> list[Destination]:
-        """The first case that matches wins. None at all leaves the request to the inbox."""
+        """Where the current stage's card goes. Nowhere leaves the request to the inbox."""
+        panel = current_panel(self.request)
+        stage, people = panel.stage, panel.people(self.config)
+        if not people:
+            return []
+        if stage.audience is Audience.LAST_RESORT:
+            return self._hitl_chats()
+        if stage.chat:
+            return self._named_chat(Chat(*stage.chat.split(":")))
+        found = self._usual_place() if OWNERS in stage.to or ADDRESSEE in stage.to else []
+        for person in people:
+            if person.name in stage.named("person"):
+                found += self._direct_message(person)
+        return list({destination.chat: destination for destination in found}.values())
+
+    def _usual_place(self) -> list[Destination]:
+        """The first case that matches wins."""
         context = self.request.context
         owner = self.config.primary_owner
         addressee = self._addressee
@@ -26,15 +44,11 @@ class Placement:
         if self._is_for_an_owner_elsewhere:
             return self._hitl_chats()
         if self.source:
-            if self._source_bot():
-                return [Destination(self.source)]
-            return self.detours(f"The bot {self.source.bot} is off.")
+            return self._named_chat(self.source)
         if addressee:
-            return (
-                self._direct(addressee, self._persona_bots())
-                or self._direct(addressee, self._chief_bots())
-                or self._unreachable(addressee.name)
-            )
+            # Owners would never see a card in the DM of someone whom the tier leaves out.
+            is_asked = current_panel(self.request).names(addressee)
+            return self._direct_message(addressee) if is_asked else self._hitl_chats()
         if personas := self._persona_bots():
             return self._direct(owner, personas) or self._unreachable(owner.name)
         return self._hitl_chats()
@@ -50,18 +64,25 @@ class Placement:
 
     @property
     def _addressee(self) -> Person | None:
-        name = self.request.context.addressee
-        if name is None:
-            return None
-        try:
-            return self.config.resolve_person(name)
-        except ValueError:  # no longer in the config
-            return Person(name)
+        return addressee_of(self.request, self.config)
 
     @property
     def _is_for_an_owner_elsewhere(self) -> bool:
         addressee = self._addressee
         return self.request.rules.owners_only and addressee is not None and not addressee.owner
+
+    def _named_chat(self, chat: Chat) -> list[Destination]:
+        bot = self.config.bot(chat.bot)
+        if bot is None or not bot.on:
+            return self.detours(f"The bot {chat.bot} is off.")
+        return self._destinations([chat]) or self._hitl_chats()
+
+    def _direct_message(self, person: Person) -> list[Destination]:
+        return (
+            self._direct(person, self._persona_bots())
+            or self._direct(person, self._chief_bots())
+            or self._unreachable(person.name)
+        )
 
     def _unreachable(self, name: str) -> list[Destination]:
         return self.detours(f"No bot that is on can send {name} a direct message.")

@@ -12,6 +12,7 @@ from gateway.model.payload import Payload
 from gateway.model.requests import Context, Request, Rules
 from gateway.model.responses import Response
 from gateway.model.risk import Risk
+from gateway.model.routes import ONLY_TIER
 from gateway.model.settings import IMPLICIT_OWNER, Person
 from gateway.rules import closures
 from gateway.rules.views import event_of
@@ -31,7 +32,7 @@ def sample_event(name: EventName, wanted: Mapping[str, Sequence[Any]]) -> Event:
             risk=Risk.MODERATE,
             human_only=True,
             owners_only=True,
-            stages=(),
+            stages=(ONLY_TIER,),
         ),
         created_at=now,
         expires_at=None,

@@ -1,6 +1,13 @@
 """`access.may_read`, restated for many requests at once. A property test holds the two equal."""
 
-from gateway.model.actors import Actor, AgentActor, PersonActor, session_globs
+from gateway.model.actors import (
+    Actor,
+    AgentActor,
+    KeyActor,
+    PersonActor,
+    SupervisorActor,
+    session_globs,
+)
 from gateway.model.brain import READ_ALL
 from gateway.model.queue import Sight
 
@@ -9,9 +16,15 @@ def sight_of(actor: Actor) -> Sight:
     sessions = session_globs(actor)
     if actor.holds(READ_ALL):
         return Sight(sessions)
-    if isinstance(actor, PersonActor):
-        addressees = None if actor.person.owner else tuple(sorted(actor.person.aliases))
-        return Sight(sessions, addressees=addressees)
-    if isinstance(actor, AgentActor):
-        return Sight(sessions, agent_id=actor.agent.id)
-    return Sight(sessions, owner=actor.key.name)
+    match actor:
+        case PersonActor(person) if person.owner:
+            return Sight(sessions)
+        case PersonActor(person):
+            return Sight(sessions, addressees=tuple(sorted(person.aliases)), routed_to=actor.name)
+        case AgentActor(agent):
+            return Sight(sessions, agent_id=agent.id)
+        case KeyActor(key):
+            return Sight(sessions, owner=key.name, routed_to=actor.name)
+        case SupervisorActor(_, scope):
+            return Sight(sessions, runs=scope.runs)
+    return Sight(sessions=())  # an outside responder's token reads nothing

@@ -7,8 +7,10 @@ from gateway.kinds import KINDS
 from gateway.model.copies import Copy, Posted
 from gateway.model.events import Event, EventName, Step
 from gateway.model.requests import Request
-from gateway.model.rows import CopyRow, Delivery, Expiry, FullRow, Row, StepRow
+from gateway.model.rows import Approvals, CopyRow, Delivery, Expiry, FullRow, Row, StepRow
+from gateway.rules.stages import approvals_needed
 from gateway.rules.verdicts import allows, is_bulkable
+from gateway.rules.votes import approvers
 
 
 def row_of(request: Request) -> Row:
@@ -65,6 +67,7 @@ def _filled(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 def _row_fields(request: Request) -> dict[str, Any]:
     closure = request.closure
+    needed = approvals_needed(request)
     expiry = None
     if request.expires_at:
         expiry = Expiry(at=request.expires_at, consequence=request.rules.consequence)
@@ -87,6 +90,11 @@ def _row_fields(request: Request) -> dict[str, Any]:
         "allows": allows(request),
         "bulkable": is_bulkable(request),
         "stuck": request.stuck,
+        "route": request.rules.route,
+        "tier": request.tier,
+        "votes": request.deliberation.votes,
+        "advice": request.deliberation.advice,
+        "approvals": Approvals(needed=needed, by=tuple(approvers(request))) if needed > 1 else None,
     }
 
 

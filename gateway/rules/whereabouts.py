@@ -1,4 +1,4 @@
-"""The chat, addressee and session of a new request or agent: its own, else inherited."""
+"""The chat, addressee, session and run of a new request or agent: its own, else inherited."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ class Whereabouts:
     business: bool = False
     session_id: str | None = None
     run_id: str | None = None
+    started_by: tuple[str, ...] = ()
 
 
 def resolve_whereabouts(
@@ -40,7 +41,18 @@ def resolve_whereabouts(
         business=sent.business or inherited.business,
         session_id=session_id,
         run_id=sent.run_id or inherited.run_id,
+        started_by=(*inherited.started_by, *_starter(sent.started_by, config)),
     )
+
+
+def _starter(name: str | None, config: Config) -> tuple[str, ...]:
+    if name is None:
+        return ()
+    key = config.key(name.removeprefix("key:"))
+    if key is None or key.supervisor is None:
+        message = "startedBy must name a supervisor key of the config."
+        raise InvalidInputError(message, param="startedBy")
+    return (key.name,)
 
 
 def _resolved(resolve: Callable[[str], T], reference: str | None, param: str) -> T | None:

@@ -5,7 +5,7 @@ from gateway.model.actors import Actor, AgentActor, Asker
 from gateway.model.agents import Agent, NewAgent
 from gateway.model.errors import InvalidInputError, NotFoundError
 from gateway.model.events import StepType
-from gateway.model.requests import Audience
+from gateway.model.routes import Audience
 from gateway.model.tokens import AGENT_ID_PREFIX, hash_token, new_id, new_token
 from gateway.ports.hooks import AgentPass
 from gateway.rules import closures
@@ -104,6 +104,8 @@ def _parent(ledger: Ledger, asker: Asker, parent_id: str | None) -> Agent | None
 def _admit(ledger: Ledger, agent: Agent) -> AgentPass:
     token = new_token("agent")
     ledger.tx.agents.add(agent, hash_token(token))
+    if agent.run_id:
+        ledger.tx.run_starters.add(agent.owner, agent.run_id, agent.started_by)
     return AgentPass(agent.id, token)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from gateway.kinds import KINDS
 from gateway.model import clock
-from gateway.model.actors import Actor, AgentActor, Asker, PersonActor, is_model
+from gateway.model.actors import Actor, AgentActor, Asker, KeyActor, is_model
 from gateway.model.agents import Agent
 from gateway.model.asks import Ask
 from gateway.model.errors import (
@@ -16,7 +16,8 @@ from gateway.model.errors import (
     RateLimitedError,
     UnauthorizedError,
 )
-from gateway.model.requests import Audience, Request, Status
+from gateway.model.requests import Request, Status
+from gateway.model.routes import Audience
 from gateway.model.settings import Key
 from gateway.model.tokens import AGENT_ID_PREFIX, REQUEST_ID_PREFIX, new_id
 from gateway.rules.access import Rule, reaches_agent
@@ -35,8 +36,8 @@ class Opened:
 
 
 def as_asker(actor: Actor) -> Asker:
-    if isinstance(actor, PersonActor):
-        message = "A person's key decides, so it cannot also ask. Use an asking key."
+    if not isinstance(actor, KeyActor | AgentActor):
+        message = "This key decides, so it cannot also ask. Use an asking key."
         raise ForbiddenError(message, Rule.SEPARATION)
     return actor
 
@@ -93,6 +94,7 @@ def _open(
     if tree and is_model(asker):
         check_tree_usage(request.kind, role_chain(asker, ledger.brain), _usage(ledger, tree))
     _count_one_more(ledger, request.rules.owner, asker.key)
+    request = _with_starters_of_its_run(ledger, request)
     if request.audience is Audience.PARENT and _parent_has_ended(ledger, request):
         request = replace(request, stage=request.stage + 1)
     return Opened(lifecycle.begin(ledger, request, asker, idempotency), created=True)
@@ -128,6 +130,16 @@ def _count_one_more(ledger: Ledger, owner: str, key: Key | None) -> None:
             "Wait for some to close, or withdraw them.",
             detail={"limit": "maxPending"},
         )
+
+
+def _with_starters_of_its_run(ledger: Ledger, request: Request) -> Request:
+    """A supervisor that started a run never answers it, whichever request said so."""
+    rules, run_id = request.rules, request.context.run_id
+    if run_id is None or not (rules.supervisors or rules.started_by):
+        return request
+    ledger.tx.run_starters.add(rules.owner, run_id, rules.started_by)
+    started_by = ledger.tx.run_starters.of_run(rules.owner, run_id)
+    return replace(request, rules=rules.model_copy(update={"started_by": started_by}))
 
 
 def _parent_has_ended(ledger: Ledger, request: Request) -> bool:

@@ -5,8 +5,9 @@ from functools import partial
 from gateway.model.actors import Actor
 from gateway.model.bulk import BulkOrder, BulkResult, Skipped
 from gateway.model.errors import ForbiddenError, SaysoError
-from gateway.model.requests import Verb
+from gateway.model.requests import Request, Verb
 from gateway.rules.bulk import bulk_response
+from gateway.rules.votes import approvals_missing
 from gateway.services import deciding, lifecycle
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
@@ -21,17 +22,27 @@ class Bulk:
         decided, skipped = [], []
         for request_id in dict.fromkeys(order.ids):
             try:
-                await self._core.transact(partial(self._decide_one, actor, order, request_id))
+                after = await self._core.transact(
+                    partial(self._decide_one, actor, order, request_id)
+                )
             except SaysoError as error:
                 reason = error.rule if isinstance(error, ForbiddenError) else error.code
                 skipped.append(Skipped(hitl_id=request_id, reason=reason, message=error.message))
+                continue
+            if after.pending:
+                message = self._core.say("chat.approval_counted", missing=approvals_missing(after))
+                skipped.append(
+                    Skipped(hitl_id=request_id, reason="needs_approvals", message=message)
+                )
             else:
                 decided.append(request_id)
         return BulkResult(decided=tuple(decided), skipped=tuple(skipped))
 
-    def _decide_one(self, actor: Actor, order: BulkOrder, request_id: str, ledger: Ledger) -> None:
+    def _decide_one(
+        self, actor: Actor, order: BulkOrder, request_id: str, ledger: Ledger
+    ) -> Request:
         request = lifecycle.take(ledger, request_id)
         # Judged first, so that a refusal tells nothing of the request's buttons or state.
         deciding.admit(ledger, request, actor, Verb(order.verdict))
         response = deciding.response_as_stored(self._core, actor, bulk_response(request, order))
-        deciding.answer(ledger, request, actor, response)
+        return deciding.answer(ledger, request, actor, response)

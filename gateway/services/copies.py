@@ -29,7 +29,7 @@ def posted(ledger: Ledger, request: Request, copy: Copy, message: Posted) -> Cop
 def refused(ledger: Ledger, request: Request, copy: Copy, reason: str) -> None:
     ledger.tx.copies.save(replace(copy, state=CopyState.REFUSED, last_error=reason))
     ledger.note(request, StepType.DELIVERY_REFUSED, chat=str(copy.chat), reason=reason)
-    if request.pending:
+    if posting.is_live(request, copy):
         detours = posting.placement(ledger, request).detours(f"{copy.chat} refused it: {reason}")
         posting.send_to(ledger, request, detours)
     posting.settle_delivery(ledger, request)
@@ -41,7 +41,7 @@ def skipped(ledger: Ledger, request: Request, copy: Copy) -> None:
 
 
 def try_again(ledger: Ledger, request: Request, copy: Copy) -> None:
-    if request.pending and copy.state is CopyState.REFUSED:
+    if posting.is_live(request, copy) and copy.state is CopyState.REFUSED:
         copy = replace(copy, state=CopyState.QUEUED)
         ledger.tx.copies.save(copy)
         posting.redraw(ledger, request, copy)
@@ -59,7 +59,7 @@ def chat_moved(ledger: Ledger, chat: Chat, new_id: str) -> None:
     ledger.tx.copies.record_move(chat, new_id)
     for found in ledger.tx.copies.open_in(chat):
         request, copy = take(ledger, found)
-        if request.pending:
+        if posting.is_live(request, copy):
             posting.send_to(ledger, request, [copy.destination])
         if copy.state is CopyState.QUEUED:
             skipped(ledger, request, copy)

@@ -1,6 +1,6 @@
 """Who holds a bearer token."""
 
-from gateway.model.actors import API, Actor, AgentActor, KeyActor, PersonActor
+from gateway.model.actors import API, Actor, AgentActor, KeyActor, PersonActor, SupervisorActor
 from gateway.model.agents import Agent
 from gateway.model.errors import UnauthorizedError
 from gateway.model.settings import Key
@@ -32,10 +32,12 @@ class Credentials:
     def _holder_of(self, key: Key) -> Actor:
         if key.person is not None:
             return PersonActor(self._core.config.resolve_person(key.person), API, key)
+        if key.supervisor:
+            return SupervisorActor(key, key.supervisor)
         return KeyActor(key, role_named(self._core.brain(), key.role))
 
     def _as_actor(self, agent: Agent) -> AgentActor:
         key = self._core.config.key(agent.owner)
-        if not agent.owner.startswith(HOOK_OWNER_PREFIX) and (key is None or key.person):
+        if not agent.owner.startswith(HOOK_OWNER_PREFIX) and (key is None or not key.asks):
             raise UnauthorizedError("The key behind this agent is no longer in the config.")
         return AgentActor(agent, role_named(self._core.brain(), agent.role), key)

@@ -1,26 +1,51 @@
 """Answering, cancelling and escalating: the only ways to a decision, from any surface."""
 
-from dataclasses import replace
+from typing import Self
 
 from gateway.cards.closing import outcome_line
 from gateway.model.actors import Actor, AgentActor, PersonActor
-from gateway.model.errors import ExpiredError, ForbiddenError, InvalidResponseError, NotPendingError
+from gateway.model.deliberation import Advice
+from gateway.model.errors import (
+    ExpiredError,
+    ForbiddenError,
+    InvalidResponseError,
+    NoNextTierError,
+    NotPendingError,
+)
 from gateway.model.events import StepType
-from gateway.model.requests import Audience, Escalation, Request, Status, Verb
+from gateway.model.requests import Request, Status, Verb
 from gateway.model.responses import Response
-from gateway.rules import closures
+from gateway.model.routes import Audience
+from gateway.model.wire import Remark, Wire
+from gateway.rules import closures, stages, votes
 from gateway.rules.access import is_asker, judge
-from gateway.rules.verdicts import verb_of
+from gateway.rules.panels import current_panel
+from gateway.rules.verdicts import read_response, verb_of
+from gateway.rules.votes import Standing
 from gateway.services import lifecycle, posting
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
+
+
+class Handover(Wire):
+    """What someone says on passing a request on. `advice` is text, or the answer they lean to."""
+
+    reason: Remark | None = None
+    advice: Remark | Response | None = None
+
+    def as_stored(self, core: Core, actor: Actor) -> Self:
+        if isinstance(actor, PersonActor):
+            return self
+        return self.from_stored(core.redactor.json(self.to_json()))
 
 
 def admit(ledger: Ledger, request: Request, actor: Actor, verb: Verb) -> None:
     """Raise unless the actor may do this now. A refusal goes on the timeline."""
     if rule := judge(request, actor, verb):
         ledger.note(request, StepType.REFUSED, actor, rule=rule.value, verb=verb.value)
-        raise ForbiddenError(ledger.say(f"refusals.{rule}"), rule.value)
+        raise ForbiddenError(
+            ledger.say(f"refusals.{rule}", is_person=isinstance(actor, PersonActor)), rule.value
+        )
     check_pending(ledger, request)
 
 
@@ -34,10 +59,34 @@ def check_pending(ledger: Ledger, request: Request) -> None:
 
 
 def answer(ledger: Ledger, request: Request, actor: Actor, response: Response) -> Request:
+    """The request stays pending if the answer is only one of the voices that it needs."""
     admit(ledger, request, actor, verb_of(request, response))
-    return lifecycle.close(
-        ledger, request, closures.by_answer(request, actor, response, ledger.now)
-    )
+    closure = closures.by_answer(request, actor, response, ledger.now)
+    verdict = closure.outcome.verdict
+    weighed = votes.weigh(request, actor, response, verdict, ledger.config, ledger.now)
+    if weighed.standing is Standing.SETTLED:
+        if weighed.request != request and (names := votes.approvers(weighed.request)):
+            closure = closure.model_copy(update={"by_name": ledger.say("card.names", names=names)})
+        return lifecycle.close(ledger, weighed.request, closure)
+    if weighed.request == request:
+        return request
+    is_advice = weighed.request.deliberation.advice != request.deliberation.advice
+    ledger.note(request, StepType.ADVISED if is_advice else StepType.VOTED, actor, verdict=verdict)
+    if weighed.standing is Standing.DEADLOCKED and _can_leave_its_tier(ledger, weighed.request):
+        return lifecycle.advance(ledger, weighed.request, because="The tier could not settle it.")
+    return _keep(ledger, weighed.request)
+
+
+def _can_leave_its_tier(ledger: Ledger, request: Request) -> bool:
+    """Machines that disagree do not end a request that the last tier's people can still answer."""
+    has_people = current_panel(request).has_people(ledger.config)
+    return not has_people or stages.next_stage(request, ledger.config) is not None
+
+
+def _keep(ledger: Ledger, request: Request) -> Request:
+    ledger.tx.requests.save(request)
+    posting.redraw_all(ledger, request)
+    return request
 
 
 def cancel(ledger: Ledger, request: Request, actor: Actor, reason: str | None) -> Request:
@@ -47,17 +96,35 @@ def cancel(ledger: Ledger, request: Request, actor: Actor, reason: str | None) -
     return lifecycle.close(ledger, request, closures.by_cancelling(actor, reason, ledger.now))
 
 
-def escalate(ledger: Ledger, request: Request, actor: Actor, note: str | None) -> Request:
-    """If the card has just gone out by itself, the note is added to it."""
+def escalate(ledger: Ledger, request: Request, actor: Actor, handover: Handover) -> Request:
     admit(ledger, request, actor, Verb.ESCALATE)
-    name = actor.agent.name if isinstance(actor, AgentActor) else actor.name
-    request = replace(request, escalation=Escalation.from_stored({"by": name, "note": note}))
-    ledger.note(request, StepType.ESCALATED, actor, note=note)
-    if request.audience is Audience.PARENT:
-        return lifecycle.advance(ledger, request)
-    ledger.tx.requests.save(request)
-    posting.redraw_all(ledger, request)
-    return request
+    request = votes.with_remark(request, _as_advice(ledger, request, actor, handover))
+    if isinstance(actor, AgentActor) and request.audience is not Audience.PARENT:
+        # The card has just gone out by itself, so the parent's note is added to it.
+        ledger.note(request, StepType.ESCALATED, actor, note=handover.reason)
+        return _keep(ledger, request)
+    if (
+        request.audience is not Audience.PARENT
+        and stages.next_stage(request, ledger.config) is None
+    ):
+        raise NoNextTierError("This is the last tier, so there is no one to pass it on to.")
+    ledger.note(request, StepType.ESCALATED, actor, note=handover.reason)
+    return lifecycle.advance(ledger, request)
+
+
+def _as_advice(ledger: Ledger, request: Request, actor: Actor, handover: Handover) -> Advice:
+    said = {"reason": handover.reason or None, **votes.signature(request, actor, ledger.now)}
+    if not isinstance(handover.advice, Response):
+        return Advice(**said, escalated=True, advice=handover.advice or None)
+    leaning = handover.advice
+    read_response(request.kind, request.payload, leaning)  # the next tier must be able to read it
+    return Advice(
+        **said,
+        escalated=True,
+        response=leaning,
+        confidence=leaning.confidence,
+        rationale=leaning.rationale,
+    )
 
 
 def as_stored(core: Core, actor: Actor, text: str | None) -> str | None:
@@ -85,4 +152,10 @@ class Deciding:
         stored = as_stored(self._core, actor, reason)
         return await self._core.transact(
             lambda ledger: cancel(ledger, lifecycle.take(ledger, request_id), actor, stored)
+        )
+
+    async def escalate(self, actor: Actor, request_id: str, handover: Handover) -> Request:
+        stored = handover.as_stored(self._core, actor)
+        return await self._core.transact(
+            lambda ledger: escalate(ledger, lifecycle.take(ledger, request_id), actor, stored)
         )

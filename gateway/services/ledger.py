@@ -17,7 +17,7 @@ from gateway.services.signals import EVENTS, request_topic, tree_topic
 from gateway.store.tx import Tx
 from gateway.text.wording import Words
 
-_PARALLEL_CALLBACKS = 4
+_PARALLEL_CALLS = 4
 
 
 def new_job_id() -> str:
@@ -56,7 +56,8 @@ class Ledger:
         if self._hooks.listen_to(name):
             self._owe_hooks(name, request, step)
         if name is EventName.RESPONDED and request.rules.callback:
-            self._owe_callback(request, request.rules.callback)
+            body = event_of(name, request).body
+            self._owe_call(JobKind.CALLBACK, request, request.rules.callback, body)
 
     def enqueue(self, job: Job) -> None:
         self.tx.outbox.add(job)
@@ -78,16 +79,21 @@ class Ledger:
             )
             self.enqueue(job)
 
-    def _owe_callback(self, request: Request, webhook: str) -> None:
+    def owe_question(self, request: Request, webhook: str) -> None:
+        self._owe_call(JobKind.QUESTION, request, webhook, {"stage": request.stage})
+
+    def _owe_call(
+        self, kind: JobKind, request: Request, webhook: str, body: Mapping[str, Any]
+    ) -> None:
         job = Job(
             id=new_job_id(),
-            kind=JobKind.CALLBACK,
+            kind=kind,
             target=webhook,
-            lane=f"callback:{webhook}",
+            lane=f"webhook:{webhook}",
             request_id=request.id,
             created_at=self.now,
-            body=event_of(EventName.RESPONDED, request).body,
-            concurrency=_PARALLEL_CALLBACKS,
+            body=body,
+            concurrency=_PARALLEL_CALLS,
         )
         self.enqueue(job)
 

@@ -10,8 +10,10 @@ from gateway.model import clock
 from gateway.model.actors import Actor
 from gateway.model.errors import NotFoundError
 from gateway.model.events import Step, StepType
-from gateway.model.requests import Audience, Closure, DeliveryState, Request
-from gateway.rules import closures
+from gateway.model.requests import Closure, DeliveryState, Request
+from gateway.model.routes import Audience
+from gateway.rules import closures, stages
+from gateway.rules.panels import current_panel
 from gateway.services import posting
 from gateway.services.ledger import Ledger
 from gateway.store.requests import Idempotency
@@ -24,10 +26,12 @@ def no_such_request(request_id: str) -> NotFoundError:
 def begin(
     ledger: Ledger, request: Request, asker: Actor, idempotency: Idempotency | None
 ) -> Request:
-    request = _at_stage(ledger, request, request.stage)
+    stage = stages.first_stage_from(request, request.stage, ledger.config)
+    if stage is not None:
+        request = _at_stage(ledger, request, stage)
     ledger.tx.requests.add(request, idempotency)
     ledger.note(request, StepType.REQUESTED, asker)
-    return _announce(ledger, request)
+    return _run_out(ledger, request) if stage is None else _announce(ledger, request)
 
 
 def take(ledger: Ledger, request_id: str) -> Request:
@@ -41,20 +45,24 @@ def take(ledger: Ledger, request_id: str) -> Request:
 def catch_up(ledger: Ledger, request: Request) -> Request:
     # Waiting for the lock took time, which counts against the deadline.
     ledger.now = clock.now()
-    if request.due_at is None or ledger.now < request.due_at:
+    if not request.pending:
         return request
-    if closure := closures.by_deadline(request, ledger.now):
-        return close(ledger, request, closure)
-    ledger.note(request, StepType.RELEASED)
-    return advance(ledger, request)
+    if request.expires_at and request.expires_at <= ledger.now:
+        return _run_out(ledger, request)
+    if request.stage_ends_at and request.stage_ends_at <= ledger.now:
+        if request.audience is Audience.PARENT:
+            ledger.note(request, StepType.RELEASED)
+            return advance(ledger, request)
+        return advance(ledger, request, because="The tier's time ran out.")
+    return request
 
 
-def advance(ledger: Ledger, request: Request) -> Request:
-    """Put the request to its next audience."""
-    deliver_at = min(request.deliver_at, ledger.now) if request.deliver_at else None
-    request = _at_stage(ledger, replace(request, deliver_at=deliver_at), request.stage + 1)
-    ledger.tx.requests.save(request)
-    return _announce(ledger, request)
+def advance(ledger: Ledger, request: Request, because: str | None = None) -> Request:
+    """Put the request to its next audience. `because` says why, when no one passed it on."""
+    stage = stages.next_stage(request, ledger.config)
+    if stage is None:
+        return _run_out(ledger, request)
+    return _enter(ledger, request, stage, because)
 
 
 def close(ledger: Ledger, request: Request, closure: Closure) -> Request:
@@ -68,20 +76,44 @@ def close(ledger: Ledger, request: Request, closure: Closure) -> Request:
     return request
 
 
+def _run_out(ledger: Ledger, request: Request) -> Request:
+    """There is no time or no tier left, so `onTimeout` applies."""
+    stage = stages.last_resort(request)
+    if stage is None:
+        return close(ledger, request, closures.by_timeout(request, ledger.now))
+    expires_at = clock.after(ledger.now, request.rules.stages[stage].lasts_ms)
+    because = "No one answered in time, so all owners are asked."
+    return _enter(ledger, replace(request, expires_at=expires_at), stage, because)
+
+
+def _enter(ledger: Ledger, request: Request, stage: int, because: str | None) -> Request:
+    deliver_at = min(request.deliver_at, ledger.now) if request.deliver_at else None
+    request = _at_stage(ledger, replace(request, deliver_at=deliver_at), stage)
+    ledger.tx.requests.save(request)
+    ledger.tx.requests.refile(request.id)
+    if because:
+        ledger.note(request, StepType.ESCALATED, note=because, tier=request.tier)
+    posting.redraw_all(ledger, request)  # the cards of earlier tiers lose their buttons
+    return _announce(ledger, request)
+
+
 def _at_stage(ledger: Ledger, request: Request, stage: int) -> Request:
     ends_at = clock.after(ledger.now, request.rules.stages[stage].lasts_ms)
     request = replace(request, stage=stage, stage_ends_at=ends_at)
     if request.audience is Audience.PARENT:
         return replace(request, delivery=DeliveryState.HELD, deliver_at=ends_at)
-    has_a_chat = bool(posting.placement(ledger, request).destinations())
-    return replace(
-        request, delivery=DeliveryState.QUEUED if has_a_chat else DeliveryState.INBOX_ONLY
-    )
+    if not current_panel(request).people(ledger.config):
+        return replace(request, delivery=DeliveryState.HELD)
+    if posting.placement(ledger, request).destinations():
+        return replace(request, delivery=DeliveryState.QUEUED)
+    return replace(request, delivery=DeliveryState.INBOX_ONLY)
 
 
 def _announce(ledger: Ledger, request: Request) -> Request:
-    if request.delivery is DeliveryState.HELD:
+    if request.audience is Audience.PARENT:
         ledger.note(request, StepType.HELD, parent=request.rules.agent_path[-2])
-    elif request.delivery is DeliveryState.QUEUED:
+    if request.delivery is DeliveryState.QUEUED:
         posting.send_to(ledger, request, posting.placement(ledger, request).destinations())
+    for webhook in current_panel(request).stage.named("webhook"):
+        ledger.owe_question(request, webhook)
     return request

@@ -70,7 +70,7 @@ class Parents:
     async def escalate(
         self, actor: Actor, asker_id: str, note: str | None, request_id: str | None
     ) -> Request:
-        stored = deciding.as_stored(self._core, actor, note)
+        stored = deciding.Handover(reason=note).as_stored(self._core, actor)
 
         def escalate(ledger: Ledger) -> Request:
             request = _meant(ledger, actor, asker_id, request_id)

@@ -12,27 +12,36 @@ from gateway.model.tokens import new_id
 from gateway.rules.placement import Placement
 from gateway.services.ledger import Ledger, new_job_id
 
-WITHOUT_COPIES = (DeliveryState.HELD, DeliveryState.INBOX_ONLY)
+_WITHOUT_COPIES = (DeliveryState.HELD, DeliveryState.INBOX_ONLY)
 
 
 def placement(ledger: Ledger, request: Request) -> Placement:
     return Placement(request, ledger.config, ledger.brain.manifest.chief_role)
 
 
+def current_copies(ledger: Ledger, request: Request) -> list[Copy]:
+    """Not those of earlier tiers, which only show how the request went on."""
+    return [copy for copy in ledger.tx.copies.of_request(request.id) if copy.stage == request.stage]
+
+
+def is_live(request: Request, copy: Copy) -> bool:
+    return request.pending and copy.stage == request.stage
+
+
 def send_to(ledger: Ledger, request: Request, destinations: Iterable[Destination]) -> None:
     """Queue a copy for each of these chats that has not been given one."""
-    tried = {copy.chat for copy in ledger.tx.copies.of_request(request.id)}
+    tried = {copy.chat for copy in current_copies(ledger, request)}
     for destination in destinations:
         chat = ledger.tx.copies.following_moves(destination.chat)
         if chat not in tried:
             tried.add(chat)
-            copy = Copy(new_id(), request.id, replace(destination, chat=chat))
+            copy = Copy(new_id(), request.id, replace(destination, chat=chat), request.stage)
             ledger.tx.copies.add(copy)
             redraw(ledger, request, copy)
 
 
 def redraw_all(ledger: Ledger, request: Request) -> None:
-    if request.delivery in WITHOUT_COPIES:
+    if request.delivery in _WITHOUT_COPIES and not request.tier:
         return
     for copy in ledger.tx.copies.of_request(request.id):
         if copy.state in (CopyState.QUEUED, CopyState.POSTED):
@@ -58,7 +67,9 @@ def redraw(ledger: Ledger, request: Request, copy: Copy) -> None:
 
 def settle_delivery(ledger: Ledger, request: Request) -> None:
     """Work out the request's delivery state from its copies."""
-    copies = ledger.tx.copies.of_request(request.id)
+    copies = current_copies(ledger, request)
+    if not copies:
+        return
     states = {copy.state for copy in copies}
     if CopyState.POSTED in states:
         state = DeliveryState.DELIVERED

@@ -6,19 +6,19 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, func, insert, select, text, update
 
+from gateway.model.deliberation import NOTHING_SAID, Deliberation
 from gateway.model.payload import Payload
 from gateway.model.requests import (
     Closure,
     Context,
     DeliveryState,
-    Escalation,
     Request,
     Rules,
     Status,
 )
-from gateway.store.queue.columns import closing_columns, opening_columns, term_rows
+from gateway.store.queue.columns import closing_columns, expiry_columns, opening_columns, term_rows
 from gateway.store.schema import requests, terms
-from gateway.store.statements import keep_commit_order
+from gateway.store.statements import keep_commit_order, upsertable
 
 SELECT_REQUESTS = select(
     requests.c.seq,
@@ -34,7 +34,7 @@ SELECT_REQUESTS = select(
     requests.c.payload,
     requests.c.context,
     requests.c.rules,
-    requests.c.escalation,
+    requests.c.deliberation,
     requests.c.closure,
 )
 _IS_PENDING = requests.c.status == Status.PENDING.value
@@ -92,7 +92,6 @@ class Requests:
                 "id": request.id,
                 "kind": request.kind,
                 "created_at": request.created_at,
-                "expires_at": request.expires_at,
                 "credential": request.rules.credential,
                 "idempotency_key": idempotency.key if idempotency else None,
                 "fingerprint": idempotency.fingerprint if idempotency else None,
@@ -114,6 +113,13 @@ class Requests:
         values = {"request_id": request.id, **_progress(request)}
         if self._db.execute(_UPDATE_IF_PENDING, values).rowcount != 1:
             raise RuntimeError(f"{request.id} is closed, and a closed request never changes")
+
+    def refile(self, request_id: str) -> None:
+        """After a move to another stage: more may read it now, and its deadline may be new."""
+        request = request_from(self._db.execute(_GET, {"request_id": request_id}).one())
+        self._db.execute(_UPDATE, {"request_id": request_id, **expiry_columns(request)})
+        if rows := term_rows(request, request.seq):
+            self._db.execute(upsertable(self._db, terms).on_conflict_do_nothing(), rows)
 
     def set_delivery(self, request_id: str, state: DeliveryState) -> None:
         self._db.execute(_UPDATE, {"request_id": request_id, "delivery": state.value})
@@ -143,20 +149,23 @@ class Requests:
 
 
 def _progress(request: Request) -> dict[str, Any]:
+    said = request.deliberation
     return {
         "status": request.status.value,
+        "expires_at": request.expires_at,
         "stage": request.stage,
         "stage_ends_at": request.stage_ends_at,
         "deliver_at": request.deliver_at,
         "due_at": request.due_at,
         "delivery": request.delivery.value,
-        "escalation": request.escalation.model_dump_json() if request.escalation else None,
+        "deliberation": None if said is NOTHING_SAID else said.model_dump_json(),
         "closure": request.closure.model_dump_json() if request.closure else None,
         **closing_columns(request),
     }
 
 
 def request_from(row: Row[*tuple[Any, ...]]) -> Request:
+    said = row.deliberation
     return Request(
         seq=row.seq,
         id=row.id,
@@ -170,7 +179,7 @@ def request_from(row: Row[*tuple[Any, ...]]) -> Request:
         stage_ends_at=row.stage_ends_at,
         deliver_at=row.deliver_at,
         delivery=DeliveryState(row.delivery),
-        escalation=Escalation.from_stored(row.escalation) if row.escalation else None,
+        deliberation=Deliberation.from_stored(said) if said else NOTHING_SAID,
         closure=Closure.from_stored(row.closure) if row.closure else None,
         stuck=row.stuck,
     )

@@ -94,7 +94,7 @@ requests = Table(
     Column("payload", Text, nullable=False),
     Column("context", Text, nullable=False),
     Column("rules", Text, nullable=False),
-    Column("escalation", Text),
+    Column("deliberation", Text),
     Column("closure", Text),
     _partial_index("requests_due", "due_at", where="due_at IS NOT NULL"),
     _partial_index("requests_of_tree", "tree", "status", "kind", where="tree IS NOT NULL"),
@@ -163,6 +163,14 @@ agents = Table(
     Index("agents_of_tree", "tree"),
 )
 
+run_starters = Table(
+    "run_starters",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("run_id", Text, primary_key=True),
+    Column("supervisor", Text, primary_key=True),
+)
+
 copies = Table(
     "copies",
     metadata,
@@ -172,6 +180,7 @@ copies = Table(
     Column("bot", Text, nullable=False),
     Column("chat", Text, nullable=False),
     Column("thread", Text),
+    Column("stage", Integer, nullable=False),
     Column("names_source", Boolean, nullable=False),
     Column("detour", Text),
     Column("state", Text, nullable=False),

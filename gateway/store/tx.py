@@ -10,6 +10,7 @@ from gateway.store.queue.counts import Counts
 from gateway.store.queue.history import History
 from gateway.store.queue.pages import Pages
 from gateway.store.requests import Requests
+from gateway.store.run_starters import RunStarters
 from gateway.store.sign_ins import SignIns
 from gateway.store.steps import Steps
 
@@ -22,6 +23,7 @@ class Tx:
         self.history = History(db)
         self.steps = Steps(db)
         self.agents = Agents(db)
+        self.run_starters = RunStarters(db)
         self.copies = Copies(db)
         self.messages = Messages(db)
         self.chat_input = ChatInput(db)

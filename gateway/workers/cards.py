@@ -17,6 +17,7 @@ from gateway.services import copies
 from gateway.services.chat.in_flight import PostsInFlight
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
+from gateway.services.posting import is_live
 from gateway.store.tx import Tx
 from gateway.workers.bursts import Bursts
 from gateway.workers.outbox import error_text
@@ -44,7 +45,7 @@ class CardCourier:
         if stored is None or stored.copy.state in (CopyState.REFUSED, CopyState.SKIPPED):
             return
         copy = stored.copy
-        if not stored.messages and not stored.request.pending and copy.sends == 0:
+        if not stored.messages and copy.sends == 0 and not is_live(stored.request, copy):
             await self._change(copy, copies.skipped)
             return
         try:
@@ -63,9 +64,7 @@ class CardCourier:
         if surface is None:
             raise RefusedError(f"The bot {copy.chat.bot} is off, or no longer in the config.")
         core = self._core
-        composer = Composer(
-            stored.request, copy, stored.draft, surface, core.config.timezone, core.say
-        )
+        composer = Composer(stored.request, copy, stored.draft, surface, core.config, core.say)
         drawn = await asyncio.to_thread(composer.draw)
         if drawn.whole and (digest := _digest(drawn.whole.text)) != copy.attached:
             await surface.attach(copy.chat, drawn.whole)
@@ -78,7 +77,7 @@ class CardCourier:
     async def _post(self, surface: Surface, stored: _Stored, drawn: Drawn) -> None:
         request, copy = stored.request, stored.copy
         blocking = request.context.blocking
-        silent = not request.pending or self._bursts.under_way(copy.chat, blocking)
+        silent = not is_live(request, copy) or self._bursts.under_way(copy.chat, blocking)
         post = Post(copy.chat, drawn.card, copy.id, maybe_sent=copy.sends > 0, silent=silent)
         # Counted first, so that after a crash we know that the card may be out there.
         await self._amend(copy, lambda current: replace(current, sends=current.sends + 1))

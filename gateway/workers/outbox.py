@@ -23,7 +23,12 @@ LEASE = timedelta(seconds=30)
 _GRACE_SECONDS = 3
 _LONGEST_ERROR = 10_000
 # A person is waiting for a card, so it is tried again soon after even a long outage.
-_LONGEST_BACK_OFF = {JobKind.CARD: 30, JobKind.HOOK: 3600, JobKind.CALLBACK: 600}
+_LONGEST_BACK_OFF = {
+    JobKind.CARD: 30,
+    JobKind.HOOK: 3600,
+    JobKind.CALLBACK: 600,
+    JobKind.QUESTION: 30,
+}
 _INTERRUPTED = "The gateway stopped during the last attempt, which may or may not have finished."
 
 

@@ -13,6 +13,7 @@ from gateway.model.jobs import Job
 from gateway.model.settings import Webhook
 from gateway.ports.failures import DeliveryError
 from gateway.services.core import Core
+from gateway.services.outside import Outside
 
 _TIMEOUT_SECONDS = 20
 
@@ -76,3 +77,16 @@ class Callbacks:
 
     async def _set_stuck(self, job: Job, stuck: bool) -> None:
         await self._core.store.write(lambda tx: tx.requests.set_stuck(job.request_id, stuck))
+
+
+class OutsideQuestions:
+    """The job that puts a request to an outside responder, for as long as its tier lasts."""
+
+    def __init__(self, core: Core, webhooks: Webhooks) -> None:
+        self._outside = Outside(core)
+        self._webhooks = webhooks
+
+    async def __call__(self, job: Job) -> None:
+        stage = (job.body or {})["stage"]
+        if question := await self._outside.question(job.request_id, stage, job.target):
+            await self._webhooks.call(job.target, job.id, question)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from gateway.cards import content
-from gateway.cards.button_data import CANCEL, ButtonData, reply_code
+from gateway.cards.button_data import CANCEL, ESCALATE, ButtonData, reply_code
 from gateway.cards.closing import outcome_line
 from gateway.cards.fitting import ever_shorter
 from gateway.kinds import KINDS
@@ -14,6 +14,8 @@ from gateway.model.copies import Copy
 from gateway.model.requests import Request, Verb
 from gateway.model.responses import Draft, Response
 from gateway.ports.desk import Prompt, Reaction
+from gateway.rules.stages import next_stage
+from gateway.rules.votes import approvals_missing
 from gateway.services import deciding, posting
 from gateway.services.ledger import Ledger
 from gateway.text.visible import one_line, shorten
@@ -39,7 +41,9 @@ class Move:
         # The card is there for all to see, so anyone who presses late may know the outcome.
         deciding.check_pending(ledger, request)
         if data.code == CANCEL and request.payload.cancellable:
-            return self._closed(deciding.cancel(ledger, request, self.actor, None))
+            return self._told(deciding.cancel(ledger, request, self.actor, None))
+        if data.code == ESCALATE and request.rules.route:
+            return self._escalate()
         if data.reply_step is not None and request.payload.allow_reply:
             deciding.admit(ledger, request, self.actor, Verb.REPLY)
             return Reaction(prompt=self._prompt(data.reply_step))
@@ -64,13 +68,22 @@ class Move:
         # The card itself shows that the text was taken, so a notice would only be noise.
         return reaction if reaction.refused else Reaction()
 
+    def _escalate(self) -> Reaction:
+        ledger = self.ledger
+        # A double tap must not send the request up two tiers.
+        is_stale = not posting.is_live(self.request, self.copy)
+        if is_stale or next_stage(self.request, ledger.config) is None:
+            return notice(ledger.say("chat.cannot_escalate", stale=is_stale), refused=True)
+        deciding.escalate(ledger, self.request, self.actor, deciding.Handover())
+        return notice(ledger.say("card.passed_on"))
+
     def _draft(self) -> Draft:
         return self.ledger.tx.chat_input.draft(self.request.id, self.actor.name)
 
     def _apply(self, result: Response | Progress) -> Reaction:
         ledger, request = self.ledger, self.request
         if isinstance(result, Response):
-            return self._closed(deciding.answer(ledger, request, self.actor, result))
+            return self._told(deciding.answer(ledger, request, self.actor, result))
         deciding.admit(ledger, request, self.actor, Verb.ANSWER)
         ledger.tx.chat_input.save_draft(request.id, self.actor.name, result.draft)
         copy = replace(self.copy, draft_by=self.actor.name)
@@ -78,10 +91,11 @@ class Move:
         posting.redraw(ledger, request, copy)
         return notice(result.notice, refused=not result.taken)
 
-    def _closed(self, request: Request) -> Reaction:
+    def _told(self, request: Request) -> Reaction:
         say = self.ledger.say
-        outcome = outcome_line(request.closure, say) if request.closure else ""
-        return notice(say("chat.recorded", outcome=outcome))
+        if request.closure:
+            return notice(say("chat.recorded", outcome=outcome_line(request.closure, say)))
+        return notice(say("chat.approval_counted", missing=approvals_missing(request)))
 
     def _prompt(self, step: int) -> Prompt:
         say, request = self.ledger.say, self.request

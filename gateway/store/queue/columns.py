@@ -6,6 +6,7 @@ from typing import Any
 
 from gateway.model.requests import Request
 from gateway.model.risk import Risk
+from gateway.rules.access import routed_to
 from gateway.rules.search import capabilities_of, search_text
 
 _AFTER_ANY_TIME = 2**48  # in Unix milliseconds, the year 10889
@@ -17,13 +18,13 @@ class Term(StrEnum):
     TAG = "tag"
     CAPABILITY = "capability"
     AGENT = "agent"  # the asking agent, and each of its ancestors
+    ROUTED_TO = "routed_to"
 
 
 def opening_columns(request: Request) -> dict[str, Any]:
     context = request.context
     # Time breaks ties within the key itself, as SQLite seeks by an index's key but not its rowid.
     opened = milliseconds(request.created_at)
-    expires_at = request.expires_at
     return {
         "owner": request.rules.owner,
         "addressee": context.addressee,
@@ -33,10 +34,16 @@ def opening_columns(request: Request) -> dict[str, Any]:
         "session_id": context.session_id,
         "feature": context.feature,
         "entity": context.entity,
-        "expiry_order": milliseconds(expires_at) if expires_at else _AFTER_ANY_TIME + opened,
+        **expiry_columns(request),
         "risk_order": (len(Risk) - request.rules.risk.rank) * _AFTER_ANY_TIME + opened,
         "search": search_text(request),
     }
+
+
+def expiry_columns(request: Request) -> dict[str, Any]:
+    if request.expires_at:
+        return {"expiry_order": milliseconds(request.expires_at)}
+    return {"expiry_order": _AFTER_ANY_TIME + milliseconds(request.created_at)}
 
 
 def closing_columns(request: Request) -> dict[str, Any]:
@@ -54,6 +61,7 @@ def term_rows(request: Request, seq: int) -> list[dict[str, Any]]:
         Term.TAG: request.payload.tags,
         Term.CAPABILITY: capabilities_of(request),
         Term.AGENT: request.rules.agent_path,
+        Term.ROUTED_TO: routed_to(request),
     }
     return [
         {"request_seq": seq, "term": term.value, "value": value}

@@ -27,7 +27,7 @@ from gateway.model.queue import Selection
 from gateway.model.requests import Status
 from gateway.rules.search import fold
 from gateway.store.queue.columns import Term, milliseconds
-from gateway.store.queue.globs import session_matches
+from gateway.store.queue.globs import glob_matches
 from gateway.store.schema import requests, terms
 
 Condition = ColumnElement[bool]
@@ -64,7 +64,7 @@ class Half:
 
 
 def halves_of(db: Connection, selection: Selection) -> list[Half]:
-    indexed, others = _indexed_in_both(selection), _others_in_both(db, selection)
+    indexed, others = _indexed_in_both(db, selection), _others_in_both(db, selection)
     halves = (_pending(selection, indexed, others), _closed(selection, indexed, others))
     return [half for half in halves if half]
 
@@ -100,7 +100,7 @@ def _closed(selection: Selection, indexed: list[Indexed], others: list[Condition
     return Half(False, indexed, [~IS_PENDING, *others])
 
 
-def _indexed_in_both(selection: Selection) -> list[Indexed]:
+def _indexed_in_both(db: Connection, selection: Selection) -> list[Indexed]:
     filters, sight = selection.filters, selection.sight
     return [
         *_column_in(requests.c.run_id, filters.run_id),
@@ -109,11 +109,11 @@ def _indexed_in_both(selection: Selection) -> list[Indexed]:
         *_column_in(requests.c.agent_id, filters.agent_id),
         *_term_in(Term.AGENT, sight.agent_id),
         *_term_in(Term.CAPABILITY, filters.capability),
-        *_column_in(requests.c.addressee, sight.addressees),
+        *_or_routed(db, _column_in(requests.c.addressee, sight.addressees), sight.routed_to),
         *_term_in(Term.TAG, filters.tag),
         *_column_in(requests.c.feature, filters.feature),
         *_column_in(requests.c.producer, filters.producer),
-        *_column_in(requests.c.owner, sight.owner),
+        *_or_routed(db, _column_in(requests.c.owner, sight.owner), sight.routed_to),
         *_column_in(requests.c.kind, filters.kind),
     ]
 
@@ -123,7 +123,9 @@ def _others_in_both(db: Connection, selection: Selection) -> list[Condition]:
     if filters.stuck is False:
         others.append(~_IS_STUCK)
     if selection.sight.sessions is not None:
-        others.append(session_matches(db, selection.sight.sessions))
+        others.append(glob_matches(db, requests.c.session_id, selection.sight.sessions))
+    if selection.sight.runs is not None:
+        others.append(glob_matches(db, requests.c.run_id, selection.sight.runs))
     if filters.q:
         others.append(requests.c.search.contains(fold(filters.q), autoescape=True))
     return others
@@ -145,6 +147,17 @@ def _term_in(term: Term, wanted: str | Sequence[str] | None) -> list[Indexed]:
     found = its_own.where(terms.c.value.in_(values)).limit(1).correlate(requests).scalar_subquery()
     ranges = tuple(and_(is_term, terms.c.value == value) for value in values)
     return [Indexed(found.is_not(None), ranges, terms.c.request_seq)]
+
+
+def _or_routed(db: Connection, theirs: list[Indexed], reader: str | None) -> list[Indexed]:
+    """Widen a reader's own requests by those that a route has put to them, if there are any."""
+    if not theirs or reader is None:
+        return theirs
+    (own,), (routed,) = theirs, _term_in(Term.ROUTED_TO, reader)
+    if db.execute(routed.seqs().limit(1)).first() is None:
+        return theirs
+    ranges = (*own.ranges, requests.c.seq.in_(routed.seqs()))
+    return [Indexed(or_(own.test, routed.test), ranges)]
 
 
 def _listed(wanted: str | Sequence[str] | None) -> Sequence[str]:

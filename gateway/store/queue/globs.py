@@ -1,12 +1,11 @@
-"""Session globs in SQL, matching exactly what `fnmatchcase` does."""
+"""Globs in SQL, matching exactly what `fnmatchcase` does."""
 
 import fnmatch
 import re
 from collections.abc import Iterable
 
-from sqlalchemy import ColumnElement, Connection, false, or_
+from sqlalchemy import Column, ColumnElement, Connection, false, or_
 
-from gateway.store.schema import requests
 from gateway.store.statements import is_postgres
 
 _PIECE = re.compile(r"\[!?+\]?+[^\]]*\]|.", re.DOTALL)  # a whole [set], or one character
@@ -14,10 +13,10 @@ _WRAPPED = re.compile(r"\(\?s:(.*)\)\\[Zz]", re.DOTALL)
 _BRACKET_OR_ESCAPE = re.compile(r"\\.|\[", re.DOTALL)
 
 
-def session_matches(db: Connection, globs: Iterable[str]) -> ColumnElement[bool]:
+def glob_matches(db: Connection, column: Column[str], globs: Iterable[str]) -> ColumnElement[bool]:
     # On SQLite, SQLAlchemy runs regular expressions with Python's own `re`.
     translate = _for_postgres if is_postgres(db) else fnmatch.translate
-    matches = (requests.c.session_id.regexp_match(f"^{translate(glob)}") for glob in globs)
+    matches = (column.regexp_match(f"^{translate(glob)}") for glob in globs)
     return or_(false(), *matches)
 
 

@@ -1,0 +1,57 @@
+"""How a card tells what has been said so far."""
+
+from collections.abc import Iterator
+
+from gateway.model.cards import Aside, Block, Quoted, Said, Span
+from gateway.model.deliberation import Advice, Vote
+from gateway.model.requests import Request
+from gateway.rules.stages import approvals_needed
+from gateway.rules.verdicts import read_response
+from gateway.rules.votes import approvers
+from gateway.text.markdown import plain_spans
+from gateway.text.visible import quotable
+from gateway.text.wording import Words
+
+
+def remarks_of(request: Request) -> list[Vote | Advice]:
+    """What machines and earlier tiers have said, oldest first. Approvals are told apart."""
+    remarks: list[Vote | Advice] = list(request.deliberation.advice)
+    if not request.rules.owners_only:
+        remarks += request.deliberation.votes
+    return sorted(remarks, key=lambda remark: remark.at)
+
+
+def advice_so_far(request: Request, say: Words) -> Iterator[Block]:
+    for remark in remarks_of(request):
+        words = plain_spans(remark_text(request, remark, say))
+        yield Aside(remark_heading(remark, bool(words), say))
+        if words:
+            yield Quoted(words)
+
+
+def remark_heading(remark: Vote | Advice, has_words: bool, say: Words) -> str:
+    by = quotable(remark.name or remark.by.removeprefix("key:").removeprefix("webhook:"))
+    if isinstance(remark, Advice) and remark.escalated:
+        return say("card.escalated", by=by, has_note=has_words)
+    return say("card.opinion", by=by, confidence=remark.confidence, counts=isinstance(remark, Vote))
+
+
+def remark_text(request: Request, remark: Vote | Advice, say: Words) -> str:
+    answer = None
+    if remark.response:
+        outcome = read_response(request.kind, request.payload, remark.response)
+        answer = outcome.label if remark.response.action_id else outcome.quote
+    if isinstance(remark, Advice) and remark.escalated:
+        advice = remark.advice or answer
+        parts = (remark.reason, advice and f"{say('card.advice')} {advice}", remark.rationale)
+        return "\n".join(filter(None, parts))
+    return "\n".join(filter(None, (answer, remark.rationale)))
+
+
+def approvals_so_far(request: Request, say: Words) -> Iterator[Block]:
+    needed = approvals_needed(request)
+    if needed > 1:
+        line = say("card.approvals", needed=needed, so_far=approvers(request))
+        yield Said((Span(line, bold=True),))
+    if request.rules.not_by:
+        yield Aside(say("card.not_by", people=request.rules.not_by))

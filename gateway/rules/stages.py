@@ -1,0 +1,60 @@
+"""Where a request goes next, and how many owners it needs on the way."""
+
+from gateway.model.errors import InvalidInputError
+from gateway.model.requests import Request
+from gateway.model.routes import Audience
+from gateway.model.settings import Config
+from gateway.rules.panels import Panel, could_decide
+
+
+def first_stage_from(request: Request, start: int, config: Config) -> int | None:
+    """Empty tiers are passed over. The last resort is reached only by running out of time."""
+    for index in range(start, len(request.rules.stages)):
+        panel = Panel(request, index)
+        if panel.stage.audience is not Audience.LAST_RESORT and not panel.is_empty(config):
+            return index
+    return None
+
+
+def next_stage(request: Request, config: Config) -> int | None:
+    return first_stage_from(request, request.stage + 1, config)
+
+
+def last_resort(request: Request) -> int | None:
+    """The stage that asks all owners, if the request has one and has not been there."""
+    last = len(request.rules.stages) - 1
+    is_ahead = request.rules.stages[last].audience is Audience.LAST_RESORT and request.stage < last
+    return last if is_ahead else None
+
+
+def approvals_needed(request: Request, stage: int | None = None) -> int:
+    """A tier's number is a floor that never falls again, even if the tier was passed over."""
+    rules = request.rules
+    if not rules.owners_only:
+        return 1
+    reached = max(request.stage if stage is None else stage, rules.first_tier)
+    floors = (passed.approvals_needed for passed in rules.stages[: reached + 1])
+    return max(rules.approvals_needed, *floors)
+
+
+def check_reachable(request: Request, config: Config) -> None:
+    """Refuse an approval that too few owners could ever give."""
+    rules = request.rules
+    if not rules.owners_only:
+        return
+    owners: set[str] = set()
+    for index, stage in enumerate(rules.stages):
+        asked = config.people if stage.vouches else Panel(request, index).people(config)
+        owners |= {person.name for person in asked if could_decide(request, person)}
+    needed = approvals_needed(request, len(rules.stages) - 1)
+    if len(owners) >= needed:
+        return
+    param = (
+        "approvalsNeeded" if rules.approvals_needed > 1 else "notBy" if rules.not_by else "route"
+    )
+    along = f" along the route {rules.route}" if rules.route else ""
+    raise InvalidInputError(
+        f"This needs the approval of {needed} owner{'s' if needed > 1 else ''}, but only "
+        f"{len(owners)} could give it{along}. Ask for fewer, shut out fewer, or add an owner.",
+        param=param,
+    )

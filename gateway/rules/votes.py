@@ -1,0 +1,145 @@
+"""Whether an answer settles a request, or is only one voice of several."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import Enum, auto
+from typing import Any
+
+from gateway.model.actors import Actor, AgentActor, PersonActor, SupervisorActor
+from gateway.model.deliberation import Advice, Vote
+from gateway.model.errors import AlreadyVotedError
+from gateway.model.requests import Request
+from gateway.model.responses import Response, Verdict
+from gateway.model.settings import Config
+from gateway.rules.panels import current_panel
+from gateway.rules.stages import approvals_needed
+
+_APPROVING = (Verdict.APPROVED, Verdict.APPROVED_PART)
+_COMMENTARY = {"note", "confidence", "rationale"}
+
+
+class Standing(Enum):
+    SETTLED = auto()
+    OPEN = auto()
+    DEADLOCKED = auto()  # nobody who is left in this tier could settle it
+
+
+@dataclass(frozen=True, slots=True)
+class Weighed:
+    request: Request  # with this answer among its votes or advice, if it is kept
+    standing: Standing
+
+
+def weigh(
+    request: Request,
+    actor: Actor,
+    response: Response,
+    verdict: Verdict,
+    config: Config,
+    now: datetime,
+) -> Weighed:
+    """The actor has been judged, and the response fits."""
+    remark = {
+        **signature(request, actor, now),
+        "response": response,
+        "confidence": response.confidence,
+        "rationale": response.rationale,
+    }
+    if isinstance(actor, PersonActor):
+        if verdict in _APPROVING and approvals_needed(request) > 1:
+            return _weigh_approval(request, Vote(**remark), config)
+        return Weighed(request, Standing.SETTLED)
+    if isinstance(actor, AgentActor) or request.rules.route is None:
+        return Weighed(request, Standing.SETTLED)
+    confident = (response.confidence or 0) >= current_panel(request).stage.min_confidence
+    counts = confident or not isinstance(actor, SupervisorActor)
+    return _weigh_vote(request, Vote(**remark) if counts else Advice(**remark), config)
+
+
+def signature(request: Request, actor: Actor, now: datetime) -> dict[str, Any]:
+    """Who made a remark, and at which point."""
+    return {
+        "by": actor.name,
+        "name": actor.agent.name if isinstance(actor, AgentActor) else None,
+        "via": actor.vouched_by if isinstance(actor, PersonActor) else None,
+        "tier": request.tier,
+        "at": now,
+    }
+
+
+def with_remark(request: Request, remark: Vote | Advice) -> Request:
+    said = request.deliberation
+    if isinstance(remark, Vote):
+        return replace(
+            request, deliberation=said.model_copy(update={"votes": (*said.votes, remark)})
+        )
+    return replace(request, deliberation=said.model_copy(update={"advice": (*said.advice, remark)}))
+
+
+def approvers(request: Request) -> list[str]:
+    """The owners whose approval stands, in order. No machine votes on what they decide."""
+    return [vote.by for vote in request.deliberation.votes] if request.rules.owners_only else []
+
+
+def approvals_missing(request: Request) -> int:
+    return approvals_needed(request) - len(approvers(request))
+
+
+def has_spoken(request: Request, name: str) -> bool:
+    """Whether this machine has used its one voice in the current tier."""
+    return any(name in (said.by, said.via) for said in request.deliberation.in_tier(request.tier))
+
+
+def _weigh_approval(request: Request, vote: Vote, config: Config) -> Weighed:
+    """Approvals add up only if they are of the same thing, and by people who are still owners."""
+    said = request.deliberation
+    owners = {person.name for person in config.people if person.owner}
+    substance = _substance(vote.response)
+    votes = tuple(v for v in said.votes if v.by in owners and _substance(v.response) == substance)
+    cleared = (*said.cleared, *(earlier for earlier in said.votes if earlier not in votes))
+    if all(earlier.by != vote.by for earlier in votes):
+        votes = (*votes, vote)
+    request = replace(
+        request, deliberation=said.model_copy(update={"votes": votes, "cleared": cleared})
+    )
+    return Weighed(request, Standing.OPEN if approvals_missing(request) > 0 else Standing.SETTLED)
+
+
+def _weigh_vote(request: Request, remark: Vote | Advice, config: Config) -> Weighed:
+    for earlier in request.deliberation.in_tier(request.tier):
+        if earlier.by != remark.by:
+            continue
+        if earlier.response == remark.response:  # a retry
+            return Weighed(request, Standing.OPEN)
+        raise AlreadyVotedError("This credential has already cast its one vote in this tier.")
+    request = with_remark(request, remark)
+    panel = current_panel(request)
+    votes = [vote for vote in request.deliberation.votes if vote.tier == request.tier]
+    tally = Counter(_substance(vote.response) for vote in votes)
+    most = max(tally.values(), default=0)
+    if most >= panel.votes_needed():
+        return Weighed(request, Standing.SETTLED)
+    yet_to_vote = [voter for voter in panel.voters() if not has_spoken(request, voter)]
+    if most + len(yet_to_vote) >= panel.votes_needed():
+        return Weighed(request, Standing.OPEN)
+    # Mere doubt leaves the request with the tier's people. Disagreement takes it further.
+    stays = len(tally) <= 1 and panel.has_people(config)
+    return Weighed(request, Standing.OPEN if stays else Standing.DEADLOCKED)
+
+
+def _substance(response: Response) -> str:
+    """What two answers must share to agree: not the order of ticks, or the case of text."""
+    fields = response.model_dump(mode="json", by_alias=False, exclude=_COMMENTARY)
+    if response.custom_reply is not None:
+        fields["custom_reply"] = _plain(response.custom_reply)
+    if response.answers is not None:
+        fields["answers"] = [
+            [sorted(a.selected or ()), _plain(a.text or "")] for a in response.answers
+        ]
+    return json.dumps(fields, sort_keys=True)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
