@@ -66,7 +66,7 @@ def upgrade() -> None:
         sa.Column("payload", sa.Text(), nullable=False),
         sa.Column("context", sa.Text(), nullable=False),
         sa.Column("rules", sa.Text(), nullable=False),
-        sa.Column("escalation", sa.Text(), nullable=True),
+        sa.Column("deliberation", sa.Text(), nullable=True),
         sa.Column("closure", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("seq"),
         sa.UniqueConstraint("id"),
@@ -214,6 +214,13 @@ def upgrade() -> None:
         postgresql_where=sa.text("stuck = true"),
     )
     op.create_table(
+        "run_starters",
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("supervisor", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "run_id", "supervisor"),
+    )
+    op.create_table(
         "sign_ins",
         sa.Column("token_hash", sa.Text(), nullable=False),
         sa.Column("purpose", sa.Text(), nullable=False),
@@ -229,6 +236,7 @@ def upgrade() -> None:
         sa.Column("bot", sa.Text(), nullable=False),
         sa.Column("chat", sa.Text(), nullable=False),
         sa.Column("thread", sa.Text(), nullable=True),
+        sa.Column("stage", sa.Integer(), nullable=False),
         sa.Column("names_source", sa.Boolean(), nullable=False),
         sa.Column("detour", sa.Text(), nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
