@@ -39,7 +39,7 @@ class Server:
 def floor(folder: Path) -> Iterator[Server]:
     port = _free_port()
     script = Path(__file__).with_name("floor.py")
-    command = [sys.executable, str(script), str(folder / "floor.db"), str(port)]
+    command = [sys.executable, "-P", str(script), str(folder / "floor.db"), str(port)]
     with _running("floor", command, port, folder) as server:
         yield server
 

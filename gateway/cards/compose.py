@@ -16,7 +16,7 @@ from gateway.model.requests import Request
 from gateway.model.responses import Draft
 from gateway.model.settings import Config
 from gateway.ports.surface import Surface
-from gateway.rules.stages import last_resort, next_stage
+from gateway.rules.stages import last_resort, may_escalate
 from gateway.text.visible import one_line, quotable, shorten
 from gateway.text.wording import Words
 
@@ -98,7 +98,7 @@ class Composer:
         request, timezone = self.request, self.config.timezone
         rules, ends_at = request.rules, request.expires_at
         if (tier_ends_at := request.stage_ends_at) and (ends_at is None or tier_ends_at < ends_at):
-            if self._has_next_tier:
+            if may_escalate(self.request, self.config):
                 yield Aside(self.say("card.moves_on", at=moment(tier_ends_at, timezone)))
             else:
                 ends_at = tier_ends_at
@@ -118,10 +118,6 @@ class Composer:
         if consequence:
             yield Quoted((Span(consequence),))
 
-    @property
-    def _has_next_tier(self) -> bool:
-        return next_stage(self.request, self.config) is not None
-
     def _footer(self, controls: Controls) -> Aside:
         how = "reply"
         if self.surface.flat_threads:
@@ -140,7 +136,7 @@ class Composer:
         ours = []
         if payload.allow_reply and self.surface.flat_threads:
             ours.append(Choice(reply_code(self.draft.step), self.say("buttons.reply")))
-        if self._has_next_tier:
+        if may_escalate(self.request, self.config):
             ours.append(Choice(ESCALATE, self.say("buttons.escalate")))
         if payload.cancellable:
             ours.append(Choice(CANCEL, self.say("buttons.cancel")))

@@ -1,4 +1,4 @@
-"""One request: its page, and answering, replying to or cancelling it."""
+"""One request: its page, and answering, replying to, escalating or cancelling it."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -9,13 +9,14 @@ from gateway.api.params import path_id
 from gateway.inbox.answers import answer_from, reason_from, reply_from
 from gateway.inbox.listing import Listing
 from gateway.inbox.site import Site, Visit
-from gateway.model.errors import InvalidResponseError, SaysoError, TurnedAwayError
+from gateway.model.errors import InvalidResponseError, NoNextTierError, SaysoError, TurnedAwayError
 from gateway.model.queue import Sort
-from gateway.model.requests import Request
+from gateway.model.requests import Request, Verb
 from gateway.rules.access import judge
+from gateway.rules.stages import may_escalate
 from gateway.rules.verdicts import allows
 from gateway.services.core import Core
-from gateway.services.deciding import Deciding
+from gateway.services.deciding import Deciding, Handover
 from gateway.services.queue import Queue
 from gateway.services.reading import Reading
 
@@ -36,6 +37,14 @@ def add_request_routes(site: Site, core: Core) -> None:
             visit, lambda it: deciding.answer(visit.actor, it.id, reply_from(visit.form))
         )
 
+    @site.private("POST /requests/{id}/escalate")
+    async def escalate(visit: Visit) -> Response:
+        def hand_over(request: Request) -> Awaitable[Request]:
+            handover = Handover(reason=reason_from(visit.form))
+            return deciding.escalate(visit.actor, request.id, handover)
+
+        return await pages.after(visit, hand_over)
+
     @site.private("POST /requests/{id}/cancel")
     async def cancel(visit: Visit) -> Response:
         return await pages.after(
@@ -46,6 +55,7 @@ def add_request_routes(site: Site, core: Core) -> None:
 class _RequestPages:
     def __init__(self, site: Site, core: Core) -> None:
         self._site = site
+        self._config = core.config
         self._reading = Reading(core)
         self._queue = Queue(core)
 
@@ -54,7 +64,7 @@ class _RequestPages:
         request = await self._reading.request(visit.actor, path_id(visit.request))
         try:
             await act(request)
-        except (InvalidResponseError, TurnedAwayError) as error:
+        except (InvalidResponseError, NoNextTierError, TurnedAwayError) as error:
             return await self.show(visit, error)
         path = _listing(visit).carried_to(f"/requests/{request.id}")
         return self._site.redirect(f"{path}{'&' if '?' in path else '?'}sent=1")
@@ -62,7 +72,10 @@ class _RequestPages:
     async def show(self, visit: Visit, error: SaysoError | None = None) -> Response:
         actor, listing = visit.actor, _listing(visit)
         request = await self._reading.request(actor, path_id(visit.request))
-        refusals = {verb: judge(request, actor, verb) for verb in allows(request)}
+        offered = [*allows(request)]
+        if may_escalate(request, self._config):
+            offered.append(Verb.ESCALATE)
+        refusals = {verb: judge(request, actor, verb) for verb in offered}
         verbs = [verb for verb, rule in refusals.items() if rule is None]
         following = await self._next_open(visit, listing, request)
         path = f"/requests/{request.id}"

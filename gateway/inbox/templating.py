@@ -15,6 +15,7 @@ from gateway.inbox.operation import in_order, operation_lines
 from gateway.kinds import KINDS
 from gateway.kinds.approval import DEFAULT_ACTIONS, verdicts_by_action
 from gateway.model.wire import iso
+from gateway.rules.stages import last_resort
 from gateway.services.core import Core
 from gateway.services.sign_in import LINK_MINUTES
 from gateway.text.visible import exact, one_line, prose, quotable, shorten
@@ -43,6 +44,7 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         iso=iso,
         moment=partial(moment, timezone=core.config.timezone),
         asker=partial(asker_line, say=core.say),
+        last_resort=last_resort,
         remarks=remarks_of,
         remark_heading=partial(remark_heading, say=core.say),
         remark_text=partial(remark_text, say=core.say),

@@ -10,6 +10,7 @@ from typing import Any
 class EventName(StrEnum):
     REQUESTED = "hitl:requested"
     ESCALATED = "hitl:escalated"
+    VOTED = "hitl:voted"
     UNDELIVERABLE = "hitl:undeliverable"
     RESULT = "hitl:result"
     RESPONDED = "hitl:responded"
@@ -34,6 +35,7 @@ class StepType(StrEnum):
 PUBLISHED: Mapping[StepType, EventName] = {
     StepType.REQUESTED: EventName.REQUESTED,
     StepType.ESCALATED: EventName.ESCALATED,
+    StepType.VOTED: EventName.VOTED,
     StepType.UNDELIVERABLE: EventName.UNDELIVERABLE,
     StepType.ANSWERED: EventName.RESPONDED,
     StepType.CANCELLED: EventName.RESPONDED,

@@ -20,6 +20,11 @@ def next_stage(request: Request, config: Config) -> int | None:
     return first_stage_from(request, request.stage + 1, config)
 
 
+def may_escalate(request: Request, config: Config) -> bool:
+    """Whether there is a tier above the one that has the request."""
+    return request.pending and request.tier is not None and next_stage(request, config) is not None
+
+
 def last_resort(request: Request) -> int | None:
     """The stage that asks all owners, if the request has one and has not been there."""
     last = len(request.rules.stages) - 1

@@ -14,7 +14,7 @@ from gateway.model.copies import Copy
 from gateway.model.requests import Request, Verb
 from gateway.model.responses import Draft, Response
 from gateway.ports.desk import Prompt, Reaction
-from gateway.rules.stages import next_stage
+from gateway.rules.stages import may_escalate
 from gateway.rules.votes import approvals_missing
 from gateway.services import deciding, posting
 from gateway.services.ledger import Ledger
@@ -72,7 +72,7 @@ class Move:
         ledger = self.ledger
         # A double tap must not send the request up two tiers.
         is_stale = not posting.is_live(self.request, self.copy)
-        if is_stale or next_stage(self.request, ledger.config) is None:
+        if is_stale or not may_escalate(self.request, ledger.config):
             return notice(ledger.say("chat.cannot_escalate", stale=is_stale), refused=True)
         deciding.escalate(ledger, self.request, self.actor, deciding.Handover())
         return notice(ledger.say("card.passed_on"))
