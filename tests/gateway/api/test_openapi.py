@@ -35,4 +35,6 @@ async def test_the_document_is_valid_and_every_route_in_it_needs_a_credential(ga
     for route in listed:
         method, path = route.split()
         expected = "401 unauthorized" if path.startswith("/v1/") else "200"
+        if path.endswith("/outside"):  # its credential is the token in its body
+            expected = "403 tier"
         assert gist(await gateway.http.request(method, path)) == expected, route

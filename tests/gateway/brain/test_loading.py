@@ -74,7 +74,7 @@ def test_a_file_replaces_the_default_role(folder):
         ("delegation: {parentFirstMs: -1}", "out of range"),
         ("delegation: {parentFirstMs: 60s}", "no unit"),
         ("asking: {riskFloor: dangerus}", "Did you mean `dangerous`?"),
-        ("asking: {route: finance}", "No route of that name is defined"),
+        ("asking: {route: finance}", "not a route of the config"),
         ("webhook: crm", "not a webhook of the config"),
         ("webhook: crm\nrun: [cat]", "not both"),
         ("env: {A-B: c}", "letters, digits and _"),
