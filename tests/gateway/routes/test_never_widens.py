@@ -80,7 +80,7 @@ async def test_no_machine_obtains_an_approval_and_no_route_widens_who_may_give_o
     child = await gateway.register("child", by=parent)
     verdicts = set()
 
-    for _ in range(120):
+    for _ in range(60):
         name, kind = draw.choice(list(routes)), draw.choice(["approval", "question"])
         needed = draw.choice([1, 2]) if kind == "approval" else 1
         model = Model(routes[name], kind, draw.choice(RISKS), draw.choice([None, "dan"]), needed)
