@@ -1,6 +1,7 @@
 """What people do in Slack, handed to the desk. Bolt acks only when a listener has returned."""
 
 import re
+from collections.abc import Callable
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
@@ -9,6 +10,7 @@ from adapters.slack.api import SlackApi
 from adapters.slack.drawing import Json
 from adapters.slack.responder import Responder, saying
 from gateway.model.chats import Chat
+from gateway.model.errors import UnavailableError
 from gateway.ports.desk import Desk, Reply
 
 ANYTHING = re.compile("")
@@ -21,6 +23,7 @@ class Listeners:
         self._api = api
         self._desk = desk
         self._responder = responder
+        self.on_missed_reply: Callable[[], None] = lambda: None
 
     def register(self, app: AsyncApp) -> None:
         app.action(ANYTHING)(self._on_action)
@@ -61,7 +64,11 @@ class Listeners:
 
     async def _on_message(self, event: Json) -> None:
         if reply := incoming.read_reply(self._bot, event["channel"], event):
-            await self.take_reply(reply)
+            try:
+                await self.take_reply(reply)
+            except UnavailableError:
+                self.on_missed_reply()  # Slack's own retries may end before the outage does
+                raise
         elif command := incoming.read_direct_command(self._bot, event):
             if answer := await self._desk.command(command):
                 self._responder.answer(command.chat, answer)

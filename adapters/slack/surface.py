@@ -43,6 +43,7 @@ class SlackSurface:
         listeners = Listeners(bot.name, self._api, desk, responder)
         listeners.register(self._app)
         self._catch_up = CatchUp(bot.name, self._api, desk, listeners.take_reply)
+        listeners.on_missed_reply = self._catch_up.request
         self._attachments = Attachments(self._api, channels)
         self._poster = Poster(self._api, channels, self._attachments, self._catch_up)
         self._socket: SocketMode | None = None

@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 0.5
 _PRUNE_SECONDS = 60
+_CLAIM_SECONDS = 2
 _RESTART_SECONDS = 5
 
 
@@ -83,6 +84,7 @@ async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[None
     scheduler.every(_SWEEP_SECONDS, outbox.wake_due)
     scheduler.every(LEASE.total_seconds() / 3, outbox.renew_leases)
     scheduler.every(_PRUNE_SECONDS, partial(prune_closed, core))
+    scheduler.every(_CLAIM_SECONDS, core.store.keep_claim)
     scheduler.start()
     try:
         yield

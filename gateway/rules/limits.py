@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic.alias_generators import to_camel
 
 from gateway.kinds import KINDS
-from gateway.model.actors import AgentActor, Asker
+from gateway.model.actors import AgentActor, Asker, KeyActor
 from gateway.model.asks import FIELDS_FOR_MODELS, Ask
 from gateway.model.brain import REQUEST_APPROVALS, Brain, Role
 from gateway.model.errors import InvalidInputError, NotOfferedError, RateLimitedError
@@ -32,7 +32,10 @@ def role_chain(asker: Asker, brain: Brain) -> list[Role]:
     return [asker.role, *(role_named(brain, name) for name in above)]
 
 
-def refuse_fields_outside(sent: Wire, allowed: Collection[str]) -> None:
+def refuse_fields_outside(sent: Wire, allowed: Collection[str], asker: Asker) -> None:
+    # A key has no record to take its session from, so one that is limited must say which it means.
+    if isinstance(asker, KeyActor) and asker.key.sessions is not None:
+        allowed = {*allowed, "session_id"}
     for name in sorted(sent.model_fields_set):
         if name not in allowed:
             param = to_camel(name)
@@ -43,7 +46,7 @@ def refuse_fields_outside(sent: Wire, allowed: Collection[str]) -> None:
 
 
 def check_model_ask(ask: Ask, asker: Asker) -> None:
-    refuse_fields_outside(ask, FIELDS_FOR_MODELS)
+    refuse_fields_outside(ask, FIELDS_FOR_MODELS, asker)
     role = asker.role
     if KINDS[ask.kind].for_owners:
         if not asker.holds(REQUEST_APPROVALS):

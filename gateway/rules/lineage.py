@@ -66,7 +66,7 @@ def _delegated_role(sent: NewAgent, asker: Asker) -> str:
         raise NotOfferedError(
             f"The role {own.name} may not register agents: it lacks {REGISTER_CHILDREN}."
         )
-    refuse_fields_outside(sent, _FIELDS_FOR_MODELS)
+    refuse_fields_outside(sent, _FIELDS_FOR_MODELS, asker)
     if sent.interactive:
         message = "A model may only turn interactive off. Left out, the child inherits it."
         raise InvalidInputError(message, param="interactive")

@@ -25,6 +25,9 @@ class Store(Protocol):
     async def glance(self, work: Callable[[Tx], T]) -> T:
         """`read`, for a few look-ups by key. They may cost less than a hop to a thread would."""
 
+    async def keep_claim(self) -> None:
+        """Stay the one gateway that serves this database, also after the database restarts."""
+
     def close(self) -> None: ...
 
 

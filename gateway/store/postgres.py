@@ -5,16 +5,17 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from sqlalchemy import Engine, create_engine, func, make_url, select, text
+from sqlalchemy import Connection, Engine, create_engine, func, make_url, select, text
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
-from gateway.model.errors import StartupError
+from gateway.model.errors import StartupError, UnavailableError
 from gateway.store.base import T, cause_of, unavailable
 from gateway.store.migrate import migrate
 from gateway.store.tx import Tx
 
 _THREADS = 8
 _TRIES = 4
+_TAKEN = "Another gateway is serving this database. Stop it first."
 _SERVING_LOCK = 0x5A150_00
 _MIGRATION_LOCK = 0x5A150_01
 # A unique violation, a serialization failure, a deadlock: run again, the work sees the winner.
@@ -25,6 +26,7 @@ class PostgresStore:
     def __init__(self, url: str, *, serving: bool) -> None:
         self._engine = _engine(url)
         self._snapshots = self._engine.execution_options(isolation_level="REPEATABLE READ")
+        self._holder: Connection | None = None
         self._closing = ExitStack()
         self._closing.callback(self._engine.dispose)
         try:
@@ -47,7 +49,7 @@ class PostgresStore:
 
     def _claim(self) -> None:
         """Waiters are woken within one process, so a second gateway would leave them waiting."""
-        holder = self._engine.connect()
+        self._holder = holder = self._engine.connect()
         self._closing.callback(holder.close)
         self._closing.callback(holder.invalidate)  # only closing the socket frees the lock
         # The session of a gateway that was just killed takes a moment to end.
@@ -55,8 +57,23 @@ class PostgresStore:
         try:
             holder.execute(select(func.pg_advisory_lock(_SERVING_LOCK)))
         except OperationalError:
-            raise StartupError("Another gateway is serving this database. Stop it first.") from None
+            raise StartupError(_TAKEN) from None
         holder.commit()
+
+    async def keep_claim(self) -> None:
+        await asyncio.get_running_loop().run_in_executor(self._threads, self._claim_again)
+
+    def _claim_again(self) -> None:
+        """A session may take a lock that it holds. One that was cut off reconnects first."""
+        if self._holder is None:
+            return
+        try:
+            with self._holder.begin():
+                held = self._holder.scalar(select(func.pg_try_advisory_lock(_SERVING_LOCK)))
+        except DBAPIError as error:
+            raise unavailable(error) from error
+        if not held:
+            raise UnavailableError(_TAKEN)
 
     async def write(self, work: Callable[[Tx], T]) -> T:
         loop = asyncio.get_running_loop()

@@ -87,6 +87,9 @@ class SqliteStore:
     async def glance(self, work: Callable[[Tx], T]) -> T:
         return self._read(work)  # in WAL mode a reader never waits for the writer
 
+    async def keep_claim(self) -> None:
+        pass  # a file lock lasts as long as the process
+
     def close(self) -> None:
         self._writes.put(None)
         self._writer.join()

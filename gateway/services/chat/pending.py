@@ -7,7 +7,8 @@ from gateway.kinds import KINDS
 from gateway.model.actors import PersonActor
 from gateway.model.cards import Aside, Block, Card, Quoted, Said, Span
 from gateway.model.queue import LARGEST_PAGE, Filters, Query, Sort
-from gateway.model.requests import Audience, Request, Status, Verb
+from gateway.model.requests import Request, Status, Verb
+from gateway.model.routes import Audience
 from gateway.ports.desk import Command
 from gateway.ports.surface import Surface
 from gateway.rules.access import judge

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tests.support.outcomes import APPROVAL, QUESTION, TEXT, try_open
+from tests.support.outcomes import APPROVAL, QUESTION, TEXT, gist, try_open
 
 RULES = {
     "blocking": True,
@@ -111,3 +111,17 @@ async def test_a_tree_may_have_200_requests_pending(gateway):
     assert await try_open(gateway, APPROVAL, by=await gateway.register("apart")) == "201"
     await gateway.approve(rows[0])
     assert await try_open(gateway, APPROVAL, by=child) == "201"
+
+
+async def test_a_models_key_that_is_limited_to_sessions_names_one_of_them(new_gateway):
+    gateway = new_gateway()
+    gateway.add_key("assistant", model=True, sessions=["web-*"])
+    await gateway.start()
+    body = {"kind": "approval", "title": "Refund?", "sessionId": "batch"}
+
+    assert gist(await gateway.call("POST", "/v1/requests", body, by="assistant")) == "403 scope"
+    row = await gateway.approval(by="assistant", sessionId="web-1")
+    agent = await gateway.register("helper", by="assistant", sessionId="web-2")
+
+    assert row["context"]["sessionId"] == "web-1"
+    assert (await gateway.approval(by=agent))["context"]["sessionId"] == "web-2"

@@ -2,6 +2,7 @@
 
 import asyncio
 
+import psycopg
 import pytest
 
 from gateway.model.errors import StartupError
@@ -9,6 +10,7 @@ from tests.support.faults import card_of
 from tests.support.gateway import free_port
 from tests.support.hooks import add_hook, written
 from tests.support.outcomes import gist
+from tests.support.waiting import until
 
 
 async def test_the_main_job_runs_across_a_restart(telegram, slack, postgres, new_gateway):
@@ -51,6 +53,33 @@ async def test_an_outage_is_a_503_and_then_all_works_again(telegram, postgres, n
     assert (await gateway.http.get("/readyz")).status_code == 200
     expiring = await gateway.approval(expiresInMs=1)
     assert (await gateway.decided(expiring))["requestStatus"] == "expired"
+
+
+async def test_after_an_outage_no_reply_is_missed_and_no_second_gateway_starts(
+    slack, postgres, new_gateway, caplog
+):
+    database = postgres.new_database()
+    gateway = await new_gateway(slack, database=database).start()
+    row = await gateway.question()
+    card = await card_of(gateway, slack, row)
+
+    await asyncio.to_thread(postgres.stop)
+    try:
+        await slack.reply(card, "eu-west", by="bob")
+        await until(lambda: "look for missed replies again" in caplog.text)
+    finally:
+        await asyncio.to_thread(postgres.start)
+
+    assert (await gateway.decided(row))["outcome"]["quote"] == "eu-west"
+    await until(lambda: is_claimed(database))
+    with pytest.raises(StartupError, match="Another gateway"):
+        await new_gateway(database=database).start()
+
+
+def is_claimed(database):
+    with psycopg.connect(database) as db:
+        held = "SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = %s"
+        return db.execute(held, [0x5A150_00]).rowcount > 0
 
 
 async def test_an_unreachable_server_is_named_without_its_password(new_gateway):
