@@ -133,6 +133,7 @@ async def test_the_page_shows_lineage_links_metadata_delivery_and_timeline(gatew
 
     for shown in ("planner", "scout", "Find a region", "run-7", '"eur": 12', "Held for its parent"):
         assert shown in page.text
+    assert "Asked by the agent scout" in page.text
     assert linked.one("a", href=link["url"]).text == link["url"]
 
 
