@@ -45,7 +45,10 @@ class Listeners:
             reaction = await self._desk.press(press)
             if reaction.prompt:
                 self._responder.ask(press.user, press.card, reaction.prompt, body["trigger_id"])
-            self._responder.tell(press.user, press.card.chat, reaction.notice)
+            if reaction.for_presser:
+                self._responder.confide(press.user, press.card.chat, reaction.for_presser)
+            else:
+                self._responder.tell(press.user, press.card.chat, reaction.notice)
         await ack()
 
     async def _on_submission(self, ack: AsyncAck, body: Json) -> None:

@@ -34,7 +34,10 @@ class Responder:
     def tell(self, user: str, chat: Chat, notice: str) -> None:
         """`chat.thread` must be one that has replies: in any other, Slack shows nothing."""
         if notice:
-            self._background.start(_persist(partial(self._whisper, user, chat, notice)))
+            self.confide(user, chat, saying(notice))
+
+    def confide(self, user: str, chat: Chat, card: Card) -> None:
+        self._background.start(_persist(partial(self._whisper, user, chat, card)))
 
     def answer(self, dm: Chat, card: Card) -> None:
         self._background.start(_persist(partial(self._post, dm, card)))
@@ -45,11 +48,11 @@ class Responder:
     def ask(self, user: str, card: Message, prompt: Prompt, trigger: str) -> None:
         self._background.start(self._ask(user, card, prompt, trigger))
 
-    async def _whisper(self, user: str, chat: Chat, notice: str) -> None:
+    async def _whisper(self, user: str, chat: Chat, card: Card) -> None:
         self._api.pace("chat.postEphemeral")
         with self._api.calling("chat.postEphemeral"):
             await self._api.client.chat_postEphemeral(
-                channel=chat.id, thread_ts=chat.thread, user=user, **drawing.content(saying(notice))
+                channel=chat.id, thread_ts=chat.thread, user=user, **drawing.content(card)
             )
 
     async def _post(self, dm: Chat, card: Card) -> None:

@@ -22,15 +22,23 @@ from gateway.ports.failures import DeliveryError
 log = logging.getLogger(__name__)
 
 PATIENCE = 3  # seconds; later updates are waiting
+NO_DIRECT_MESSAGE = Reaction(
+    "I could not send you the link in a direct message. "
+    "Open a chat with me and press Start, then press this button again.",
+    refused=True,
+)
 
 
 class Answerer:
-    def __init__(self, api: Api, sender: Sender) -> None:
+    def __init__(self, bot_name: str, api: Api, sender: Sender) -> None:
+        self._bot_name = bot_name
         self._api = api
         self._sender = sender
 
     async def press(self, query: telegram.CallbackQuery, reaction: Reaction) -> None:
         """Even an empty answer is needed, to stop the button spinning. It is never paced."""
+        if reaction.for_presser and not await self._confide(query.from_user, reaction.for_presser):
+            reaction = NO_DIRECT_MESSAGE
         notice = as_shown(reaction.notice)[: telegram.CallbackQuery.MAX_ANSWER_TEXT_LENGTH]
         async with _best_effort("a press"):
             with translated():
@@ -49,6 +57,12 @@ class Answerer:
     async def command(self, message: Message, answer: Card) -> None:
         async with _best_effort("a command"):
             await self._sender.reply(message, answer)
+
+    async def _confide(self, user: telegram.User, card: Card) -> bool:
+        async with _best_effort("a press in private"):
+            await self._sender.confide(Chat(self._bot_name, str(user.id)), card)
+            return True
+        return False
 
 
 @asynccontextmanager

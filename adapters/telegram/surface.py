@@ -23,7 +23,7 @@ class TelegramSurface:
         self._api = Api(bot)
         self._sender = Sender(self._api)
         self._status = Status(bot.name)
-        intake = Intake(bot.name, self._api, Answerer(self._api, self._sender), desk)
+        intake = Intake(bot.name, self._api, Answerer(bot.name, self._api, self._sender), desk)
         url = webhook_url(bot, server)
         self._listener: Poller | Webhook
         if bot.mode == "webhook":

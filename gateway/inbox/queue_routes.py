@@ -56,6 +56,8 @@ def add_queue_routes(site: Site, core: Core) -> None:
 
     @site.private("GET /")
     async def show(visit: Visit) -> Response:
+        if only_request := visit.actor.only_request:
+            return site.redirect(f"/requests/{only_request}")
         return await queue_page(visit, Listing.read(visit.request.url.query))
 
     @site.private("POST /bulk")

@@ -12,7 +12,7 @@ from gateway.inbox.site import Site, Visit
 from gateway.model.errors import UnauthorizedError
 from gateway.model.tokens import new_id
 from gateway.services.core import Core
-from gateway.services.sign_in import SESSION_LIFE, SignIn
+from gateway.services.sign_in import SignIn
 
 _SIGNING_IN_TAKES = timedelta(hours=1)
 _OUR_PAGE = re.compile(r"/(?:status|requests/\w+)?(?:\?[\w%&=+.~-]{0,1000})?", re.ASCII)
@@ -54,8 +54,9 @@ def add_sign_in_routes(site: Site, core: Core) -> None:
             return site.page("sign_in.html", None, 401, notice=refusal.message)
         if replaced := cookies.get(request, Cookie.SESSION):
             await sign_in.sign_out(replaced)
-        response = site.redirect(_our_page(unquote(cookies.get(request, Cookie.WANTED))) or "/")
-        cookies.set(response, Cookie.SESSION, session, SESSION_LIFE)
+        wanted = _our_page(unquote(cookies.get(request, Cookie.WANTED)))
+        response = site.redirect(session.landing or wanted or "/")
+        cookies.set(response, Cookie.SESSION, session.token, session.life)
         cookies.drop(response, Cookie.WANTED)
         return response
 

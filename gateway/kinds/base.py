@@ -39,6 +39,13 @@ class Progress:
     taken: bool = True
 
 
+@dataclass(frozen=True, slots=True)
+class OpenPage:
+    """A press that decides nothing. The presser alone gets a link to a page of the request."""
+
+    path: str = ""  # below `/requests/<id>`
+
+
 class Kind(Protocol):
     name: str
     in_words: str
@@ -63,7 +70,7 @@ class Kind(Protocol):
 
     def choose(
         self, payload: Payload, draft: Draft, code: str, say: Words
-    ) -> Response | Progress | None:
+    ) -> Response | Progress | OpenPage | None:
         """What a press does. None if the card has no such button."""
 
     def take_text(

@@ -17,6 +17,7 @@ class PersonActor:
     surface: str  # `api`, `inbox`, or a platform's name
     key: Key | None = None
     vouched_by: str | None = None  # the outside responder that says this person answered
+    only_request: str | None = None  # a guest, let into the inbox by this request's private link
 
     @property
     def name(self) -> str:

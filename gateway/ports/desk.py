@@ -6,7 +6,7 @@ under one `update_id` takes effect once.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from gateway.model.cards import Card
@@ -71,6 +71,8 @@ class Reaction:
     refused: bool = False  # what they did had no effect, so they must not miss the notice
     private: bool = True  # False: the notice may be shown to the whole chat
     prompt: Prompt | None = None
+    # After a press: a message that nobody but the presser may see. It holds a sign-in link.
+    for_presser: Card | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

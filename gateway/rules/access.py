@@ -89,7 +89,13 @@ def _names_any_people(panel: Panel) -> bool:
     return OWNERS in stage.to or ADDRESSEE in stage.to or bool(stage.named("person"))
 
 
+def _is_anothers_guest(request: Request, actor: Actor) -> bool:
+    return isinstance(actor, PersonActor) and actor.only_request not in (None, request.id)
+
+
 def _within_scope(request: Request, actor: Actor) -> bool:
+    if _is_anothers_guest(request, actor):
+        return False
     if isinstance(actor, SupervisorActor) and not actor.scope.covers(request.context.run_id):
         return False
     return reaches_session(actor, request.context.session_id)
@@ -115,7 +121,7 @@ def routed_to(request: Request) -> set[str]:
 
 
 def may_read(request: Request, actor: Actor) -> bool:
-    if not reaches_session(actor, request.context.session_id):
+    if _is_anothers_guest(request, actor) or not reaches_session(actor, request.context.session_id):
         return False
     if actor.holds(READ_ALL):
         return True

@@ -17,6 +17,8 @@ def sight_of(actor: Actor) -> Sight:
     if actor.holds(READ_ALL):
         return Sight(sessions)
     match actor:
+        case PersonActor() if actor.only_request:
+            return Sight(sessions=())  # a guest has one request's page, and no list
         case PersonActor(person) if person.owner:
             return Sight(sessions)
         case PersonActor(person):

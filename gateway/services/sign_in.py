@@ -6,14 +6,15 @@ from datetime import datetime, timedelta
 from gateway.model import clock
 from gateway.model.actors import INBOX, PersonActor
 from gateway.model.errors import UnauthorizedError
-from gateway.model.settings import Person
+from gateway.model.settings import Config, Person
 from gateway.model.tokens import hash_token, new_token
 from gateway.services.core import Core
-from gateway.store.sign_ins import Purpose
+from gateway.store.sign_ins import Holder, Purpose
 from gateway.store.tx import Tx
 
 LINK_MINUTES = 10
-SESSION_LIFE = timedelta(days=30)
+_SESSION_LIFE = timedelta(days=30)
+_GUEST_LIFE = timedelta(hours=12)
 
 _DEAD_LINK = "This sign-in link has been used, or has expired."
 _NO_SESSION = "You are not signed in."
@@ -25,41 +26,48 @@ class SignInLink:
     expires_at: datetime
 
 
+@dataclass(frozen=True, slots=True)
+class Session:
+    token: str = field(repr=False)
+    life: timedelta
+    landing: str | None
+
+
+def issue_link(tx: Tx, config: Config, holder: Holder) -> SignInLink:
+    token, now = new_token("link"), clock.now()
+    expires_at = now + timedelta(minutes=LINK_MINUTES)
+    tx.sign_ins.forget_expired(now)
+    tx.sign_ins.add(Purpose.LINK, hash_token(token), holder, expires_at)
+    return SignInLink(f"{config.server.url}/login/{token}", expires_at)
+
+
 class SignIn:
     def __init__(self, core: Core) -> None:
         self._config = core.config
         self._store = core.store
 
     async def new_link(self, person: Person) -> SignInLink:
-        token, now = new_token("link"), clock.now()
-        expires_at = now + timedelta(minutes=LINK_MINUTES)
-
-        def add(tx: Tx) -> None:
-            tx.sign_ins.forget_expired(now)
-            tx.sign_ins.add(Purpose.LINK, hash_token(token), person.name, expires_at)
-
-        await self._store.write(add)
-        return SignInLink(f"{self._config.server.url}/login/{token}", expires_at)
+        return await self._store.write(lambda tx: issue_link(tx, self._config, Holder(person.name)))
 
     async def invited_by(self, link_token: str) -> Person:
         """Whom the link would sign in. Looking spends nothing, as chat apps open links unasked."""
-        return self._listed(await self._holder(Purpose.LINK, link_token), _DEAD_LINK)
+        return self._actor(await self._holder(Purpose.LINK, link_token), _DEAD_LINK).person
 
-    async def spend(self, link_token: str) -> str:
-        """Returns the new session's token."""
-        session, now = new_token("session"), clock.now()
+    async def spend(self, link_token: str) -> Session:
+        token, now = new_token("session"), clock.now()
 
-        def exchange(tx: Tx) -> None:
-            name = tx.sign_ins.take(Purpose.LINK, hash_token(link_token), now)
-            person = self._listed(name, _DEAD_LINK)
-            tx.sign_ins.add(Purpose.SESSION, hash_token(session), person.name, now + SESSION_LIFE)
+        def exchange(tx: Tx) -> Session:
+            holder = tx.sign_ins.take(Purpose.LINK, hash_token(link_token), now)
+            if holder is None:
+                raise UnauthorizedError(_DEAD_LINK)
+            life = _GUEST_LIFE if self._actor(holder, _DEAD_LINK).only_request else _SESSION_LIFE
+            tx.sign_ins.add(Purpose.SESSION, hash_token(token), holder, now + life)
+            return Session(token, life, holder.landing)
 
-        await self._store.write(exchange)
-        return session
+        return await self._store.write(exchange)
 
     async def authenticate(self, session: str) -> PersonActor:
-        name = await self._holder(Purpose.SESSION, session)
-        return PersonActor(self._listed(name, _NO_SESSION), INBOX)
+        return self._actor(await self._holder(Purpose.SESSION, session), _NO_SESSION)
 
     async def sign_out(self, session: str) -> None:
         token_hash, now = hash_token(session), clock.now()
@@ -70,12 +78,16 @@ class SignIn:
         names = [person.name for person in self._config.people]
         await self._store.write(lambda tx: tx.sign_ins.forget_all_but(names))
 
-    async def _holder(self, purpose: Purpose, token: str) -> str | None:
+    async def _holder(self, purpose: Purpose, token: str) -> Holder | None:
         token_hash, now = hash_token(token), clock.now()
         return await self._store.glance(lambda tx: tx.sign_ins.holder(purpose, token_hash, now))
 
-    def _listed(self, name: str | None, refusal: str) -> Person:
-        person = self._config.listed(name) if name else None
+    def _actor(self, holder: Holder | None, refusal: str) -> PersonActor:
+        if holder and holder.only_request:
+            platform, _, user = holder.person.partition(":")
+            guest = self._config.account_holder(platform, user)
+            return PersonActor(guest, INBOX, only_request=holder.only_request)
+        person = self._config.listed(holder.person) if holder else None
         if person is None:
             raise UnauthorizedError(refusal)
-        return person
+        return PersonActor(person, INBOX)

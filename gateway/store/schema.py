@@ -236,6 +236,8 @@ sign_ins = Table(
     Column("token_hash", Text, primary_key=True),
     Column("purpose", Text, nullable=False),
     Column("person", Text, nullable=False),
+    Column("only_request", Text),
+    Column("landing", Text),
     Column("expires_at", Instant, nullable=False),
 )
 

@@ -1,6 +1,7 @@
 """Sign-in links and inbox sessions, by the hashes of their tokens."""
 
 from collections.abc import Collection
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from enum import StrEnum
 
@@ -14,27 +15,41 @@ class Purpose(StrEnum):
     SESSION = "session"
 
 
+@dataclass(frozen=True, slots=True)
+class Holder:
+    person: str
+    only_request: str | None = None  # all that someone who is not listed may see
+    landing: str | None = None  # the page that a link leads to
+
+
+_HOLDER = (sign_ins.c.person, sign_ins.c.only_request, sign_ins.c.landing)
+
+
 class SignIns:
     def __init__(self, db: Connection) -> None:
         self._db = db
 
-    def add(self, purpose: Purpose, token_hash: str, person: str, expires_at: datetime) -> None:
-        row = {"token_hash": token_hash, "person": person, "expires_at": expires_at}
+    def add(self, purpose: Purpose, token_hash: str, holder: Holder, expires_at: datetime) -> None:
+        row = {"token_hash": token_hash, "expires_at": expires_at, **asdict(holder)}
         self._db.execute(insert(sign_ins), {**row, "purpose": purpose.value})
 
-    def holder(self, purpose: Purpose, token_hash: str, now: datetime) -> str | None:
-        return self._db.scalar(select(sign_ins.c.person).where(_is_live(purpose, token_hash, now)))
+    def holder(self, purpose: Purpose, token_hash: str, now: datetime) -> Holder | None:
+        row = self._db.execute(select(*_HOLDER).where(_is_live(purpose, token_hash, now))).first()
+        return Holder(*row) if row else None
 
-    def take(self, purpose: Purpose, token_hash: str, now: datetime) -> str | None:
+    def take(self, purpose: Purpose, token_hash: str, now: datetime) -> Holder | None:
         """Delete it, and say whose it was. Of several that try at once, only one is told."""
         taking = delete(sign_ins).where(_is_live(purpose, token_hash, now))
-        return self._db.scalar(taking.returning(sign_ins.c.person))
+        row = self._db.execute(taking.returning(*_HOLDER)).first()
+        return Holder(*row) if row else None
 
     def forget_expired(self, now: datetime) -> None:
         self._db.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
 
     def forget_all_but(self, people: Collection[str]) -> None:
-        self._db.execute(delete(sign_ins).where(sign_ins.c.person.not_in(people)))
+        """Guests stay: they are known by a chat account, which is never given to another."""
+        removed = sign_ins.c.person.not_in(people) & sign_ins.c.only_request.is_(None)
+        self._db.execute(delete(sign_ins).where(removed))
 
 
 def _is_live(purpose: Purpose, token_hash: str, now: datetime) -> ColumnElement[bool]:

@@ -7,7 +7,7 @@ from gateway.cards.button_data import CANCEL, ESCALATE, ButtonData, reply_code
 from gateway.cards.closing import outcome_line
 from gateway.cards.fitting import ever_shorter
 from gateway.kinds import KINDS
-from gateway.kinds.base import Progress
+from gateway.kinds.base import OpenPage, Progress
 from gateway.model.actors import PersonActor
 from gateway.model.cards import Card
 from gateway.model.copies import Copy
@@ -17,6 +17,7 @@ from gateway.ports.desk import Prompt, Reaction
 from gateway.rules.stages import may_escalate
 from gateway.rules.votes import approvals_missing
 from gateway.services import deciding, posting
+from gateway.services.chat.private_link import private_link
 from gateway.services.ledger import Ledger
 from gateway.text.visible import one_line, shorten
 
@@ -50,6 +51,8 @@ class Move:
         result = KINDS[request.kind].choose(request.payload, self._draft(), data.code, ledger.say)
         if result is None:
             return notice(ledger.say("chat.unknown_button"), refused=True)
+        if isinstance(result, OpenPage):
+            return private_link(ledger, request, self.actor, result)
         return self._apply(result)
 
     def type(self, text: str, step: int | None = None) -> Reaction:
