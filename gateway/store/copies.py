@@ -34,8 +34,9 @@ class Copies:
         return [_copy_from(row) for row in self._db.execute(query)]
 
     def refused_and_open(self, most: int) -> list[Copy]:
-        """The refused copies of pending requests, newest first."""
-        refused = (copies.c.state == CopyState.REFUSED.value, _IS_OPEN)
+        """The refused copies that could still be posted, newest first."""
+        of_this_stage = copies.c.stage == requests.c.stage
+        refused = (copies.c.state == CopyState.REFUSED.value, _IS_OPEN, of_this_stage)
         query = select(copies).join(requests).where(*refused).order_by(copies.c.seq.desc())
         return [_copy_from(row) for row in self._db.execute(query.limit(most))]
 
