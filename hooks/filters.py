@@ -12,6 +12,7 @@ _KINDS = ("approval", "question", "input", "grant_request", "sign_in", "admissio
 _DECISIONS = tuple(verdict.value for verdict in Verdict)
 _OBJECT_FIELDS = ("response", "payload", "context")
 _CLOSING_FIELDS = ("decision", "response", "respondedBy")
+_RESULT_FIELDS = ("ok", "summary")
 _EVENTS_WHILE_PENDING = (EventName.REQUESTED, EventName.ESCALATED, EventName.UNDELIVERABLE)
 
 
@@ -22,6 +23,8 @@ def read_filter(value: Value, event: EventName | None) -> dict[str, tuple[Any, .
             continue
         if name in _CLOSING_FIELDS and event in _EVENTS_WHILE_PENDING:
             wanted.fail(f"A request has no {name} yet at {event}. Use {EventName.RESPONDED}.")
+        if name in _RESULT_FIELDS and event not in (EventName.RESULT, None):
+            wanted.fail(f"A request has no {name} yet at {event}. Use {EventName.RESULT}.")
         if not wanted.items():
             wanted.fail("This is empty, so nothing would match. Give it a value, or remove it.")
         tests[name] = tuple(_read_wanted(name, item) for item in wanted.words())
@@ -38,6 +41,8 @@ def _read_wanted(name: str, value: Value) -> Any:
         return value.choice(_KINDS, "a kind of request")
     if name == "decision":
         return value.choice(_DECISIONS, "a decision")
+    if name == "ok":
+        return value.flag(True)
     if name == "risk":
         return str(read_risk(value))
     return value.text()

@@ -72,7 +72,9 @@ class HookRunner:
         role = self.brain().roles.get(role_name)
         if role is None or not (role.run or role.webhook or self.config.default_run):
             raise DeliveryError(f"Nothing runs the role {role_name} now. Run `sayso check`.")
-        agent = await self.agents.start(attempt.hook.name, role.name, attempt.text)
+        on_close = attempt.hook.event == EventName.RESPONDED
+        responds_to = attempt.event["hitlId"] if on_close else None
+        agent = await self.agents.start(attempt.hook.name, role.name, attempt.text, responds_to)
         lives_on = False
         try:
             if role.webhook:

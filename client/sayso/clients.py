@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Coroutine
 from typing import Any, Generic, ParamSpec, Self
 
-from sayso.calls import agents, asking, queue, waiting
+from sayso.calls import agents, asking, claiming, queue, waiting
 from sayso.drivers import AsyncDriver, BlockingDriver
 from sayso.endpoint import RETRY_SECONDS, Endpoint
 from sayso.guard import Guard
@@ -70,7 +70,10 @@ class Client:
     get = _Blocking(queue.get)
     list = _Blocking(queue.list_requests)
     answer = _Blocking(queue.answer)
+    escalate = _Blocking(queue.escalate)
     cancel = _Blocking(queue.cancel)
+    claim = _Blocking(claiming.claim)
+    report_result = _Blocking(claiming.report_result)
     bulk = _Blocking(queue.bulk)
     register_agent = _Blocking(agents.register_agent)
     get_agent = _Blocking(agents.get_agent)
@@ -109,7 +112,10 @@ class AsyncClient:
     get = _Awaited(queue.get)
     list = _Awaited(queue.list_requests)
     answer = _Awaited(queue.answer)
+    escalate = _Awaited(queue.escalate)
     cancel = _Awaited(queue.cancel)
+    claim = _Awaited(claiming.claim)
+    report_result = _Awaited(claiming.report_result)
     bulk = _Awaited(queue.bulk)
     register_agent = _Awaited(agents.register_agent)
     get_agent = _Awaited(agents.get_agent)

@@ -46,6 +46,8 @@ class ResponseFields(TypedDict, total=False):
     data: Any
     custom_reply: str
     answers: Sequence[GivenAnswer]
+    confidence: float | None
+    rationale: str | None
 
 
 class RequestFields(TypedDict, total=False):
@@ -75,14 +77,25 @@ class RequestFields(TypedDict, total=False):
     links: Sequence[Link] | None
     callback: str | None
     on_reply: str | None
+    route: str | None
+    started_by: str | None
+    remind_every_ms: int | None
+    max_reminders: int | None
+
+
+class GuardFields(RequestFields, total=False):
+    approvals_needed: int | None
+    not_by: Sequence[str] | None
+    claim_within_ms: int | None
 
 
 class OpeningFields(RequestFields, total=False):
     operation: str | None
     idempotency_key: str | None
+    supersedes: str | None
 
 
-class ApprovalFields(OpeningFields, total=False):
+class ApprovalFields(OpeningFields, GuardFields, total=False):
     actions: Sequence[Action] | None
 
 
@@ -125,6 +138,7 @@ class AgentFields(TypedDict, total=False):
     interactive: bool | None
     session_id: str | None
     run_id: str | None
+    started_by: str | None
 
 
 def to_wire(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,15 +7,18 @@ from contextlib import aclosing, closing
 from typing import Any, TypeVar, Unpack, cast, overload
 
 from sayso.calls.asking import approval
+from sayso.calls.claiming import claim, try_to_report
 from sayso.drivers import AsyncDriver, BlockingDriver
 from sayso.endpoint import Endpoint
 from sayso.errors import CallChangedError, NotApprovedError, UsageError
-from sayso.fields import RequestFields
+from sayso.fields import GuardFields
 from sayso.plans import Plan
+from sayso.results import Request
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 ONE_LINE_CHARACTERS = 80
+RETURNED = "The call returned."
 
 
 class Guard:
@@ -25,17 +28,18 @@ class Guard:
         self._endpoint = endpoint
 
     @overload
-    def __call__(self, title: Function, **fields: Unpack[RequestFields]) -> Function: ...
+    def __call__(self, title: Function, **fields: Unpack[GuardFields]) -> Function: ...
 
     @overload
     def __call__(
-        self, title: str | None = None, **fields: Unpack[RequestFields]
+        self, title: str | None = None, **fields: Unpack[GuardFields]
     ) -> Callable[[Function], Function]: ...
 
-    def __call__(self, title: Any = None, **fields: Unpack[RequestFields]) -> Any:
+    def __call__(self, title: Any = None, **fields: Unpack[GuardFields]) -> Any:
         """Ask before every call of the decorated function, sync or async, showing its arguments.
 
         The call raises `NotApprovedError` or `ApprovalCancelledError` unless it is approved.
+        It claims the approval before it runs, and then reports whether it returned or raised.
         """
         if "operation" in fields or "idempotency_key" in fields:
             raise UsageError(
@@ -46,35 +50,55 @@ class Guard:
             return self._wrap(title, None, fields)
         return lambda function: self._wrap(function, title, fields)
 
-    def _wrap(self, function: Function, title: str | None, fields: RequestFields) -> Function:
-        if inspect.isasyncgenfunction(function):
-            raise UsageError("requires_approval cannot guard an async generator. Guard its caller.")
+    def _wrap(self, function: Function, title: str | None, fields: GuardFields) -> Function:
+        # Calling one does none of its work, so the card would say that it ran when it has not.
+        if inspect.isasyncgenfunction(function) or inspect.isgeneratorfunction(function):
+            raise UsageError("requires_approval cannot guard a generator. Guard its caller.")
 
-        def ask(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Plan[None]:
+        def ask(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Plan[Request]:
             shown = _describe_call(function, args, kwargs)
             card = {"allow_reply": False, **fields, "operation": shown}
             opening = approval(title or f"Run {_name_of(function)}?", card)
             decision = yield from opening.send_and_wait()
             if not decision.approved:
                 raise NotApprovedError(decision)
+            claimed = yield from claim(decision, shown)
+            # Checked last: the claim, too, gives other code time to change them.
             if _describe_call(function, args, kwargs) != shown:
-                raise CallChangedError(
+                changed = CallChangedError(
                     f"The arguments of {_name_of(function)} changed while it waited for approval, "
                     "so it did not run. Pass values that nothing else modifies."
                 )
+                yield from try_to_report(claimed, False, str(changed))
+                raise changed
+            return claimed
 
         # Each call has a connection of its own, which suits any thread and any event loop.
         @functools.wraps(function)
         def guarded(*args: Any, **kwargs: Any) -> Any:
             with closing(BlockingDriver(self._find_endpoint())) as driver:
-                driver.run(ask(args, kwargs))
-            return function(*args, **kwargs)
+                claimed = driver.run(ask(args, kwargs))
+                try:
+                    returned = function(*args, **kwargs)
+                except BaseException as error:
+                    driver.run(_report_raised(claimed, error))
+                    raise
+                driver.run(try_to_report(claimed, True, RETURNED))
+                return returned
 
         @functools.wraps(function)
         async def guarded_async(*args: Any, **kwargs: Any) -> Any:
             async with aclosing(AsyncDriver(self._find_endpoint())) as driver:
-                await driver.run(ask(args, kwargs))
-            return await function(*args, **kwargs)
+                claimed = await driver.run(ask(args, kwargs))
+                try:
+                    returned = await function(*args, **kwargs)
+                except GeneratorExit:  # nothing can be awaited any more
+                    raise
+                except BaseException as error:
+                    await driver.run(_report_raised(claimed, error))
+                    raise
+                await driver.run(try_to_report(claimed, True, RETURNED))
+                return returned
 
         return cast(Function, guarded_async if inspect.iscoroutinefunction(function) else guarded)
 
@@ -83,6 +107,11 @@ class Guard:
 
 
 requires_approval = Guard()
+
+
+def _report_raised(claimed: Request, error: BaseException) -> Plan[Request]:
+    told = ": ".join(filter(None, (type(error).__name__, str(error))))
+    return try_to_report(claimed, False, f"The call raised {told}")
 
 
 def _name_of(function: Callable[..., Any]) -> str:

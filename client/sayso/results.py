@@ -57,6 +57,51 @@ class Delivery:
 
 
 @dataclass(frozen=True)
+class Approvals:
+    """How many different owners must approve, and who has so far."""
+
+    needed: int
+    by: tuple[str, ...]
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(body["needed"], tuple(body["by"]))
+
+    def __str__(self) -> str:
+        names = f" ({', '.join(self.by)})" if self.by else ""
+        return f"{len(self.by)} of {self.needed} approvals{names}"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Whether an approval has been used."""
+
+    state: Literal["unclaimed", "claimed", "voided", "stale"]
+    at: datetime | None
+    by: str | None
+    stale_at: datetime | None
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(body["state"], _time(body.get("at")), body.get("by"), _time(body.get("staleAt")))
+
+
+@dataclass(frozen=True)
+class Result:
+    """How the approved work went."""
+
+    ok: bool
+    summary: str | None
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(body["ok"], body.get("summary"))
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, ("ran" if self.ok else "failed", self.summary)))
+
+
+@dataclass(frozen=True)
 class Answer:
     """The answer to one question: the ids of the chosen options, or typed text."""
 
@@ -65,6 +110,15 @@ class Answer:
 
     def __str__(self) -> str:
         return ", ".join(self.selected) if self.text is None else self.text
+
+
+def answers_in(response: Json) -> tuple[Answer, ...]:
+    if "customReply" in response:
+        return (Answer(text=response["customReply"]),)
+    return tuple(
+        Answer(tuple(answer.get("selected") or ()), answer.get("text"))
+        for answer in response.get("answers", ())
+    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,6 +143,15 @@ class Request:
     responded_by: str | None
     outcome: Outcome | None
     allows: tuple[str, ...]
+    route: str | None
+    tier: int | None
+    votes: tuple[Json, ...]
+    advice: tuple[Json, ...]
+    approvals: Approvals | None
+    claim: Claim | None
+    result: Result | None
+    supersedes: str | None
+    superseded_by: str | None
     delivery: Delivery | None
     timeline: tuple[Json, ...]
     raw: Json
@@ -111,6 +174,15 @@ class Request:
             responded_by=row.get("respondedBy"),
             outcome=Outcome.from_json(row["outcome"]) if row.get("outcome") else None,
             allows=tuple(row["allows"]),
+            route=row.get("route"),
+            tier=row.get("tier"),
+            votes=tuple(row.get("votes") or ()),
+            advice=tuple(row.get("advice") or ()),
+            approvals=Approvals.from_json(row["approvals"]) if row.get("approvals") else None,
+            claim=Claim.from_json(row["claim"]) if row.get("claim") else None,
+            result=Result.from_json(row["result"]) if row.get("result") else None,
+            supersedes=row.get("supersedes"),
+            superseded_by=row.get("supersededBy"),
             delivery=Delivery.from_json(row["delivery"]) if row.get("delivery") else None,
             timeline=tuple(row.get("timeline") or ()),
             raw=row,
@@ -143,10 +215,14 @@ class Request:
     @property
     def summary(self) -> str:
         """Where it stands, in words: `pending`, or `denied by ada: not today`."""
+        several = self.approvals
         if self.outcome is None:
-            return self.status
+            tier = f" at tier {self.tier}" if self.tier else ""
+            return f"{self.status}{tier}, with {several}" if several else f"{self.status}{tier}"
         words: str = self.outcome.verdict if self.status == "answered" else self.status
-        if self.responded_by:
+        if several and several.by and self.approved:
+            words += f" by {', '.join(several.by)}"
+        elif self.responded_by:
             words += f" by {self.responded_by}"
         elif self.status == "answered" and self.outcome.timed_out:
             words += " by default at the deadline"
@@ -173,12 +249,7 @@ class Decision(Request):
     @property
     def answers(self) -> tuple[Answer, ...]:
         """One for each question, in order. A typed reply to the whole card is one answer."""
-        if "customReply" in self.response:
-            return (Answer(text=self.response["customReply"]),)
-        return tuple(
-            Answer(tuple(answer.get("selected") or ()), answer.get("text"))
-            for answer in self.response.get("answers", ())
-        )
+        return answers_in(self.response)
 
     @property
     def selected(self) -> tuple[str, ...]:

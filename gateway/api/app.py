@@ -7,6 +7,7 @@ from fastapi import FastAPI
 from starlette.exceptions import HTTPException
 
 from gateway.api.agents import add_agent_routes
+from gateway.api.claims import add_claim_routes
 from gateway.api.events import add_event_routes
 from gateway.api.health import add_health_routes
 from gateway.api.outside import add_outside_route
@@ -30,6 +31,7 @@ def create_app(core: Core, surfaces: Mapping[str, Surface]) -> FastAPI:
     add_request_routes(api, core)
     add_queue_routes(api, core)
     add_outside_route(api, core)
+    add_claim_routes(api, core)
     add_agent_routes(api, core)
     add_event_routes(api, core)
     add_health_routes(app, core, surfaces)

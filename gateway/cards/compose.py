@@ -8,6 +8,7 @@ from gateway.cards.button_data import CANCEL, ESCALATE, ButtonData, reply_code
 from gateway.cards.closing import moment, outcome_details, outcome_line
 from gateway.cards.deliberation import approvals_so_far
 from gateway.cards.fitting import ever_shorter, whole_text
+from gateway.cards.sequels import sequel_blocks
 from gateway.kinds import KINDS
 from gateway.kinds.base import Choice, Controls
 from gateway.model.cards import Aside, Attachment, Block, Button, Card, Quoted, Said, Span
@@ -20,8 +21,9 @@ from gateway.rules.stages import last_resort, may_escalate
 from gateway.text.visible import one_line, quotable, shorten
 from gateway.text.wording import Words
 
-# An open card leaves this much room, so that what it showed whole stays whole when it closes.
-_ROOM_TO_CLOSE = (Said((Span("x" * 150, bold=True),)), Quoted((Span("x" * 350),)))
+# An open card leaves this much room, so that what it showed whole stays whole when it closes,
+# and when its result comes.
+_ROOM_TO_CLOSE = (Said((Span("x" * 250, bold=True),)), Quoted((Span("x" * 550),)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +72,8 @@ class Composer:
             heading = outcome_line(closure, say)
             details = outcome_details(closure, self.config.timezone, say)
             kind = Aside(KINDS[request.kind].in_words.capitalize())
-            blocks = (kind, *body, Said((Span(heading, bold=True),)), *details)
+            sequel = sequel_blocks(request, self.config.timezone, say)
+            blocks = (kind, *body, Said((Span(heading, bold=True),)), *details, *sequel)
             return Card(f"{heading}: {self._headline}", blocks)
         if self.copy.stage != request.stage:
             heading = say("card.passed_on")

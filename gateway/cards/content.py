@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gateway.cards.deliberation import advice_so_far
+from gateway.cards.revisions import revision_blocks
 from gateway.kinds import KINDS
 from gateway.model.cards import Aside, Block, Code, Quoted, Span
 from gateway.model.copies import Destination
@@ -24,6 +25,8 @@ def asked(request: Request, say: Words, styled: bool = True) -> Iterator[Block]:
         if operation != payload.operation:
             yield Aside(say("card.escapes"))
     yield from KINDS[request.kind].content(payload)
+    if payload.revision:
+        yield from revision_blocks(payload.revision, say)
 
 
 def origin(request: Request, destination: Destination, say: Words) -> Iterator[Block]:

@@ -46,6 +46,7 @@ class Agent(Wire):
     session_id: Maybe[str] = None
     run_id: Maybe[str] = None
     started_by: tuple[str, ...] = ()
+    responds_to: Maybe[str] = None  # the request whose `hitl:responded` started it
     ended_at: Maybe[Time] = None
 
     @property

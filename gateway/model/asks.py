@@ -15,7 +15,7 @@ MOST_METADATA_BYTES = 64 * 1024
 _TEN_YEARS_MS = 10 * 366 * 24 * 3600 * 1000
 
 # A model picks the words, never the rules.
-FIELDS_FOR_MODELS = frozenset({"kind", "risk", *Wording.model_fields})
+FIELDS_FOR_MODELS = frozenset({"kind", "risk", "supersedes", *Wording.model_fields})
 
 
 class Link(Wire):
@@ -59,6 +59,8 @@ class Ask(Wording):
     started_by: Name | None = None
     approvals_needed: Annotated[StrictInt, Field(ge=1)] | None = None
     not_by: Annotated[tuple[Name, ...], Field(max_length=50)] | None = None
+    supersedes: Name | None = None
+    claim_within_ms: Annotated[StrictInt, Field(gt=0, le=_TEN_YEARS_MS)] | None = None
 
     @field_validator("metadata")
     @classmethod

@@ -56,6 +56,30 @@ class IdempotencyConflictError(SaysoError):
     code, status = "idempotency_conflict", 409
 
 
+class NotApprovedError(TurnedAwayError):
+    code, status = "not_approved", 409
+
+
+class AlreadyClaimedError(TurnedAwayError):
+    code, status = "already_claimed", 409
+
+
+class OperationMismatchError(TurnedAwayError):
+    code, status = "operation_mismatch", 409
+
+
+class NotClaimedError(SaysoError):
+    code, status = "not_claimed", 409
+
+
+class AlreadyReportedError(SaysoError):
+    code, status = "already_reported", 409
+
+
+class AlreadySupersededError(SaysoError):
+    code, status = "already_superseded", 409
+
+
 class AmbiguousError(SaysoError):
     code, status = "ambiguous_request", 409
 

@@ -30,6 +30,11 @@ class StepType(StrEnum):
     ANSWERED = "answered"
     CANCELLED = "cancelled"
     EXPIRED = "expired"
+    CLAIMED = "claimed"
+    RESULT = "result"
+    SUPERSEDED = "superseded"
+    VOIDED = "voided"
+    STALE = "stale"
 
 
 PUBLISHED: Mapping[StepType, EventName] = {
@@ -40,6 +45,7 @@ PUBLISHED: Mapping[StepType, EventName] = {
     StepType.ANSWERED: EventName.RESPONDED,
     StepType.CANCELLED: EventName.RESPONDED,
     StepType.EXPIRED: EventName.RESPONDED,
+    StepType.RESULT: EventName.RESULT,
 }
 
 # The top-level names that an event's body can have: what hooks filter on and fill in.
@@ -58,6 +64,8 @@ EVENT_FIELDS = (
     "risk",
     "title",
     "note",
+    "ok",
+    "summary",
 )
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StrictBool
 
 from gateway.model.cards import Style
+from gateway.model.revisions import Revision
 from gateway.model.wire import Label, LongText, Maybe, Name, Remark, Title, Wire, text_limit
 
 MOST_CHOICES = 50
@@ -55,6 +56,7 @@ class Payload(Wording):
     """The wording as it is stored: redacted, and with its kind's defaults filled in."""
 
     hidden_characters: Maybe[int] = None  # how much of `operation` was redacted
+    revision: Maybe[Revision] = None
 
     @property
     def headline(self) -> str:

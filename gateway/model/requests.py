@@ -6,11 +6,13 @@ from enum import StrEnum
 
 from gateway.model.agents import Ancestor
 from gateway.model.asks import Link
+from gateway.model.clock import after
 from gateway.model.deliberation import NOTHING_SAID, Deliberation
 from gateway.model.payload import Payload
-from gateway.model.responses import Outcome, Response
+from gateway.model.responses import Outcome, Response, Verdict
 from gateway.model.risk import Risk
 from gateway.model.routes import Audience, Stage
+from gateway.model.sequels import NO_SEQUEL, Claim, ClaimState, Sequel
 from gateway.model.wire import Maybe, Time, Wire
 
 
@@ -86,6 +88,8 @@ class Rules(Wire):
     started_by: tuple[str, ...] = ()  # supervisors that may never answer it
     approvals_needed: int = 1
     not_by: tuple[str, ...] = ()
+    operation_digest: str = ""  # keyed, and taken before redaction
+    claim_within_ms: Maybe[int] = None
 
     @property
     def first_tier(self) -> int:
@@ -118,6 +122,7 @@ class Request:
     delivery: DeliveryState = DeliveryState.INBOX_ONLY
     deliberation: Deliberation = NOTHING_SAID
     closure: Closure | None = None
+    sequel: Sequel = NO_SEQUEL
     stuck: bool = False
     seq: int = 0  # the order of creation, given by the store
 
@@ -143,8 +148,17 @@ class Request:
         return self.closure is not None and self.closure.by is not None
 
     @property
+    def claim(self) -> Claim | None:
+        """Whether the approval has been used. None for a request that is not an approved one."""
+        closure = self.closure
+        if self.kind != "approval" or not closure or closure.outcome.verdict != Verdict.APPROVED:
+            return None
+        stale_at = after(closure.at, self.rules.claim_within_ms)
+        return self.sequel.claim or Claim(state=ClaimState.UNCLAIMED, stale_at=stale_at)
+
+    @property
     def due_at(self) -> datetime | None:
         """When time alone next changes this request."""
         if self.closure:
-            return None
+            return claim.stale_at if (claim := self.claim) else None
         return min(filter(None, (self.expires_at, self.stage_ends_at)), default=None)

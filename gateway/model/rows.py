@@ -9,6 +9,7 @@ from gateway.model.payload import Payload
 from gateway.model.requests import Context, DeliveryState, Status, Verb
 from gateway.model.responses import Outcome, Response
 from gateway.model.risk import Risk
+from gateway.model.sequels import Claim, Result
 from gateway.model.wire import Maybe, Time, Wire
 
 
@@ -46,6 +47,10 @@ class Row(Wire):
     votes: tuple[Vote, ...]
     advice: tuple[Advice, ...]
     approvals: Approvals | None  # null unless several owners are needed
+    claim: Claim | None
+    result: Result | None
+    supersedes: str | None
+    superseded_by: str | None
     grant_terms: dict[str, Any] | None = None
 
 

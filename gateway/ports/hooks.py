@@ -42,8 +42,8 @@ class AgentPass:
 
 
 class HookAgents(Protocol):
-    async def start(self, hook: str, role: str, task: str) -> AgentPass:
-        """Register a fresh agent, which is not interactive."""
+    async def start(self, hook: str, role: str, task: str, responds_to: str | None) -> AgentPass:
+        """Register a fresh agent, which is not interactive. It may claim `responds_to`."""
 
     async def end(self, agent_id: str) -> None:
         """Revoke its token, and cancel what it was waiting for."""

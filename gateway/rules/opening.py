@@ -142,6 +142,7 @@ class Opener:
             started_by=where.started_by,
             approvals_needed=ask.approvals_needed or 1,
             not_by=routing.people_named(ask.not_by or (), config, "notBy"),
+            claim_within_ms=_claim_within_ms(ask),
         )
 
     def _roles_nearest_first(self) -> list[Role]:
@@ -174,6 +175,13 @@ class Opener:
 
 def _owner(asker: Asker) -> str:
     return asker.agent.owner if isinstance(asker, AgentActor) else asker.key.name
+
+
+def _claim_within_ms(ask: Ask) -> int | None:
+    if ask.claim_within_ms is not None and ask.kind != "approval":
+        message = "Only an approval can be claimed, so only an approval takes claimWithinMs."
+        raise InvalidInputError(message, param="claimWithinMs")
+    return ask.claim_within_ms
 
 
 def _check_default(ask: Ask, payload: Payload, human_only: bool) -> None:

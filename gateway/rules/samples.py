@@ -13,6 +13,7 @@ from gateway.model.requests import Context, Request, Rules
 from gateway.model.responses import Response
 from gateway.model.risk import Risk
 from gateway.model.routes import ONLY_TIER
+from gateway.model.sequels import Result, Sequel
 from gateway.model.settings import IMPLICIT_OWNER, Person
 from gateway.rules import closures
 from gateway.rules.views import event_of
@@ -39,7 +40,8 @@ def sample_event(name: EventName, wanted: Mapping[str, Sequence[Any]]) -> Event:
     )
     owner = PersonActor(Person(IMPLICIT_OWNER, owner=True), INBOX)
     closure = closures.by_answer(request, owner, Response(action_id="approve"), now)
-    body = dict(event_of(name, replace(request, closure=closure)).body)
+    sequel = Sequel(result=Result(ok=True, summary="Deployed.", at=now, by="key:sample"))
+    body = dict(event_of(name, replace(request, closure=closure, sequel=sequel)).body)
     for field, values in wanted.items():
         if values:
             body[field] = [values[0]] if isinstance(body.get(field), list) else values[0]

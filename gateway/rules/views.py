@@ -38,7 +38,7 @@ def full_row_of(
 
 
 def event_of(name: EventName, request: Request, note: str | None = None) -> Event:
-    """Only `hitl:responded` tells the decision, so an event reads the same when it is replayed."""
+    """An event tells nothing that came after it, so it reads the same when it is replayed."""
     body: dict[str, Any] = {
         "hitlId": request.id,
         "kind": request.kind,
@@ -53,11 +53,13 @@ def event_of(name: EventName, request: Request, note: str | None = None) -> Even
         "note": note,
     }
     closure = request.closure
-    if name is EventName.RESPONDED and closure:
+    if name in (EventName.RESPONDED, EventName.RESULT) and closure:
         body["decision"] = closure.outcome.verdict.value
         body["response"] = closure.response.to_json() if closure.response else None
         body["respondedBy"] = closure.by
         body["note"] = closure.response.note if closure.response else closure.outcome.quote
+    if name is EventName.RESULT and (result := request.sequel.result):
+        body |= {"ok": result.ok, "summary": result.summary}
     return Event(name, _filled(body))
 
 
@@ -95,6 +97,10 @@ def _row_fields(request: Request) -> dict[str, Any]:
         "votes": request.deliberation.votes,
         "advice": request.deliberation.advice,
         "approvals": Approvals(needed=needed, by=tuple(approvers(request))) if needed > 1 else None,
+        "claim": request.claim,
+        "result": request.sequel.result,
+        "supersedes": request.payload.revision.supersedes if request.payload.revision else None,
+        "superseded_by": request.sequel.superseded_by,
     }
 
 

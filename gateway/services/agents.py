@@ -66,7 +66,7 @@ class HookAgents:
     def __init__(self, core: Core) -> None:
         self._core = core
 
-    async def start(self, hook: str, role: str, task: str) -> AgentPass:
+    async def start(self, hook: str, role: str, task: str, responds_to: str | None) -> AgentPass:
         agent_id = new_id(AGENT_ID_PREFIX)
         agent = Agent(
             id=agent_id,
@@ -77,6 +77,7 @@ class HookAgents:
             created_at=clock.now(),
             task=self._core.redactor.text(task),
             interactive=False,
+            responds_to=responds_to,
         )
         return await self._core.transact(lambda ledger: _admit(ledger, agent))
 

@@ -1,6 +1,5 @@
 """Opening a request."""
 
-import hmac
 import json
 from dataclasses import dataclass, replace
 
@@ -23,7 +22,7 @@ from gateway.model.tokens import AGENT_ID_PREFIX, REQUEST_ID_PREFIX, new_id
 from gateway.rules.access import Rule, reaches_agent
 from gateway.rules.limits import TreeUsage, check_tree_usage, role_chain
 from gateway.rules.opening import Opener
-from gateway.services import lifecycle
+from gateway.services import lifecycle, revising
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
 from gateway.store.requests import Idempotency
@@ -58,6 +57,9 @@ class Asking:
         agent = await self._agent_behind(asker, ask)
         opener = Opener(asker, agent, core.config, core.brain(), core.redactor)
         request = opener.open(new_id(REQUEST_ID_PREFIX), ask, clock.now())
+        request = _bound_to(request, core.operation_digest(ask.operation))
+        if ask.supersedes is not None:
+            request = await revising.as_revision(core, asker, request, ask.supersedes)
         idempotency = None
         if idempotency_key is not None:
             idempotency = Idempotency(idempotency_key, self._fingerprint(ask))
@@ -76,9 +78,13 @@ class Asking:
         return agent
 
     def _fingerprint(self, ask: Ask) -> str:
-        """It is taken before redaction, so it is keyed: a plain hash would give secrets away."""
         body = json.dumps(ask.model_dump(mode="json", exclude_unset=True), sort_keys=True)
-        return hmac.digest(self._core.secret_key, b"idempotency:" + body.encode(), "sha256").hex()
+        return self._core.digest("idempotency", body)
+
+
+def _bound_to(request: Request, operation_digest: str) -> Request:
+    rules = request.rules.model_copy(update={"operation_digest": operation_digest})
+    return replace(request, rules=rules)
 
 
 def _open(
@@ -91,6 +97,8 @@ def _open(
         return Opened(earlier, created=False)
     if isinstance(asker, AgentActor):
         check_still_running(ledger, asker.agent)
+    # Before the limits, so that a revision can take the place of what it closes.
+    request = revising.retire_older(ledger, request, asker)
     if tree and is_model(asker):
         check_tree_usage(request.kind, role_chain(asker, ledger.brain), _usage(ledger, tree))
     _count_one_more(ledger, request.rules.owner, asker.key)

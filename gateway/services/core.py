@@ -1,6 +1,7 @@
 """What every service works with, and the one way to run a transaction."""
 
 import asyncio
+import hmac
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -33,6 +34,14 @@ class Core:
     say: Words
     secret_key: bytes = field(repr=False)
     signals: Signals = field(default_factory=Signals)
+
+    def digest(self, purpose: str, text: str) -> str:
+        """For text that is not redacted yet. It is keyed: a plain hash would give secrets away."""
+        message = f"{purpose}:{text}".encode(errors="surrogatepass")
+        return hmac.digest(self.secret_key, message, "sha256").hex()
+
+    def operation_digest(self, operation: str | None) -> str:
+        return self.digest("operation", operation or "")
 
     async def transact(self, work: Callable[[Ledger], T]) -> T:
         """Commit a change together with its steps and follow-up work, then wake who waits."""

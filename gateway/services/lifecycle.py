@@ -14,7 +14,7 @@ from gateway.model.requests import Closure, DeliveryState, Request
 from gateway.model.routes import Audience
 from gateway.rules import closures, stages
 from gateway.rules.panels import current_panel
-from gateway.services import posting
+from gateway.services import posting, sequels
 from gateway.services.ledger import Ledger
 from gateway.store.requests import Idempotency
 
@@ -45,8 +45,10 @@ def take(ledger: Ledger, request_id: str) -> Request:
 def catch_up(ledger: Ledger, request: Request) -> Request:
     # Waiting for the lock took time, which counts against the deadline.
     ledger.now = clock.now()
-    if not request.pending:
+    if request.due_at is None or ledger.now < request.due_at:
         return request
+    if not request.pending:
+        return sequels.gone_stale(ledger, request)
     if request.expires_at and request.expires_at <= ledger.now:
         return _run_out(ledger, request)
     if request.stage_ends_at and request.stage_ends_at <= ledger.now:

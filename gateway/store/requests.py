@@ -16,6 +16,7 @@ from gateway.model.requests import (
     Rules,
     Status,
 )
+from gateway.model.sequels import NO_SEQUEL, Sequel
 from gateway.store.queue.columns import closing_columns, expiry_columns, opening_columns, term_rows
 from gateway.store.schema import requests, terms
 from gateway.store.statements import keep_commit_order, upsertable
@@ -36,6 +37,7 @@ SELECT_REQUESTS = select(
     requests.c.rules,
     requests.c.deliberation,
     requests.c.closure,
+    requests.c.sequel,
 )
 _IS_PENDING = requests.c.status == Status.PENDING.value
 _GET = SELECT_REQUESTS.where(requests.c.id == bindparam("request_id"))
@@ -121,6 +123,10 @@ class Requests:
         if rows := term_rows(request, request.seq):
             self._db.execute(upsertable(self._db, terms).on_conflict_do_nothing(), rows)
 
+    def save_sequel(self, request: Request) -> None:
+        values = {"sequel": request.sequel.model_dump_json(), "due_at": request.due_at}
+        self._db.execute(_UPDATE, {"request_id": request.id, **values})
+
     def set_delivery(self, request_id: str, state: DeliveryState) -> None:
         self._db.execute(_UPDATE, {"request_id": request_id, "delivery": state.value})
 
@@ -181,5 +187,6 @@ def request_from(row: Row[*tuple[Any, ...]]) -> Request:
         delivery=DeliveryState(row.delivery),
         deliberation=Deliberation.from_stored(said) if said else NOTHING_SAID,
         closure=Closure.from_stored(row.closure) if row.closure else None,
+        sequel=Sequel.from_stored(row.sequel) if row.sequel else NO_SEQUEL,
         stuck=row.stuck,
     )

@@ -96,6 +96,7 @@ requests = Table(
     Column("rules", Text, nullable=False),
     Column("deliberation", Text),
     Column("closure", Text),
+    Column("sequel", Text),
     _partial_index("requests_due", "due_at", where="due_at IS NOT NULL"),
     _partial_index("requests_of_tree", "tree", "status", "kind", where="tree IS NOT NULL"),
     _partial_index(

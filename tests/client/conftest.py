@@ -96,6 +96,7 @@ class Relay:
 
     def __init__(self, gateway):
         self.faults = []
+        self.lose_once_sent = None  # from when the client has sent this, every reply is lost
         self.sent = b""
         self._gateway_port = urlsplit(gateway.url).port
         self._connections = set()
@@ -134,6 +135,8 @@ class Relay:
         with contextlib.suppress(ConnectionError):
             while data := await from_client.read(65536):
                 self.sent += data
+                if self.lose_once_sent and self.lose_once_sent in self.sent:
+                    self.faults.append("lose")
                 to_gateway.write(data)
         to_gateway.close()
 

@@ -207,5 +207,20 @@ class Gateway:
     async def approve(self, row, by="ada"):
         return await self.answer(row, {"actionId": "approve"}, by)
 
+    async def approved(self, title="Deploy v2?", by="ci", **fields):
+        reply = await self.approve(await self.approval(title, by, **fields))
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
+    async def claim(self, row, operation=None, by="ci", headers=None, **body):
+        path = f"/v1/requests/{row['hitlId']}/claim"
+        return await self.call(
+            "POST", path, {"operation": operation, **body}, by=by, headers=headers
+        )
+
+    async def report(self, row, by="ci", headers=None, **body):
+        path = f"/v1/requests/{row['hitlId']}/result"
+        return await self.call("POST", path, body, by=by, headers=headers)
+
     async def cancel(self, row, by="ci", **body):
         return await self.call("POST", f"/v1/requests/{row['hitlId']}/cancel", body, by=by)

@@ -28,9 +28,24 @@ def list_requests(**filters: Unpack[Filters]) -> Plan[Page]:
 
 
 def answer(request: Request | str, **response: Unpack[ResponseFields]) -> Plan[Request]:
-    """Answer with an `action_id`, with `answers`, or with a `custom_reply`."""
+    """Answer with an `action_id`, with `answers`, or with a `custom_reply`.
+
+    The request is still `.pending` if the answer was kept as a vote, as advice, or as one of
+    several approvals that it needs.
+    """
     call = Call("POST", f"{request_path(request)}/answer", to_wire(response))
     return fetch(call, Request.from_json)
+
+
+def escalate(
+    request: Request | str, reason: str, *, advice: str | ResponseFields | None = None
+) -> Plan[Request]:
+    """Pass a request on to the next tier of its route, which sees `reason` and `advice`.
+
+    `advice` is text, or the answer that you lean to.
+    """
+    body = to_wire({"reason": reason, "advice": advice})
+    return fetch(Call("POST", f"{request_path(request)}/escalate", body), Request.from_json)
 
 
 def cancel(request: Request | str, reason: str | None = None) -> Plan[Request]:

@@ -2,7 +2,13 @@
 
 from enum import IntEnum
 
-from sayso.errors import GatewayUnreachableError, InvalidInputError, SaysoError, UsageError
+from sayso.errors import (
+    ConflictError,
+    GatewayUnreachableError,
+    InvalidInputError,
+    SaysoError,
+    UsageError,
+)
 from sayso.results import Request
 
 
@@ -13,6 +19,8 @@ class Exit(IntEnum):
     UNREACHABLE = 69
     UNDECIDED = 75
     DECIDED_OTHERWISE = 77
+    COMMAND_CANNOT_START = 126
+    COMMAND_NOT_FOUND = 127
 
 
 def exit_for_outcome(closed: Request) -> Exit:
@@ -30,6 +38,8 @@ def exit_for_error(error: SaysoError) -> Exit:
         return Exit.UNREACHABLE
     if isinstance(error, UsageError | InvalidInputError):
         return Exit.USAGE
+    if isinstance(error, ConflictError) and error.detail.get("state") in ("stale", "voided"):
+        return Exit.UNDECIDED
     return Exit.REFUSED
 
 

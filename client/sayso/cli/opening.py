@@ -1,4 +1,4 @@
-"""What `confirm` and `ask` share: the flags for a request's fields, and sending it."""
+"""What `confirm`, `ask` and `run` share: the flags for a request's fields, and sending it."""
 
 import argparse
 from contextlib import closing
@@ -9,19 +9,51 @@ from sayso.cli import terminal, values
 from sayso.cli.exits import Exit
 from sayso.cli.interrupts import Interrupted, raise_on_first_signal
 from sayso.cli.parser import add_url_flag
-from sayso.cli.progress import Progress, report_closed, report_end
+from sayso.cli.progress import Progress, report_closed
 from sayso.drivers import BlockingDriver
 from sayso.endpoint import Endpoint
+from sayso.errors import ApprovalCancelledError
+from sayso.results import Request
 
 # The parser keeps a request's fields apart from the command's own flags by this prefix.
 FIELD = "field:"
 
 
-def add_request_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--detach", action="store_true", help="print the id and do not wait")
+_TEXT: dict[str, Any] = {"metavar": "TEXT"}
+_FILE: dict[str, Any] = {"metavar": "FILE", "type": values.file_text}
+_COUNT: dict[str, Any] = {"metavar": "N", "type": int}
+_DURATION: dict[str, Any] = {"metavar": "DURATION", "type": values.milliseconds}
+
+
+def add_request_flags(parser: argparse.ArgumentParser, *, runs_it: bool = False) -> None:
+    """A command that runs the operation itself always waits, and takes no other operation."""
     add_url_flag(parser)
-    _add_card_flags(parser.add_argument_group("the card"))
+    card = parser.add_argument_group("the card")
+    if not runs_it:
+        parser.add_argument("--detach", action="store_true", help="print the id and do not wait")
+        add_field(card, "operation", "--operation", **_TEXT, help="the exact command or diff")
+        add_field(card, "operation", "--operation-file", **_FILE, help="the same from a file")
+    _add_card_flags(card)
+    _add_policy_flags(parser.add_argument_group("who is asked, and how often"))
     _add_context_flags(parser.add_argument_group("where it goes, and what it belongs to"))
+
+
+def add_approval_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the approval")
+    add_field(
+        group, "approvals_needed", "--approvals-needed", **_COUNT, help="from different owners"
+    )
+    add_field(
+        group,
+        "not_by",
+        "--not-by",
+        metavar="PERSON",
+        action="append",
+        help="someone who may not approve; repeatable",
+    )
+    add_field(
+        group, "claim_within_ms", "--claim-within", **_DURATION, help="unused, it then goes stale"
+    )
 
 
 def add_field(group: argparse._ActionsContainer, name: str, *flags: str, **options: Any) -> None:
@@ -30,10 +62,8 @@ def add_field(group: argparse._ActionsContainer, name: str, *flags: str, **optio
 
 
 def _add_card_flags(card: argparse._ArgumentGroup) -> None:
-    text: dict[str, Any] = {"metavar": "TEXT"}
-    file: dict[str, Any] = {"metavar": "FILE", "type": values.file_text}
-    add_field(card, "message", "-m", "--message", **text, help="text under the title")
-    add_field(card, "message", "--message-file", **file, help="the same from a file; - is stdin")
+    add_field(card, "message", "-m", "--message", **_TEXT, help="text under the title")
+    add_field(card, "message", "--message-file", **_FILE, help="the same from a file; - is stdin")
     add_field(
         card,
         "parse_mode",
@@ -42,8 +72,6 @@ def _add_card_flags(card: argparse._ArgumentGroup) -> None:
         const="markdown",
         help="the message is Markdown",
     )
-    add_field(card, "operation", "--operation", **text, help="the exact command or diff")
-    add_field(card, "operation", "--operation-file", **file, help="the same from a file")
     add_field(
         card,
         "risk",
@@ -60,7 +88,7 @@ def _add_card_flags(card: argparse._ArgumentGroup) -> None:
         type=values.lifetime_ms,
         help="such as 90s or 2h, or never",
     )
-    add_field(card, "consequence", "--consequence", **text, help="what expiry will cause")
+    add_field(card, "consequence", "--consequence", **_TEXT, help="what expiry will cause")
     add_field(
         card,
         "allow_reply",
@@ -69,6 +97,24 @@ def _add_card_flags(card: argparse._ArgumentGroup) -> None:
         help="whether a typed reply closes the card",
     )
     add_field(card, "cancellable", "--no-cancel", action="store_false", help="no Cancel button")
+    add_field(card, "supersedes", "--supersedes", metavar="ID", help="the request that it revises")
+
+
+def _add_policy_flags(group: argparse._ArgumentGroup) -> None:
+    add_field(group, "route", "--route", metavar="ROUTE", help="a name from `routes`")
+    add_field(
+        group, "started_by", "--started-by", metavar="KEY", help="the supervisor behind its run"
+    )
+    add_field(
+        group,
+        "on_timeout",
+        "--on-timeout",
+        choices=("fail", "escalate"),
+        type=str.lower,
+        help="escalate asks all owners once more before it expires",
+    )
+    add_field(group, "remind_every_ms", "--remind-every", **_DURATION, help="nudge under the card")
+    add_field(group, "max_reminders", "--max-reminders", **_COUNT, help="at most so often (3)")
 
 
 def _add_context_flags(group: argparse._ArgumentGroup) -> None:
@@ -112,7 +158,7 @@ def request_fields(args: argparse.Namespace) -> dict[str, Any]:
 def send(opening: Opening, args: argparse.Namespace) -> int:
     with closing(BlockingDriver(Endpoint.resolve(args.url))) as driver:
         if not args.detach:
-            return _send_and_wait(driver, opening, args.json)
+            return report_closed(send_and_wait(driver, opening), args.json)
         request = driver.run(opening.send(blocking=False))
     if args.json:
         terminal.print_json(request.raw)
@@ -121,13 +167,16 @@ def send(opening: Opening, args: argparse.Namespace) -> int:
     return Exit.OK
 
 
-def _send_and_wait(driver: BlockingDriver, opening: Opening, as_json: bool) -> int:
+def send_and_wait(driver: BlockingDriver, opening: Opening) -> Request:
+    """Return the request once it has closed, in whatever way."""
     progress = Progress(on_ctrl_c="withdraws it")
     opening.withdraws = True  # Even under an idempotency key: --detach is the way to keep a card.
     raise_on_first_signal()
     try:
-        return report_end(lambda: driver.run(opening.send_and_wait(progress.update)), as_json)
+        return driver.run(opening.send_and_wait(progress.update))
+    except ApprovalCancelledError as error:
+        return error.request
     except Interrupted:
         if progress.latest is None or progress.latest.status != "cancelled":
             raise
-        return report_closed(progress.latest, as_json)
+        return progress.latest

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Protocol, cast
 
 from sayso.cli import terminal
@@ -22,7 +23,7 @@ from sayso.errors import (
     UsageError,
 )
 
-CLIENT_COMMANDS = ("confirm", "ask", "list", "show", "wait", "answer", "cancel")
+CLIENT_COMMANDS = ("confirm", "ask", "run", "list", "show", "wait", "answer", "escalate", "cancel")
 SERVER_COMMANDS = ("serve", "check", "login", "hooks", "export")
 NEEDS_A_PERSON = ("separation", "human_only")
 
@@ -31,7 +32,8 @@ SAYSO_URL and SAYSO_TOKEN name the gateway and your key. With neither set, comma
 gateway that you last started on this machine with no `keys`.
 
 exit codes: 0 approved or answered, 77 decided otherwise, 75 expired or cancelled,
-69 gateway unreachable, 2 bad usage, 1 refused by the gateway"""
+69 gateway unreachable, 2 bad usage, 1 refused by the gateway;
+`sayso run` exits with its command's code once that has started"""
 
 
 class Command(Protocol):
@@ -51,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(_run(words))
     except SaysoError as error:
-        _report(error, as_json="--json" in words)
+        _report(error, as_json="--json" in takewhile(lambda word: word != "--", words))
         return exit_for_error(error)
     except Interrupted as interruption:
         return exit_for_signal(interruption.signal_number)

@@ -28,8 +28,12 @@ def duration(value: str) -> timedelta:
     return length
 
 
+def milliseconds(value: str) -> int:
+    return duration(value) // timedelta(milliseconds=1)
+
+
 def lifetime_ms(value: str) -> int | None:
-    return None if value.lower() == "never" else duration(value) // timedelta(milliseconds=1)
+    return None if value.lower() == "never" else milliseconds(value)
 
 
 def hours(value: str) -> float:

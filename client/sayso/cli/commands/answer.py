@@ -25,6 +25,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--note", metavar="TEXT", help="a note to go with the button")
     parser.add_argument("--data", metavar="JSON", type=values.json_object, help="values with it")
     parser.add_argument("--reply", metavar="TEXT", help="a typed reply, in place of ANSWER")
+    parser.add_argument("--confidence", metavar="0..1", type=float, help="a supervisor's")
+    parser.add_argument("--rationale", metavar="TEXT", help="a supervisor's reasons")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -35,13 +37,20 @@ def run(args: argparse.Namespace) -> int:
         request = client.answer(args.id, **response)
     if args.json:
         terminal.print_json(request.raw)
+    elif request.pending:
+        terminal.print_text(f"recorded; still {request.summary}")
     else:
         terminal.print_text(request.summary)
     return Exit.OK
 
 
 def _response(client: Client, args: argparse.Namespace) -> ResponseFields:
-    extras: ResponseFields = {"note": args.note, "data": args.data}
+    extras: ResponseFields = {
+        "note": args.note,
+        "data": args.data,
+        "confidence": args.confidence,
+        "rationale": args.rationale,
+    }
     if args.reply is not None:
         return {**extras, "custom_reply": args.reply}
     card = client.get(args.id).payload

@@ -32,6 +32,8 @@ def run(args: argparse.Namespace) -> int:
             raise UsageError("--multi needs options to choose from. Add them with -o.")
         fields["multi_select"] = True
     if args.default is not None:
+        if "on_timeout" in fields:
+            raise UsageError("--default and --on-timeout both say what expiry does. Keep one.")
         asked = {"options": [{"label": label} for label in args.option], "multiSelect": args.multi}
         fields["on_timeout"] = "default"
         fields["default_response"] = {"answers": answers_to([asked], [args.default])}

@@ -3,7 +3,7 @@
 import argparse
 
 from sayso.calls.asking import approval
-from sayso.cli.opening import add_request_flags, request_fields, send
+from sayso.cli.opening import add_approval_flags, add_request_flags, request_fields, send
 
 SUMMARY = "ask for an approval; exit 0 only if it is approved"
 
@@ -11,6 +11,7 @@ SUMMARY = "ask for an approval; exit 0 only if it is approved"
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("title", metavar="TITLE", help="what to approve, in a line")
     add_request_flags(parser)
+    add_approval_flags(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -10,7 +10,7 @@ from sayso.cli.exits import Exit
 from sayso.cli.parser import add_request_id
 from sayso.cli.terminal import literal, local_time, one_line
 from sayso.clients import Client
-from sayso.results import Json, Request
+from sayso.results import Json, Request, answers_in
 
 SUMMARY = "show one request, with its delivery and timeline"
 
@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         terminal.print_json(request.raw)
         return Exit.OK
-    for label, value in (*_card(request), *_standing(request)):
+    for label, value in (*_card(request), *_revision(request), *_standing(request)):
         if value:
             # Every further line is indented, so that no text can pose as one of the labels.
             indented = value.replace("\n", "\n" + " " * LABEL_WIDTH)
@@ -53,6 +53,32 @@ def _card(request: Request) -> Iterator[tuple[str, str | None]]:
         yield "Metadata", json.dumps(card["metadata"], indent=2, ensure_ascii=False)
 
 
+def _revision(request: Request) -> Iterator[tuple[str, str | None]]:
+    yield "Supersedes", request.supersedes
+    for change in request.payload.get("revision", {}).get("changes", ()):
+        yield "Changed", f"{change['field']}\n{literal(change['diff']) or '(a hidden part)'}"
+
+
+def _deliberation(request: Request) -> Iterator[tuple[str, str | None]]:
+    if request.route:
+        tier = "" if request.tier is None else f", tier {request.tier}"
+        yield "Route", f"{request.route}{tier}"
+    if request.approvals:
+        yield "Approvals", str(request.approvals)
+    yield "Votes", "\n".join(map(_opinion, request.votes))
+    yield "Advice", "\n".join(map(_opinion, request.advice))
+
+
+def _sequel(request: Request) -> Iterator[tuple[str, str | None]]:
+    if claim := request.claim:
+        by = f" by {claim.by}" if claim.by else ""
+        until = f", until {local_time(claim.stale_at)}" if claim.stale_at else ""
+        yield "Claim", f"{claim.state}{by}{until}"
+    if request.result:
+        yield "Result", str(request.result)
+    yield "Replaced by", request.superseded_by
+
+
 def _standing(request: Request) -> Iterator[tuple[str, str | None]]:
     context = request.context
     yield "Asked by", context.get("askedBy")
@@ -62,6 +88,8 @@ def _standing(request: Request) -> Iterator[tuple[str, str | None]]:
     yield "Session", context.get("sessionId")
     yield "Run", context.get("runId")
     yield "Status", request.summary
+    yield from _deliberation(request)
+    yield from _sequel(request)
     if request.pending and request.expires_at:
         yield "Expires", local_time(request.expires_at)
     if request.delivery:
@@ -80,6 +108,20 @@ def _choice(choice: Json) -> str:
         if choice.get(aside):
             words += f" ({choice[aside]})"
     return one_line(words)
+
+
+def _opinion(opinion: Json) -> str:
+    """A vote or a piece of advice: who, how sure, and what they said."""
+    who = opinion["by"]
+    if "confidence" in opinion:
+        who += f" (confidence {opinion['confidence']:g})"
+    response = opinion.get("response", {})
+    said = [
+        response.get("actionId"),
+        *map(str, answers_in(response)),
+        *map(opinion.get, ("reason", "advice", "rationale")),
+    ]
+    return one_line(f"{who}: {'; '.join(filter(None, said)) or 'passed it on'}")
 
 
 def _step(step: Json) -> str:

@@ -68,6 +68,7 @@ def upgrade() -> None:
         sa.Column("rules", sa.Text(), nullable=False),
         sa.Column("deliberation", sa.Text(), nullable=True),
         sa.Column("closure", sa.Text(), nullable=True),
+        sa.Column("sequel", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("seq"),
         sa.UniqueConstraint("id"),
         sqlite_autoincrement=True,

@@ -1,0 +1,67 @@
+"""Using an approval once, and saying how the work went."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from sayso.calls.opening import WITHDRAW_SECONDS
+from sayso.calls.queue import request_path
+from sayso.errors import SaysoError
+from sayso.exchange import log
+from sayso.fields import to_wire
+from sayso.plans import Call, Plan, fetch
+from sayso.results import Request
+
+LONGEST_SUMMARY = 10_000
+NEVER_STARTED = "It was interrupted before it started."
+
+
+def claim(
+    request: Request | str, operation: str | None = None, *, data: Mapping[str, Any] | None = None
+) -> Plan[Request]:
+    """Use an approval, just before doing `operation`. If this raises, do not do it.
+
+    It succeeds once. A `ConflictError` has the code `already_claimed`, `operation_mismatch` or
+    `not_approved`.
+    """
+    call = _repeatable(request, "claim", {"operation": operation, "data": data})
+    try:
+        return (yield from fetch(call, Request.from_json))
+    except (SaysoError, GeneratorExit):
+        raise
+    except BaseException:
+        # The claim may have arrived, and the card must not go on waiting for a result.
+        give_up_at = time.monotonic() + WITHDRAW_SECONDS
+        failure = _repeatable(request, "result", {"ok": False, "summary": NEVER_STARTED})
+        with suppress(SaysoError):
+            yield replace(call, give_up_at=give_up_at)
+            yield replace(failure, give_up_at=give_up_at)
+        raise
+
+
+def report_result(request: Request | str, ok: bool, summary: str | None = None) -> Plan[Request]:
+    """Say, once, how the claimed work went. Every copy of the card shows it."""
+    call = _repeatable(request, "result", {"ok": ok, "summary": summary})
+    return fetch(call, Request.from_json)
+
+
+def try_to_report(claimed: Request, ok: bool, summary: str) -> Plan[Request]:
+    """The work is done by now, so nothing that goes wrong here may hide how it went."""
+    sendable = summary.encode(errors="replace").decode()
+    if len(sendable) > LONGEST_SUMMARY:
+        # Only whole words go, as the gateway would not know half a secret for one.
+        sendable = sendable[: LONGEST_SUMMARY - 1].rpartition(" ")[0] + "…"
+    try:
+        return (yield from report_result(claimed, ok, sendable))
+    except SaysoError as error:
+        log.warning("Could not report the result of %s: %s", claimed.hitl_id, error)
+        return claimed
+
+
+def _repeatable(request: Request | str, action: str, body: Mapping[str, Any]) -> Call:
+    """The key is new for each call, so a retry succeeds again and no other caller can."""
+    path = f"{request_path(request)}/{action}"
+    return Call("POST", path, to_wire(body), idempotency_key=secrets.token_urlsafe(18))

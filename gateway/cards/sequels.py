@@ -1,0 +1,36 @@
+"""How a closed card tells what came of it."""
+
+from collections.abc import Iterator
+from zoneinfo import ZoneInfo
+
+from gateway.cards.closing import moment
+from gateway.model.cards import Aside, Block, Quoted, Said, Span
+from gateway.model.requests import Request
+from gateway.model.sequels import ClaimState
+from gateway.text.visible import prose, shorten
+from gateway.text.wording import Words
+
+_LONGEST_SUMMARY = 200
+
+
+def sequel_line(request: Request, timezone: ZoneInfo, say: Words) -> str | None:
+    """Where an approval stands now. Most are never claimed, and then there is nothing to say."""
+    claim, result = request.claim, request.sequel.result
+    if result:
+        return say("card.result", ok=result.ok, at=moment(result.at, timezone))
+    if claim and (at := claim.at or claim.stale_at):
+        return say("card.claim", state=claim.state.value, at=moment(at, timezone))
+    return None
+
+
+def sequel_blocks(request: Request, timezone: ZoneInfo, say: Words) -> Iterator[Block]:
+    if line := sequel_line(request, timezone, say):
+        yield Said((Span(line, bold=True),))
+    result = request.sequel.result
+    if result and (summary := prose(result.summary or "").strip()):
+        yield Quoted((Span(shorten(summary, _LONGEST_SUMMARY)),))
+        if len(summary) > _LONGEST_SUMMARY:
+            yield Aside(say("card.summary_shortened"))
+    voided = request.claim is not None and request.claim.state is ClaimState.VOIDED
+    if request.sequel.superseded_by and not voided:
+        yield Said((Span(say("card.superseded"), bold=True),))

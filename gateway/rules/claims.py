@@ -1,0 +1,57 @@
+"""Who may use an approval, and whether it can still be used."""
+
+import hmac
+from typing import Any
+
+from gateway.model.actors import Actor, AgentActor, reaches_session
+from gateway.model.errors import AlreadyClaimedError, NotApprovedError, OperationMismatchError
+from gateway.model.requests import Request
+from gateway.model.sequels import ClaimState
+from gateway.rules.access import is_asker
+
+
+def is_own(request: Request, actor: Actor) -> bool:
+    return reaches_session(actor, request.context.session_id) and is_asker(request, actor)
+
+
+def may_claim(request: Request, actor: Actor) -> bool:
+    started_for_it = isinstance(actor, AgentActor) and actor.agent.responds_to == request.id
+    return started_for_it or is_own(request, actor)
+
+
+def check_unclaimed(request: Request) -> None:
+    claim = request.claim
+    if claim is None:
+        state = request.closure.outcome.verdict.value if request.closure else request.status.value
+        message = f"Only an approved approval can be claimed, and this {request.kind} is {state}."
+        raise NotApprovedError(message, detail={"state": state})
+    detail = {"state": claim.state.value}
+    if claim.state is ClaimState.CLAIMED:
+        message = f"This approval was claimed by {claim.by}, and works only once. Ask again."
+        raise AlreadyClaimedError(message, detail=detail)
+    if claim.state is ClaimState.VOIDED:
+        message = f"This approval is void: {request.sequel.superseded_by} superseded it."
+        raise NotApprovedError(message, detail=detail)
+    if claim.state is ClaimState.STALE:
+        message = "This approval went stale: it was not claimed within claimWithinMs. Ask again."
+        raise NotApprovedError(message, detail=detail)
+
+
+def check_same_work(request: Request, operation_digest: str, data: dict[str, Any] | None) -> None:
+    if not hmac.compare_digest(operation_digest, request.rules.operation_digest):
+        message = "This is not the operation that was approved. Send it exactly as it was asked."
+        raise OperationMismatchError(message, param="operation")
+    response = request.closure.response if request.closure else None
+    approved = response.data if response else None
+    if not _same_json(data or {}, approved or {}):
+        message = "This is not the data that was approved. Send the answer's `data`, if it has any."
+        raise OperationMismatchError(message, param="data")
+
+
+def _same_json(one: Any, other: Any) -> bool:
+    """Like `==`, except that true is not 1."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_same_json(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_same_json, one, other))
+    return isinstance(one, bool) == isinstance(other, bool) and bool(one == other)

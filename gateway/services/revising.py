@@ -1,0 +1,47 @@
+"""Replacing one of an asker's requests with a newer version."""
+
+import asyncio
+from dataclasses import replace
+
+from gateway.model.actors import Asker
+from gateway.model.errors import AlreadySupersededError, InvalidInputError
+from gateway.model.requests import Request
+from gateway.model.revisions import Revision
+from gateway.model.sequels import ClaimState
+from gateway.rules.claims import is_own
+from gateway.rules.revisions import revision_of
+from gateway.services import deciding, lifecycle, sequels
+from gateway.services.core import Core
+from gateway.services.ledger import Ledger
+
+
+async def as_revision(core: Core, asker: Asker, request: Request, older_id: str) -> Request:
+    """What was asked never changes, so the comparing needs no lock, and holds up no writer."""
+    older = await core.store.read(lambda tx: tx.requests.get(older_id))
+    if older is None or not is_own(older, asker):
+        message = f"supersedes must name one of your own requests, and {older_id!r} is not one."
+        raise InvalidInputError(message, param="supersedes")
+    return _with(request, await asyncio.to_thread(revision_of, older, request))
+
+
+def retire_older(ledger: Ledger, request: Request, asker: Asker) -> Request:
+    """Close or void what this new request supersedes, if anything. Returns the new request."""
+    revision = request.payload.revision
+    if revision is None:
+        return request
+    older = lifecycle.take(ledger, revision.supersedes)
+    if newer_id := older.sequel.superseded_by:
+        raise AlreadySupersededError(
+            f"{older.id} is already superseded by {newer_id}. Supersede that one instead.",
+            param="supersedes",
+            detail={"supersededBy": newer_id},
+        )
+    if older.pending:
+        older = deciding.cancel(ledger, older, asker, f"Superseded by {request.id}.")
+    older = sequels.superseded(ledger, older, asker, request.id)
+    was_claimed = older.claim is not None and older.claim.state is ClaimState.CLAIMED
+    return _with(request, revision.model_copy(update={"already_claimed": was_claimed}))
+
+
+def _with(request: Request, revision: Revision) -> Request:
+    return replace(request, payload=request.payload.model_copy(update={"revision": revision}))

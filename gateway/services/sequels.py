@@ -1,0 +1,50 @@
+"""The state machine after the close: an approval is claimed, voided or goes stale, once.
+
+Every function here takes a request that this transaction has locked, and returns it as it
+now stands.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from gateway.model.actors import Actor
+from gateway.model.events import StepType
+from gateway.model.requests import Request
+from gateway.model.sequels import Claim, ClaimState, Result
+from gateway.services import posting
+from gateway.services.ledger import Ledger
+
+
+def claimed(ledger: Ledger, request: Request, actor: Actor, receipt: str | None) -> Request:
+    claim = Claim(state=ClaimState.CLAIMED, at=ledger.now, by=actor.name)
+    ledger.note(request, StepType.CLAIMED, actor)
+    return _extend(ledger, request, claim=claim, receipt=receipt)
+
+
+def reported(
+    ledger: Ledger, request: Request, actor: Actor, result: Result, receipt: str | None
+) -> Request:
+    request = _extend(ledger, request, result=result, receipt=receipt)
+    ledger.note(request, StepType.RESULT, actor, ok=result.ok, summary=result.summary)
+    return request
+
+
+def superseded(ledger: Ledger, request: Request, actor: Actor, newer_id: str) -> Request:
+    claim = request.sequel.claim
+    ledger.note(request, StepType.SUPERSEDED, actor, supersededBy=newer_id)
+    if request.claim and request.claim.state is ClaimState.UNCLAIMED:
+        claim = Claim(state=ClaimState.VOIDED, at=ledger.now, by=actor.name)
+        ledger.note(request, StepType.VOIDED, actor)
+    return _extend(ledger, request, claim=claim, superseded_by=newer_id)
+
+
+def gone_stale(ledger: Ledger, request: Request) -> Request:
+    ledger.note(request, StepType.STALE)
+    return _extend(ledger, request, claim=Claim(state=ClaimState.STALE, at=request.due_at))
+
+
+def _extend(ledger: Ledger, request: Request, **news: Any) -> Request:
+    request = replace(request, sequel=request.sequel.model_copy(update=news))
+    ledger.tx.requests.save_sequel(request)
+    posting.redraw_all(ledger, request)
+    return request
