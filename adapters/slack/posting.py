@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import TypeVar
 
 from adapters.slack import drawing, fallback, twins
@@ -31,6 +32,11 @@ class Poster:
 
     async def post(self, post: Post) -> Message:
         chat = await self._channels.resolve(post.chat)
+        extras: Json = {"metadata": twins.marking(post.key)}
+        if post.under:
+            chat = replace(chat, thread=chat.thread or post.under)
+            # Only those who follow a thread would see a plain reply in it.
+            extras["reply_broadcast"] = True
         if post.maybe_sent and (earlier := await twins.find_earlier(self._api, chat, post.key)):
             await self.update(earlier, post.card)
             # People could reply to it while we did not know that it was there.
@@ -38,7 +44,7 @@ class Poster:
             return earlier
 
         async def send(content: Json) -> Message:
-            return await self._channels.post(chat, {**content, "metadata": twins.marking(post.key)})
+            return await self._channels.post(chat, {**content, **extras})
 
         self._api.pace("chat.postMessage", chat.id)
         return await self._show(post.card, chat, send)

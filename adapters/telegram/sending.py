@@ -38,13 +38,16 @@ class Sender:
         self._api = api
         self._pacer = Pacer()
 
-    async def post(self, chat: Chat, card: Card, *, silent: bool) -> telegram.Message:
+    async def post(
+        self, chat: Chat, card: Card, *, silent: bool, under: str | None = None
+    ) -> telegram.Message:
+        reply = _replying_to(under) if under else None
         with self._paced(chat):
-            return await _drawn(card, partial(self._send, chat, silent=silent))
+            return await _drawn(card, partial(self._send, chat, silent=silent, reply=reply))
 
     async def reply(self, to: Message, card: Card) -> None:
         """Answer a person's message, without a sound."""
-        reply = telegram.ReplyParameters(int(to.id), allow_sending_without_reply=True)
+        reply = _replying_to(to.id)
         with self._paced(to.chat, is_answer=True):
             await _drawn(card, partial(self._send, to.chat, silent=True, reply=reply))
 
@@ -123,6 +126,10 @@ async def _drawn(card: Card, send: Callable[[Drawing], Awaitable[Sent]]) -> Sent
     except BadContentError as error:
         log.warning("%s Sending the card again without formatting.", error)
         return await send(draw_plain(card))
+
+
+def _replying_to(message_id: str) -> telegram.ReplyParameters:
+    return telegram.ReplyParameters(int(message_id), allow_sending_without_reply=True)
 
 
 def _topic(chat: Chat) -> int | None:

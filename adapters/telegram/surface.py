@@ -48,7 +48,7 @@ class TelegramSurface:
 
     async def post(self, post: Post) -> Message:
         """A bot cannot read a chat, so a copy from an earlier attempt cannot be found."""
-        sent = await self._sender.post(post.chat, post.card, silent=post.silent)
+        sent = await self._sender.post(post.chat, post.card, silent=post.silent, under=post.under)
         return place(post.chat.bot, sent)
 
     async def update(self, message: Message, card: Card) -> None:

@@ -23,6 +23,7 @@ from gateway.services.retention import prune_closed
 from gateway.services.sign_in import SignIn
 from gateway.workers.cards import CardCourier
 from gateway.workers.hook_fires import fire_hook
+from gateway.workers.nudges import Nudger
 from gateway.workers.outbox import LEASE, Handler, OutboxWorker
 from gateway.workers.scheduler import Scheduler, sweep_deadlines
 from gateway.workers.webhooks import Callbacks, OutsideQuestions
@@ -73,6 +74,7 @@ async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[None
     core = parts.core
     handlers: dict[JobKind, Handler] = {
         JobKind.CARD: CardCourier(core, parts.surfaces, in_flight),
+        JobKind.NUDGE: Nudger(core, parts.surfaces, in_flight),
         JobKind.HOOK: partial(fire_hook, core.hooks()),
         JobKind.CALLBACK: Callbacks(core, parts.webhooks),
         JobKind.QUESTION: OutsideQuestions(core, parts.webhooks),

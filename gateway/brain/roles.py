@@ -21,6 +21,7 @@ from gateway.model.brain import (
     Asking,
     Role,
 )
+from gateway.model.reminders import MOST_REMINDERS
 from gateway.model.settings import Config
 
 _FILE_NAME = re.compile(r"(?:^|/)role-([^/]+)(?<!\.hook)\.md$", re.IGNORECASE)
@@ -81,12 +82,16 @@ def _read_capability(value: Value) -> str:
 
 
 def _read_asking(value: Value, config: Config) -> Asking:
-    fields = value.section("riskFloor", "maxQuestions", "expiresInMs", "route", "tags")
+    fields = value.section(
+        "riskFloor", "maxQuestions", "expiresInMs", "remindEveryMs", "maxReminders", "route", "tags"
+    )
     tags = fields["tags"]
     return Asking(
         risk_floor=read_risk(fields["riskFloor"]) or Asking.risk_floor,
         max_questions=fields["maxQuestions"].integer(None, 0, 1_000_000_000),
         expires_in_ms=fields["expiresInMs"].integer(None, 1, MAX_MS),
+        remind_every_ms=fields["remindEveryMs"].integer(None, 1, MAX_MS),
+        max_reminders=fields["maxReminders"].integer(None, 0, MOST_REMINDERS),
         route=fields["route"].reference(config.routes, "a route of the config"),
         tags=None if tags.empty else frozenset(tag.text() for tag in tags.words()),
     )

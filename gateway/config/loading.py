@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from zoneinfo import ZoneInfo, available_timezones
 
 from gateway.config.bots import with_bots_and_chats
 from gateway.config.keys import read_keys
@@ -12,13 +11,13 @@ from gateway.config.people import read_people
 from gateway.config.routes import read_routes
 from gateway.config.secrets import Secrets
 from gateway.config.server import read_server
+from gateway.config.times import read_timezone
 from gateway.config.urls import read_database_url
 from gateway.config.webhooks import read_webhooks
 from gateway.files.commands import read_command, read_path
 from gateway.files.documents import read_yaml
 from gateway.files.problems import Place, Problem, ProblemsError, Report
 from gateway.files.saved import SavedFile
-from gateway.files.spelling import closest
 from gateway.files.values import Value
 from gateway.files.variables import Variables
 from gateway.model.settings import Config
@@ -63,14 +62,14 @@ def read_config(path: Path | None, platforms: Mapping[str, Platform]) -> ConfigR
         raise ProblemsError(report.problems)
 
     fields = root.section(*_SECTIONS, *_SETTINGS)
-    secrets = Secrets()
+    secrets, timezone = Secrets(), read_timezone(fields["timezone"])
     config = Config(
         data_dir=_read_folder(fields["dataDir"], folder) or folder / ".sayso",
         brain_dir=_read_folder(fields["brain"], folder) or folder / "brain",
         server=read_server(fields["server"], secrets),
         database=read_database_url(fields["database"], secrets),
-        timezone=_read_timezone(fields["timezone"]),
-        people=read_people(fields["people"], syntaxes),
+        timezone=timezone,
+        people=read_people(fields["people"], syntaxes, timezone),
         webhooks=read_webhooks(fields["webhooks"], secrets),
         default_run=read_command(fields["defaultRun"], folder),
         retention_days=_read_retention(fields["retentionDays"]),
@@ -100,22 +99,6 @@ def _read_folder(value: Value, base: Path) -> Path | None:
     except OSError as error:
         value.fail(f"{value.shown} cannot be reached: {error.strerror}. Name another folder.")
     return folder
-
-
-def _read_timezone(value: Value) -> ZoneInfo:
-    text = value.text("UTC")
-    try:
-        return ZoneInfo(text)
-    except (KeyError, ValueError, OSError):
-        zones = sorted(available_timezones())
-    # `_` and `-` cannot be ignored here as they are in keys: Etc/GMT-1 is not Etc/GMT1.
-    by_lower_case = {zone.lower(): zone for zone in zones}
-    if name := by_lower_case.get(text.lower().replace(" ", "_")):
-        return ZoneInfo(name)
-    similar = closest(text, zones)
-    fix = f"Did you mean `{similar}`?" if similar else "Use a name such as Europe/Berlin."
-    value.fail(f"{value.shown} is not a time zone. {fix}")
-    return ZoneInfo("UTC")
 
 
 def _read_retention(value: Value) -> float | None:

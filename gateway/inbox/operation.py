@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from markupsafe import Markup, escape
 
+from gateway.cards.revisions import visible_diff
+from gateway.model.revisions import Change
 from gateway.text.visible import exact
 
 _LOOKS_LIKE_A_DIFF = re.compile(r"^(?:diff --git |@@ -\d|--- .*\n\+\+\+ )", re.MULTILINE)
@@ -29,6 +31,12 @@ def operation_lines(operation: str) -> Iterator[Line]:
     for line in text.removesuffix("\n").split("\n"):
         in_a_hunk = (in_a_hunk or line.startswith("@@")) and not line.startswith("diff ")
         yield Line(in_order(line), _role(line, in_a_hunk) if is_diff else "")
+
+
+def change_lines(change: Change) -> Iterator[Line]:
+    for line in visible_diff(change).split("\n"):
+        html = in_order(line) if change.field == "operation" else escape(line)
+        yield Line(html, _DIFF_ROLES.get(line[:1], ""))
 
 
 def _role(line: str, in_a_hunk: bool) -> str:

@@ -9,9 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from gateway.cards.closing import moment
 from gateway.cards.content import asker_line
 from gateway.cards.deliberation import remark_heading, remark_text, remarks_of
+from gateway.cards.sequels import sequel_line
 from gateway.inbox.chart import in_words
 from gateway.inbox.markdown import markdown_html
-from gateway.inbox.operation import in_order, operation_lines
+from gateway.inbox.operation import change_lines, in_order, operation_lines
 from gateway.kinds import KINDS
 from gateway.kinds.approval import DEFAULT_ACTIONS, verdicts_by_action
 from gateway.model.wire import iso
@@ -38,7 +39,9 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         shorten=shorten,
         markdown=markdown_html,
         operation_lines=operation_lines,
+        change_lines=change_lines,
         in_order=in_order,
+        sequel_line=partial(sequel_line, timezone=core.config.timezone, say=core.say),
         duration=in_words,
         readable_json=_readable_json,
         iso=iso,

@@ -7,12 +7,14 @@ from pydantic import Field, StrictBool, StrictInt, ValidationInfo, field_validat
 from pydantic_core import to_json
 
 from gateway.model.payload import Wording
+from gateway.model.reminders import MOST_REMINDERS
 from gateway.model.responses import Response
 from gateway.model.risk import Risk
 from gateway.model.wire import Label, Maybe, Name, Title, Wire, is_stored, text_limit
 
 MOST_METADATA_BYTES = 64 * 1024
 _TEN_YEARS_MS = 10 * 366 * 24 * 3600 * 1000
+_Milliseconds = Annotated[StrictInt, Field(gt=0, le=_TEN_YEARS_MS)]
 
 # A model picks the words, never the rules.
 FIELDS_FOR_MODELS = frozenset({"kind", "risk", "supersedes", *Wording.model_fields})
@@ -40,7 +42,7 @@ class Ask(Wording):
     risk: Risk | None = None
     blocking: StrictBool | None = None
     # Absent takes the default; null is never.
-    expires_in_ms: Annotated[StrictInt, Field(gt=0, le=_TEN_YEARS_MS)] | None = None
+    expires_in_ms: _Milliseconds | None = None
     on_timeout: Literal["fail", "default", "escalate"] = "fail"
     default_response: Response | None = None
     consequence: Label | None = None
@@ -60,7 +62,9 @@ class Ask(Wording):
     approvals_needed: Annotated[StrictInt, Field(ge=1)] | None = None
     not_by: Annotated[tuple[Name, ...], Field(max_length=50)] | None = None
     supersedes: Name | None = None
-    claim_within_ms: Annotated[StrictInt, Field(gt=0, le=_TEN_YEARS_MS)] | None = None
+    claim_within_ms: _Milliseconds | None = None
+    remind_every_ms: _Milliseconds | None = None
+    max_reminders: Annotated[StrictInt, Field(ge=0, le=MOST_REMINDERS)] | None = None
 
     @field_validator("metadata")
     @classmethod

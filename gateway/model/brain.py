@@ -29,6 +29,8 @@ class Asking:
     risk_floor: Risk = Risk.SAFE
     max_questions: int | None = None
     expires_in_ms: int | None = None
+    remind_every_ms: int | None = None
+    max_reminders: int | None = None
     tags: frozenset[str] | None = None  # None allows any tag
     route: str | None = None
 

@@ -26,6 +26,7 @@ class StepType(StrEnum):
     DELIVERED = "delivered"
     DELIVERY_REFUSED = "delivery_refused"
     UNDELIVERABLE = "undeliverable"
+    REMINDED = "reminded"
     REFUSED = "refused"
     ANSWERED = "answered"
     CANCELLED = "cancelled"

@@ -9,6 +9,7 @@ from typing import Any
 
 class JobKind(StrEnum):
     CARD = "card"
+    NUDGE = "nudge"
     HOOK = "hook"
     CALLBACK = "callback"
     QUESTION = "question"  # to an outside responder
@@ -18,6 +19,7 @@ class Priority(IntEnum):
     BLOCKING_CARD = 0
     NORMAL = 1
     DETACHED_CARD = 2
+    NUDGE = 3
 
 
 @dataclass(frozen=True, slots=True)

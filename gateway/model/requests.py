@@ -9,6 +9,7 @@ from gateway.model.asks import Link
 from gateway.model.clock import after
 from gateway.model.deliberation import NOTHING_SAID, Deliberation
 from gateway.model.payload import Payload
+from gateway.model.reminders import NO_REMINDERS, Cadence, Reminders
 from gateway.model.responses import Outcome, Response, Verdict
 from gateway.model.risk import Risk
 from gateway.model.routes import Audience, Stage
@@ -90,6 +91,7 @@ class Rules(Wire):
     not_by: tuple[str, ...] = ()
     operation_digest: str = ""  # keyed, and taken before redaction
     claim_within_ms: Maybe[int] = None
+    cadence: Maybe[Cadence] = None  # of its reminders
 
     @property
     def first_tier(self) -> int:
@@ -121,6 +123,7 @@ class Request:
     deliver_at: datetime | None = None
     delivery: DeliveryState = DeliveryState.INBOX_ONLY
     deliberation: Deliberation = NOTHING_SAID
+    reminders: Reminders = NO_REMINDERS
     closure: Closure | None = None
     sequel: Sequel = NO_SEQUEL
     stuck: bool = False
@@ -161,4 +164,5 @@ class Request:
         """When time alone next changes this request."""
         if self.closure:
             return claim.stale_at if (claim := self.claim) else None
-        return min(filter(None, (self.expires_at, self.stage_ends_at)), default=None)
+        moments = (self.expires_at, self.stage_ends_at, self.reminders.next_at)
+        return min(filter(None, moments), default=None)

@@ -8,6 +8,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from gateway.model.chats import Chat
+from gateway.model.quiet_hours import QuietHours
 from gateway.model.risk import Risk
 from gateway.model.routes import Stage
 
@@ -49,6 +50,7 @@ class Person:
     owner: bool = False
     accounts: Mapping[str, str] = field(default_factory=dict)  # user id by platform
     groups: tuple[str, ...] = ()
+    quiet_hours: QuietHours | None = None
 
     @property
     def aliases(self) -> frozenset[str]:

@@ -22,6 +22,7 @@ class Post:
     key: str  # the same on every attempt
     maybe_sent: bool = False  # an earlier attempt may have landed: reuse it, if it can be found
     silent: bool = False
+    under: str | None = None  # the id of a message in this chat, to which this is a reply
 
 
 @dataclass(frozen=True, slots=True)

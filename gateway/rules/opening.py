@@ -7,7 +7,7 @@ from gateway.kinds import KINDS
 from gateway.model.actors import AgentActor, Asker, is_model
 from gateway.model.agents import Agent
 from gateway.model.asks import Ask
-from gateway.model.brain import Brain, Role
+from gateway.model.brain import Asking, Brain, Role
 from gateway.model.clock import after
 from gateway.model.errors import InvalidInputError, InvalidResponseError
 from gateway.model.payload import Payload, Wording
@@ -17,6 +17,7 @@ from gateway.model.risk import Risk, strictest
 from gateway.model.settings import Config
 from gateway.rules import routing
 from gateway.rules.limits import check_model_ask, role_chain, role_named
+from gateway.rules.reminders import cadence_of
 from gateway.rules.stages import check_reachable
 from gateway.rules.verdicts import read_response
 from gateway.rules.whereabouts import Whereabouts, resolve_whereabouts
@@ -143,6 +144,7 @@ class Opener:
             approvals_needed=ask.approvals_needed or 1,
             not_by=routing.people_named(ask.not_by or (), config, "notBy"),
             claim_within_ms=_claim_within_ms(ask),
+            cadence=cadence_of(ask, self._role.asking if self._role else Asking()),
         )
 
     def _roles_nearest_first(self) -> list[Role]:

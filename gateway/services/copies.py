@@ -6,7 +6,7 @@ from gateway.model.chats import Chat
 from gateway.model.copies import Copy, CopyState, Posted
 from gateway.model.events import StepType
 from gateway.model.requests import Request
-from gateway.services import lifecycle, posting
+from gateway.services import lifecycle, posting, reminding
 from gateway.services.ledger import Ledger
 
 
@@ -22,6 +22,8 @@ def posted(ledger: Ledger, request: Request, copy: Copy, message: Posted) -> Cop
         copy = replace(copy, state=CopyState.POSTED, last_error=None)
         ledger.tx.copies.save(copy)
         ledger.note(request, StepType.DELIVERED, chat=str(copy.chat))
+        if posting.is_live(request, copy):
+            reminding.start(ledger, request, copy)
         posting.settle_delivery(ledger, request)
     return copy
 

@@ -10,11 +10,12 @@ from gateway.model import clock
 from gateway.model.actors import Actor
 from gateway.model.errors import NotFoundError
 from gateway.model.events import Step, StepType
+from gateway.model.reminders import NO_REMINDERS
 from gateway.model.requests import Closure, DeliveryState, Request
 from gateway.model.routes import Audience
 from gateway.rules import closures, stages
 from gateway.rules.panels import current_panel
-from gateway.services import posting, sequels
+from gateway.services import posting, reminding, sequels
 from gateway.services.ledger import Ledger
 from gateway.store.requests import Idempotency
 
@@ -56,7 +57,7 @@ def catch_up(ledger: Ledger, request: Request) -> Request:
             ledger.note(request, StepType.RELEASED)
             return advance(ledger, request)
         return advance(ledger, request, because="The tier's time ran out.")
-    return request
+    return reminding.nudge_where_due(ledger, request)
 
 
 def advance(ledger: Ledger, request: Request, because: str | None = None) -> Request:
@@ -101,7 +102,7 @@ def _enter(ledger: Ledger, request: Request, stage: int, because: str | None) ->
 
 def _at_stage(ledger: Ledger, request: Request, stage: int) -> Request:
     ends_at = clock.after(ledger.now, request.rules.stages[stage].lasts_ms)
-    request = replace(request, stage=stage, stage_ends_at=ends_at)
+    request = replace(request, stage=stage, stage_ends_at=ends_at, reminders=NO_REMINDERS)
     if request.audience is Audience.PARENT:
         return replace(request, delivery=DeliveryState.HELD, deliver_at=ends_at)
     if not current_panel(request).people(ledger.config):

@@ -48,6 +48,10 @@ def redraw_all(ledger: Ledger, request: Request) -> None:
             redraw(ledger, request, copy)
 
 
+def lane_of(copy: Copy) -> str:
+    return f"chat:{Chat(copy.chat.bot, copy.chat.id)}"
+
+
 def redraw(ledger: Ledger, request: Request, copy: Copy) -> None:
     """Owe this copy one more look. The job carries no card: it draws what is stored by then."""
     priority = Priority.NORMAL
@@ -57,7 +61,7 @@ def redraw(ledger: Ledger, request: Request, copy: Copy) -> None:
         id=new_job_id(),
         kind=JobKind.CARD,
         target=copy.id,
-        lane=f"chat:{Chat(copy.chat.bot, copy.chat.id)}",
+        lane=lane_of(copy),
         request_id=request.id,
         created_at=ledger.now,
         priority=priority,

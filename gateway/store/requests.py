@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, bindparam, func, insert, select, text, u
 
 from gateway.model.deliberation import NOTHING_SAID, Deliberation
 from gateway.model.payload import Payload
+from gateway.model.reminders import NO_REMINDERS, Reminders
 from gateway.model.requests import (
     Closure,
     Context,
@@ -36,6 +37,7 @@ SELECT_REQUESTS = select(
     requests.c.context,
     requests.c.rules,
     requests.c.deliberation,
+    requests.c.reminders,
     requests.c.closure,
     requests.c.sequel,
 )
@@ -165,6 +167,7 @@ def _progress(request: Request) -> dict[str, Any]:
         "due_at": request.due_at,
         "delivery": request.delivery.value,
         "deliberation": None if said is NOTHING_SAID else said.model_dump_json(),
+        "reminders": request.reminders.model_dump_json() if request.reminders.by_copy else None,
         "closure": request.closure.model_dump_json() if request.closure else None,
         **closing_columns(request),
     }
@@ -186,6 +189,7 @@ def request_from(row: Row[*tuple[Any, ...]]) -> Request:
         deliver_at=row.deliver_at,
         delivery=DeliveryState(row.delivery),
         deliberation=Deliberation.from_stored(said) if said else NOTHING_SAID,
+        reminders=Reminders.from_stored(row.reminders) if row.reminders else NO_REMINDERS,
         closure=Closure.from_stored(row.closure) if row.closure else None,
         sequel=Sequel.from_stored(row.sequel) if row.sequel else NO_SEQUEL,
         stuck=row.stuck,

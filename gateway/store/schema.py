@@ -95,6 +95,7 @@ requests = Table(
     Column("context", Text, nullable=False),
     Column("rules", Text, nullable=False),
     Column("deliberation", Text),
+    Column("reminders", Text),
     Column("closure", Text),
     Column("sequel", Text),
     _partial_index("requests_due", "due_at", where="due_at IS NOT NULL"),
@@ -204,6 +205,16 @@ messages = Table(
     Column("shows", Text),
     Index("messages_of_copy", "copy_id"),
     Index("messages_in_thread", "bot", "chat", "thread"),
+)
+
+nudges = Table(
+    "nudges",
+    metadata,
+    Column("bot", Text, primary_key=True),
+    Column("chat", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("copy_id", Text, ForeignKey("copies.id", ondelete="CASCADE"), nullable=False),
+    Index("nudges_of_copy", "copy_id"),
 )
 
 chat_moves = Table(

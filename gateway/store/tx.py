@@ -5,6 +5,7 @@ from sqlalchemy import Connection
 from gateway.store.agents import Agents
 from gateway.store.chat_input import ChatInput
 from gateway.store.copies import Copies, Messages
+from gateway.store.nudges import Nudges
 from gateway.store.outbox import Outbox
 from gateway.store.queue.counts import Counts
 from gateway.store.queue.history import History
@@ -26,6 +27,7 @@ class Tx:
         self.run_starters = RunStarters(db)
         self.copies = Copies(db)
         self.messages = Messages(db)
+        self.nudges = Nudges(db)
         self.chat_input = ChatInput(db)
         self.outbox = Outbox(db)
         self.sign_ins = SignIns(db)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from gateway.cards.compose import Composer, Drawn
+from gateway.model import clock
 from gateway.model.chats import Message
 from gateway.model.copies import Copy, CopyState, Posted
 from gateway.model.jobs import Job
@@ -13,6 +14,7 @@ from gateway.model.requests import Request
 from gateway.model.responses import Draft
 from gateway.ports.failures import ChatMovedError, DeliveryError, NotNowError, RefusedError
 from gateway.ports.surface import Post, Surface
+from gateway.rules.reminders import is_quiet
 from gateway.services import copies
 from gateway.services.chat.in_flight import PostsInFlight
 from gateway.services.core import Core
@@ -77,7 +79,11 @@ class CardCourier:
     async def _post(self, surface: Surface, stored: _Stored, drawn: Drawn) -> None:
         request, copy = stored.request, stored.copy
         blocking = request.context.blocking
-        silent = not is_live(request, copy) or self._bursts.under_way(copy.chat, blocking)
+        silent = (
+            not is_live(request, copy)
+            or self._bursts.under_way(copy.chat, blocking)
+            or is_quiet(copy.chat, self._core.config, clock.now())
+        )
         post = Post(copy.chat, drawn.card, copy.id, maybe_sent=copy.sends > 0, silent=silent)
         # Counted first, so that after a crash we know that the card may be out there.
         await self._amend(copy, lambda current: replace(current, sends=current.sends + 1))

@@ -25,6 +25,7 @@ _LONGEST_ERROR = 10_000
 # A person is waiting for a card, so it is tried again soon after even a long outage.
 _LONGEST_BACK_OFF = {
     JobKind.CARD: 30,
+    JobKind.NUDGE: 30,
     JobKind.HOOK: 3600,
     JobKind.CALLBACK: 600,
     JobKind.QUESTION: 30,

@@ -21,7 +21,7 @@ _BATCH = 200
 
 
 async def sweep_deadlines(core: Core) -> None:
-    """Expire or release each request whose time has come, in a transaction of its own."""
+    """Catch up each request whose time has come, in a transaction of its own."""
     while due := await core.store.read(lambda tx: tx.requests.due(clock.now(), _BATCH)):
         await asyncio.gather(*(core.transact(partial(_catch_up, due_id)) for due_id in due))
 

@@ -59,6 +59,10 @@ class ChatDriver(ABC):
         """The bot's messages as they stand, oldest first. Not private notices or files."""
 
     @abstractmethod
+    def nudges(self, card):
+        """The bot's own replies to this card, oldest first."""
+
+    @abstractmethod
     def files(self, chat=None):
         """The text of each file that the bot has sent."""
 

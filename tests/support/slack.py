@@ -61,6 +61,11 @@ class SlackDriver(ChatDriver):
         posted = self.sim.workspace.bot_messages(chat)
         return [_shown(message) for message in posted if not message.files]
 
+    def nudges(self, card):
+        posted = self.sim.workspace.bot_messages(card.chat)
+        in_thread = [each for each in posted if each.thread == (card.thread or card.id)]
+        return [_shown(each) for each in in_thread if each.subtype == "thread_broadcast"]
+
     def files(self, chat=None):
         posted = self.sim.workspace.bot_messages(chat)
         return [file.content.decode() for message in posted for file in message.files]

@@ -53,6 +53,10 @@ class TelegramDriver(ChatDriver):
         sent = self._sent(chat)
         return [show(message) for message in sent if not (message.document or _told(message))]
 
+    def nudges(self, card):
+        original = self.original(card)
+        return [show(each) for each in self._sent(card.chat) if each.reply_to is original]
+
     def files(self, chat=None):
         return [each.document.content.decode() for each in self._sent(chat) if each.document]
 

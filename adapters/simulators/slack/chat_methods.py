@@ -31,6 +31,8 @@ class ChatMethods:
         message.bot_id = BOT_ID
         message.blocks = blocks
         message.metadata = metadata
+        if message.thread and not is_off(arguments.get("reply_broadcast", False)):
+            message.subtype = "thread_broadcast"
         message.unfurls = not all(
             is_off(arguments.get(flag)) for flag in ("unfurl_links", "unfurl_media")
         )

@@ -17,7 +17,7 @@ from gateway.rules.access import judge
 from gateway.services import copies, posting
 from gateway.services.chat.commands import Answerer
 from gateway.services.chat.in_flight import PostsInFlight
-from gateway.services.chat.matching import copies_in_thread, copy_shown_by
+from gateway.services.chat.matching import copies_in_thread, copies_nudged, copy_shown_by
 from gateway.services.chat.moves import Move, notice
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
@@ -55,6 +55,8 @@ class ChatDesk:
         else:
             card = Message(chat, reply.to)
             meant = await self._find_shown(card, ButtonData.parse(reply.button_data or ""))
+        if not meant:
+            meant, card = await self._core.store.read(lambda tx: copies_nudged(tx, reply)), None
         if not meant:
             return Reaction()
         return await self._react(partial(self._take_reply, reply, meant, card))
@@ -145,4 +147,5 @@ def _take(ledger: Ledger, found: Copy, message: Message | None) -> tuple[Request
     if message and ledger.tx.messages.get(message.chat, message.id) is None:
         copy = copies.posted(ledger, request, copy, Posted(copy.id, message))
         posting.redraw(ledger, request, copy)
+        return copies.take(ledger, copy)  # recording it changed the request
     return request, copy

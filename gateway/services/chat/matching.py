@@ -46,5 +46,12 @@ def copies_in_thread(tx: Tx, reply: Reply) -> list[Copy]:
     return list(open_then.values()) or root
 
 
+def copies_nudged(tx: Tx, reply: Reply) -> list[Copy]:
+    """The card that a reply to a nudge is meant for."""
+    copy_id = tx.nudges.copy_id_of(Message(reply.message.chat, reply.to))
+    copy = tx.copies.get(copy_id) if copy_id else None
+    return [copy] if copy else []
+
+
 def _was_open_at(request: Request, unix_time: Decimal) -> bool:
     return request.closure is None or request.closure.at.timestamp() > unix_time

@@ -67,6 +67,7 @@ def upgrade() -> None:
         sa.Column("context", sa.Text(), nullable=False),
         sa.Column("rules", sa.Text(), nullable=False),
         sa.Column("deliberation", sa.Text(), nullable=True),
+        sa.Column("reminders", sa.Text(), nullable=True),
         sa.Column("closure", sa.Text(), nullable=True),
         sa.Column("sequel", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("seq"),
@@ -331,3 +332,13 @@ def upgrade() -> None:
     )
     op.create_index("messages_in_thread", "messages", ["bot", "chat", "thread"], unique=False)
     op.create_index("messages_of_copy", "messages", ["copy_id"], unique=False)
+    op.create_table(
+        "nudges",
+        sa.Column("bot", sa.Text(), nullable=False),
+        sa.Column("chat", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("copy_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["copy_id"], ["copies.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bot", "chat", "id"),
+    )
+    op.create_index("nudges_of_copy", "nudges", ["copy_id"], unique=False)
