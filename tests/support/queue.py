@@ -10,9 +10,10 @@ from gateway.kinds.approval import DEFAULT_ACTIONS
 from gateway.model import clock
 from gateway.model.actors import API, PersonActor
 from gateway.model.payload import Payload
-from gateway.model.requests import Audience, Closure, Context, Request, Rules, Stage, Status
+from gateway.model.requests import Closure, Context, Request, Rules, Status
 from gateway.model.responses import Outcome, Responder, Verdict
 from gateway.model.risk import Risk
+from gateway.model.routes import Stage
 from gateway.model.settings import Person
 from gateway.model.tokens import new_id
 from gateway.rules.queries import parse_query
@@ -42,6 +43,8 @@ def pending(
     tags=(),
     owner="ci",
     agent_path=(),
+    route=(("owners",),),
+    owners_only=True,
     **context,
 ):
     return Request(
@@ -54,8 +57,8 @@ def pending(
             credential=f"key:{owner}",
             risk=risk,
             human_only=True,
-            owners_only=True,
-            stages=(Stage(audience=Audience.PEOPLE),),
+            owners_only=owners_only,
+            stages=tuple(Stage(to=to) for to in route),
             agent_path=agent_path,
         ),
         created_at=created_at or clock.now(),

@@ -2,19 +2,21 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from gateway.model import clock
-from gateway.model.actors import API, AgentActor, KeyActor, PersonActor
+from gateway.model.actors import API, AgentActor, KeyActor, PersonActor, SupervisorActor
 from gateway.model.agents import Agent
 from gateway.model.brain import READ_ALL, Role
-from gateway.model.settings import Key, Person
+from gateway.model.settings import Key, Person, Supervisor
 from gateway.rules.access import may_read
 from tests.support.queue import closed, every_page, page, pending, store, titles
 
 OWNERS = ["ci", "CI", "other", "hook:mail"]
 ADDRESSEES = [None, "cleo", "dan", "telegram:1", "telegram:12", "slack:U1"]
 AGENT_PATHS = [(), ("agt_1",), ("agt_1", "agt_2"), ("agt_1", "agt_2", "agt_3"), ("agt_12",)]
+TIERS = [("owners",), ("owners",), ("person:cleo",), ("key:other", "person:dan"), ("person:ci",)]
 SESSIONS = [None, "web-1", "web-12", "WEB-1", "web_1", "web-%", "cron"]
 GLOBS = [None, None, None, (), ("*",), ("web-*",), ("web-?", "cron"), ("web_1",), ("web-[!1]",)]
 
@@ -26,8 +28,12 @@ def any_request(chance):
         addressee=chance.choice(ADDRESSEES),
         agent_path=chance.choice(AGENT_PATHS),
         session_id=chance.choice(SESSIONS),
+        run_id=chance.choice(SESSIONS),
         producer=chance.choice("abc"),
+        route=chance.choices(TIERS, k=2),
+        owners_only=chance.random() < 0.5,
     )
+    request = replace(request, stage=chance.randrange(2))
     return closed(request, clock.now()) if chance.random() < 0.5 else request
 
 
@@ -44,7 +50,12 @@ def any_actor(chance):
     agent = Agent(id=agent_id, name="a", role="w", owner=name, tree="t", created_at=clock.now())
     some_key = chance.choice([key, None])
     return chance.choice(
-        [KeyActor(key, role), PersonActor(person, API, some_key), AgentActor(agent, role, some_key)]
+        [
+            KeyActor(key, role),
+            PersonActor(person, API, some_key),
+            AgentActor(agent, role, some_key),
+            SupervisorActor(key, Supervisor(runs=chance.choice(GLOBS))),
+        ]
     )
 
 
@@ -53,7 +64,7 @@ async def test_lists_facets_and_search_hold_exactly_what_each_actor_may_read(cor
     requests = [any_request(chance) for _ in range(120)]
     await store(core, *requests)
 
-    for actor in (any_actor(chance) for _ in range(80)):
+    for actor in (any_actor(chance) for _ in range(100)):
         readable = [request for request in requests if may_read(request, actor)]
         red = [request for request in readable if request.payload.title == "red"]
 
