@@ -15,11 +15,14 @@ Result = TypeVar("Result")
 
 CLOSED_THREAD = {"cannot_reply_to_message", "restricted_action_thread_locked", "thread_not_found"}
 
+OUT_ALREADY = {"not_in_channel", "channel_not_found", "is_archived"}
+
 
 class Channels:
     def __init__(self, api: SlackApi) -> None:
         self._api = api
         self._dms: dict[str, str] = {}  # channel by user
+        self.joined: set[str] = set()  # the channels that the bot went into by itself
 
     async def resolve(self, chat: Chat) -> Chat:
         """A DM is addressed by a user id, but most methods take only its channel's id."""
@@ -44,6 +47,16 @@ class Channels:
                 raise
         return await send(replace(chat, thread=None))
 
+    async def leave(self, chat: Chat) -> None:
+        self._api.pace("conversations.leave")
+        self.joined.discard(chat.id)
+        try:
+            with self._api.calling("conversations.leave"):
+                await self._api.client.conversations_leave(channel=chat.id)
+        except SlackRefusedError as refusal:
+            if refusal.code not in OUT_ALREADY:
+                raise
+
     async def _write_as_member(
         self, chat: Chat, send: Callable[[Chat], Awaitable[Result]]
     ) -> Result:
@@ -55,10 +68,12 @@ class Channels:
         return await send(chat)
 
     async def _join(self, chat: Chat) -> bool:
+        self.joined.add(chat.id)  # first, as the event can overtake the answer
         try:
             with self._api.calling("conversations.join"):
                 await self._api.client.conversations_join(channel=chat.id)
         except SlackRefusedError:
+            self.joined.discard(chat.id)
             return False
         return True
 

@@ -24,7 +24,13 @@ BAD_DRAWING = {
     "view_too_large",
 }
 # Cards get through without these, so being denied one does not hold the queue.
-DISPENSABLE = ("files.", "conversations.join", "conversations.history", "conversations.replies")
+DISPENSABLE = (
+    "files.",
+    "conversations.join",
+    "conversations.leave",
+    "conversations.history",
+    "conversations.replies",
+)
 
 FIXES = {
     "not_in_channel": "Invite the bot to the channel.",

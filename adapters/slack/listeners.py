@@ -7,23 +7,27 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from adapters.slack import drawing, incoming, modal
 from adapters.slack.api import SlackApi
+from adapters.slack.channels import Channels
 from adapters.slack.drawing import Json
 from adapters.slack.responder import Responder, saying
 from gateway.model.chats import Chat
 from gateway.model.errors import UnavailableError
-from gateway.ports.desk import Desk, Reply
+from gateway.ports.desk import Addition, Desk, Reply
 
 ANYTHING = re.compile("")
 UNKNOWN_COMMAND = "My commands are id, login and pending. To answer a card, reply in its thread."
 
 
 class Listeners:
-    def __init__(self, bot: str, api: SlackApi, desk: Desk, responder: Responder) -> None:
+    def __init__(
+        self, bot: str, api: SlackApi, desk: Desk, responder: Responder, channels: Channels
+    ) -> None:
         self._bot = bot
         self._api = api
         self._desk = desk
         self._responder = responder
         self.on_missed_reply: Callable[[], None] = lambda: None
+        self._channels = channels
 
     def register(self, app: AsyncApp) -> None:
         app.action(ANYTHING)(self._on_action)
@@ -78,10 +82,15 @@ class Listeners:
             else:
                 self._responder.tell(command.user, command.chat, UNKNOWN_COMMAND)
 
-    async def _on_join(self, event: Json) -> None:
+    async def _on_join(self, event: Json, body: Json) -> None:
         me = self._api.identity or await self._api.identify()
-        if event["user"] == me.user:
-            await self._desk.chat_opened(Chat(self._bot, event["channel"]))
+        if event["user"] != me.user:
+            return
+        chat, inviter = Chat(self._bot, event["channel"]), event.get("inviter") or None
+        # No inviter means that the bot joined to post a card, or that Slack does not say who.
+        if inviter not in (None, me.user) or chat.id not in self._channels.joined:
+            await self._desk.bot_added(Addition(body["event_id"], inviter, chat))
+        await self._desk.chat_opened(chat)
 
     async def _on_home_opened(self, event: Json) -> None:
         command = incoming.read_home_visit(self._bot, event)

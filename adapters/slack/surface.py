@@ -38,9 +38,9 @@ class SlackSurface:
         self._app = build_app(bot.name)
         self._why_unidentified = "Connecting to Slack."
 
-        channels = Channels(self._api)
+        self._channels = channels = Channels(self._api)
         responder = Responder(self._api, channels, self._background)
-        listeners = Listeners(bot.name, self._api, desk, responder)
+        listeners = Listeners(bot.name, self._api, desk, responder, channels)
         listeners.register(self._app)
         self._catch_up = CatchUp(bot.name, self._api, desk, listeners.take_reply)
         listeners.on_missed_reply = self._catch_up.request
@@ -94,6 +94,9 @@ class SlackSurface:
         if self._socket:
             await self._socket.require_good_token()
         await self._attachments.send(chat, attachment)
+
+    async def leave(self, chat: Chat) -> None:
+        await self._channels.leave(chat)
 
     async def _keep_checking(self) -> None:
         backoff = Backoff()

@@ -46,6 +46,8 @@ class Intake:
             log.exception("Bot %s gave up on update %s.", self._bot_name, raw["update_id"])
 
     async def _route(self, reader: Reader, update: telegram.Update) -> None:
+        if addition := reader.addition(update):
+            await _retrying(partial(self._desk.bot_added, addition))
         if chat := reader.opened_chat(update):
             await _retrying(partial(self._desk.chat_opened, chat))
         if update.callback_query:

@@ -5,7 +5,7 @@ from telegram import ChatMember, ChatMemberRestricted, MessageEntity
 
 from adapters.telegram import PLACEHOLDER_USERS
 from gateway.model.chats import Chat, Message
-from gateway.ports.desk import Command, Press, Reply
+from gateway.ports.desk import Addition, Command, Press, Reply
 
 
 def place(bot_name: str, message: telegram.MaybeInaccessibleMessage) -> Message:
@@ -62,6 +62,21 @@ class Reader:
         old_id = message.migrate_from_chat_id or message.chat.id
         new_id = message.migrate_to_chat_id or message.chat.id
         return Chat(self._bot_name, str(old_id)), str(new_id)
+
+    def addition(self, update: telegram.Update) -> Addition | None:
+        """A promotion is not one, and nor is being unblocked in a DM."""
+        change = update.my_chat_member
+        if change is None or change.chat.type == telegram.Chat.PRIVATE:
+            return None
+        if _is_member(change.old_chat_member) or not _is_member(change.new_chat_member):
+            return None
+        user = str(change.from_user.id)
+        return Addition(
+            update_id=self._unique(update.update_id),
+            user=None if user in PLACEHOLDER_USERS else user,
+            chat=Chat(self._bot_name, str(change.chat.id)),
+            title=change.chat.title,
+        )
 
     def opened_chat(self, update: telegram.Update) -> Chat | None:
         """The chat in which the bot has just been given leave to write."""
@@ -121,6 +136,11 @@ def _button_data(card: telegram.Message) -> str | None:
 
 
 def _may_write(member: ChatMember) -> bool:
+    muted = isinstance(member, ChatMemberRestricted) and not member.can_send_messages
+    return _is_member(member) and not muted
+
+
+def _is_member(member: ChatMember) -> bool:
     if isinstance(member, ChatMemberRestricted):
-        return member.is_member and member.can_send_messages
+        return member.is_member
     return member.status in (ChatMember.MEMBER, ChatMember.ADMINISTRATOR)

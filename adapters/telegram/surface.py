@@ -1,8 +1,11 @@
 """One Telegram bot, as the core sees it."""
 
+from contextlib import suppress
+
 from adapters.telegram import drawing
 from adapters.telegram.answering import Answerer
 from adapters.telegram.api import Api
+from adapters.telegram.errors import translated
 from adapters.telegram.intake import Intake
 from adapters.telegram.polling import Poller
 from adapters.telegram.reading import place
@@ -13,6 +16,7 @@ from gateway.model.cards import Attachment, Card
 from gateway.model.chats import Chat, Message
 from gateway.model.settings import Bot, Server
 from gateway.ports.desk import Desk
+from gateway.ports.failures import RefusedError
 from gateway.ports.surface import Acknowledgement, Health, Inbound, Post
 
 
@@ -56,3 +60,8 @@ class TelegramSurface:
 
     async def attach(self, chat: Chat, attachment: Attachment) -> None:
         await self._sender.attach(chat, attachment)
+
+    async def leave(self, chat: Chat) -> None:
+        # Telegram refuses this only to a bot that is not there.
+        with suppress(RefusedError), translated():
+            await self._api.leave_chat(chat.id)

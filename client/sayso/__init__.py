@@ -18,6 +18,7 @@ from sayso.errors import (
     UsageError,
     WaitTimeoutError,
 )
+from sayso.grant_results import EndedRun, Grant, GrantCheck, GrantPage
 from sayso.guard import requires_approval
 from sayso.results import (
     Agent,
@@ -52,8 +53,12 @@ __all__ = [
     "ConflictError",
     "Decision",
     "Delivery",
+    "EndedRun",
     "ForbiddenError",
     "GatewayUnreachableError",
+    "Grant",
+    "GrantCheck",
+    "GrantPage",
     "InvalidInputError",
     "NotApprovedError",
     "NotFoundError",

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Coroutine
 from typing import Any, Generic, ParamSpec, Self
 
-from sayso.calls import agents, asking, claiming, queue, waiting
+from sayso.calls import agents, asking, claiming, grants, queue, waiting
 from sayso.drivers import AsyncDriver, BlockingDriver
 from sayso.endpoint import RETRY_SECONDS, Endpoint
 from sayso.guard import Guard
@@ -81,6 +81,16 @@ class Client:
     answer_agent = _Blocking(agents.answer_agent)
     escalate_agent = _Blocking(agents.escalate_agent)
     end_agent = _Blocking(agents.end_agent)
+    request_grant = _Blocking(grants.request_grant)
+    await_grant = _Blocking(grants.await_grant)
+    check_grant = _Blocking(grants.check_grant)
+    list_grants = _Blocking(grants.list_grants)
+    get_grant = _Blocking(grants.get_grant)
+    grant_declarations = _Blocking(grants.grant_declarations)
+    give_grant = _Blocking(grants.give_grant)
+    extend_grant = _Blocking(grants.extend_grant)
+    revoke_grant = _Blocking(grants.revoke_grant)
+    end_run = _Blocking(grants.end_run)
 
     def close(self) -> None:
         self._driver.close()
@@ -123,6 +133,16 @@ class AsyncClient:
     answer_agent = _Awaited(agents.answer_agent)
     escalate_agent = _Awaited(agents.escalate_agent)
     end_agent = _Awaited(agents.end_agent)
+    request_grant = _Awaited(grants.request_grant)
+    await_grant = _Awaited(grants.await_grant)
+    check_grant = _Awaited(grants.check_grant)
+    list_grants = _Awaited(grants.list_grants)
+    get_grant = _Awaited(grants.get_grant)
+    grant_declarations = _Awaited(grants.grant_declarations)
+    give_grant = _Awaited(grants.give_grant)
+    extend_grant = _Awaited(grants.extend_grant)
+    revoke_grant = _Awaited(grants.revoke_grant)
+    end_run = _Awaited(grants.end_run)
 
     async def aclose(self) -> None:
         await self._driver.aclose()

@@ -48,6 +48,8 @@ class ResponseFields(TypedDict, total=False):
     answers: Sequence[GivenAnswer]
     confidence: float | None
     rationale: str | None
+    capabilities: Sequence[str] | None
+    life_hours: float | None
 
 
 class RequestFields(TypedDict, total=False):
@@ -95,8 +97,31 @@ class OpeningFields(RequestFields, total=False):
     supersedes: str | None
 
 
+class Remember(TypedDict):
+    key: str
+    for_ms: int
+
+
 class ApprovalFields(OpeningFields, GuardFields, total=False):
     actions: Sequence[Action] | None
+    capability: str | None
+    remember: Remember | None
+
+
+class GrantRequestFields(OpeningFields, total=False):
+    title: str | None
+    scope: str | None
+    life_hours: float | None
+    max_calls: int | None
+
+
+class CheckFields(TypedDict, total=False):
+    agent_id: str | None
+    session_id: str | None
+    run_id: str | None
+    ask: bool | None
+    scope: str | None
+    reason: str | None
 
 
 class QuestionFields(OpeningFields, total=False):
@@ -136,6 +161,7 @@ class AgentFields(TypedDict, total=False):
     addressee: str | None
     business: bool | None
     interactive: bool | None
+    subjects: Sequence[str] | None
     session_id: str | None
     run_id: str | None
     started_by: str | None

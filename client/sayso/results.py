@@ -207,6 +207,17 @@ class Request:
         return self.verdict == "approved"
 
     @property
+    def grant_id(self) -> str | None:
+        """The grant that its answer made or, for a remembered approval, that gave its answer."""
+        return (self.raw.get("outcome") or {}).get("grantId")
+
+    @property
+    def granted(self) -> tuple[str, ...]:
+        """The capabilities that a grant request was given."""
+        outcome = self.raw.get("outcome") or {}
+        return tuple(outcome.get("granted", {}).get("capabilities", ()))
+
+    @property
     def title(self) -> str:
         """Its title, or else its first question."""
         questions = self.payload.get("questions") or [{}]

@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 from gateway.api.agents import add_agent_routes
 from gateway.api.claims import add_claim_routes
 from gateway.api.events import add_event_routes
+from gateway.api.grants import add_grant_routes
 from gateway.api.health import add_health_routes
 from gateway.api.outside import add_outside_route
 from gateway.api.platforms import add_platform_route
@@ -33,6 +34,7 @@ def create_app(core: Core, surfaces: Mapping[str, Surface]) -> FastAPI:
     add_outside_route(api, core)
     add_claim_routes(api, core)
     add_agent_routes(api, core)
+    add_grant_routes(api, core)
     add_event_routes(api, core)
     add_health_routes(app, core, surfaces)
     for bot in core.config.bots:

@@ -63,7 +63,7 @@ class Api:
         operation: dict[str, Any] = {
             "security": list(security),
             "parameters": [
-                *_parameters("path", dict.fromkeys(re.findall(r"{(\w+)}", path), "")),
+                *_parameters("path", dict.fromkeys(re.findall(r"{(\w+)[:}]", path), "")),
                 *_parameters("query", query or {}),
                 *_parameters("header", headers or {}),
             ],

@@ -19,8 +19,10 @@ from gateway.services.chat.commands import chat_commands
 from gateway.services.chat.desk import ChatDesk
 from gateway.services.chat.in_flight import PostsInFlight
 from gateway.services.core import Core
+from gateway.services.grants.rating import Rating
 from gateway.services.retention import prune_closed
 from gateway.services.sign_in import SignIn
+from gateway.workers.admissions import Doorkeeper
 from gateway.workers.cards import CardCourier
 from gateway.workers.hook_fires import fire_hook
 from gateway.workers.nudges import Nudger
@@ -78,11 +80,15 @@ async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[None
         JobKind.HOOK: partial(fire_hook, core.hooks()),
         JobKind.CALLBACK: Callbacks(core, parts.webhooks),
         JobKind.QUESTION: OutsideQuestions(core, parts.webhooks),
+        JobKind.ADMISSION: Doorkeeper(core, parts.surfaces),
     }
+    rating = Rating(core)
+    await rating.follow_policy()
     outbox = OutboxWorker(core, handlers)
     await outbox.start()
     scheduler = Scheduler()
     scheduler.every(_SWEEP_SECONDS, partial(sweep_deadlines, core))
+    scheduler.every(_SWEEP_SECONDS, rating.follow_policy)
     scheduler.every(_SWEEP_SECONDS, outbox.wake_due)
     scheduler.every(LEASE.total_seconds() / 3, outbox.renew_leases)
     scheduler.every(_PRUNE_SECONDS, partial(prune_closed, core))

@@ -1,1 +1,1 @@
-"""Reading the brain directory: its manifest, roles and template overrides."""
+"""Reading the brain directory: its manifest, capability policy, roles and template overrides."""

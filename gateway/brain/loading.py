@@ -4,17 +4,19 @@ from collections.abc import Collection
 
 from gateway.brain.manifest import is_manifest, read_manifest
 from gateway.brain.overrides import override_name, read_override
+from gateway.brain.policy import is_policy, read_policy
 from gateway.brain.roles import RoleReader, role_name
 from gateway.files.last_good import LastGood
 from gateway.files.problems import Report
 from gateway.files.snapshot import Files, by_name
 from gateway.files.variables import Variables
 from gateway.model.brain import DEFAULT_ROLE, Brain, Manifest, Role
+from gateway.model.capabilities import Policy
 from gateway.model.settings import Config
 
 
 def is_brain_file(path: str) -> bool:
-    return bool(is_manifest(path) or role_name(path) or override_name(path))
+    return bool(is_manifest(path) or is_policy(path) or role_name(path) or override_name(path))
 
 
 def role_names(files: Files) -> Collection[str]:
@@ -29,6 +31,7 @@ class BrainLoader:
         self._config = config
         self._variables = variables
         self._manifests = LastGood[Manifest]()
+        self._policies = LastGood[Policy]()
         self._roles = LastGood[Role]()
         self._overrides = LastGood[str]()
 
@@ -38,11 +41,17 @@ class BrainLoader:
             lambda _, file, own_report: read_manifest(file, own_report),
             report,
         )
+        policies = self._policies.update(
+            by_name(files, lambda path: "policy" if is_policy(path) else None),
+            lambda _, file, own_report: read_policy(file, own_report),
+            report,
+        )
         reader = RoleReader(self._config, self._variables, role_names(files))
         roles = self._roles.update(by_name(files, role_name), reader.read, report)
         overrides = by_name(files, override_name)
         return Brain(
             manifest=manifests.get("manifest", Manifest()),
+            policy=policies.get("policy", Policy()),
             roles={DEFAULT_ROLE.name: DEFAULT_ROLE, **roles},
             templates=self._overrides.update(overrides, read_override, report),
         )

@@ -13,20 +13,13 @@ from gateway.files.saved import SavedFile
 from gateway.files.spelling import closest, respell
 from gateway.files.values import Value
 from gateway.files.variables import Variables
-from gateway.model.brain import (
-    DENY_AND_CANCEL,
-    READ_ALL,
-    REGISTER_CHILDREN,
-    REQUEST_APPROVALS,
-    Asking,
-    Role,
-)
+from gateway.model.brain import Asking, Role
+from gateway.model.capabilities import OUR_CAPABILITIES
 from gateway.model.reminders import MOST_REMINDERS
 from gateway.model.settings import Config
 
 _FILE_NAME = re.compile(r"(?:^|/)role-([^/]+)(?<!\.hook)\.md$", re.IGNORECASE)
 _KEYS = ("capabilities", "delegation", "promptFlags", "asking", "run", "webhook", "workdir", "env")
-_OUR_CAPABILITIES = (REQUEST_APPROVALS, REGISTER_CHILDREN, READ_ALL, DENY_AND_CANCEL)
 
 
 def role_name(path: str) -> str | None:
@@ -74,9 +67,9 @@ class RoleReader:
 def _read_capability(value: Value) -> str:
     """Other programs have capabilities of their own, so only a near miss of ours is suspect."""
     text = value.text()
-    if ours := respell(text, _OUR_CAPABILITIES):
+    if ours := respell(text, OUR_CAPABILITIES):
         return ours
-    if similar := closest(text, _OUR_CAPABILITIES, likeness=0.85):
+    if similar := closest(text, OUR_CAPABILITIES, likeness=0.85):
         value.warn(f"Sayso does not know the capability {value.shown}. Did you mean `{similar}`?")
     return text
 

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from gateway.kinds.grant_choices import life_in_words
 from gateway.model.cards import Aside, Block, Quoted, Span
 from gateway.model.requests import Closure, Status
 from gateway.model.responses import Responder, Verdict
+from gateway.model.terms import Granted
 from gateway.text.visible import prose, quotable, shorten
 from gateway.text.wording import Words
 
@@ -26,6 +28,7 @@ def outcome_line(closure: Closure, say: Words) -> str:
         by=shorten(quotable(closure.by_name or closure.by or ""), 60),
         by_agent=closure.outcome.responder is Responder.AGENT,
         timed_out=closure.outcome.timed_out,
+        part=closure.outcome.approved,
     )
 
 
@@ -35,7 +38,14 @@ def outcome_details(closure: Closure, timezone: ZoneInfo, say: Words) -> Iterato
         yield Quoted((Span(shorten(said, _LONGEST_QUOTE)),))
     if len(said) > _LONGEST_QUOTE:
         yield Aside(say("card.answer_shortened"))
+    if granted := closure.outcome.granted:
+        yield Aside(granted_line("grants.granted", granted, say))
     yield Aside(say("card.decided", at=moment(closure.at, timezone), surface=closure.surface))
+
+
+def granted_line(phrase: str, granted: Granted, say: Words) -> str:
+    names = shorten(", ".join(granted.capabilities), _LONGEST_QUOTE)
+    return say(phrase, capabilities=names, life=life_in_words(granted.life_hours))
 
 
 def _what_was_said(closure: Closure) -> str:
@@ -44,7 +54,9 @@ def _what_was_said(closure: Closure) -> str:
     outcome, response = closure.outcome, closure.response
     pressed = response is not None and response.action_id is not None
     # "Approve" under "Approved by ada" would say nothing new.
-    names_button = pressed and outcome.label != _PLAIN_LABELS.get(outcome.verdict)
+    names_button = (
+        pressed and not outcome.approved and outcome.label != _PLAIN_LABELS.get(outcome.verdict)
+    )
     note = response.note if response else None
     parts = (outcome.label if names_button else None, outcome.quote, note)
     return "\n".join(dict.fromkeys(filter(None, parts)))

@@ -24,7 +24,7 @@ def asked(request: Request, say: Words, styled: bool = True) -> Iterator[Block]:
         yield Code(operation)
         if operation != payload.operation:
             yield Aside(say("card.escapes"))
-    yield from KINDS[request.kind].content(payload)
+    yield from KINDS[request.kind].content(payload, say)
     if payload.revision:
         yield from revision_blocks(payload.revision, say)
 

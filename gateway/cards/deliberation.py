@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from gateway.cards.closing import granted_line
 from gateway.model.cards import Aside, Block, Quoted, Said, Span
 from gateway.model.deliberation import Advice, Vote
 from gateway.model.requests import Request
+from gateway.rules.joint_grants import granted_by_all
 from gateway.rules.stages import approvals_needed
 from gateway.rules.verdicts import read_response
 from gateway.rules.votes import approvers
@@ -53,5 +55,7 @@ def approvals_so_far(request: Request, say: Words) -> Iterator[Block]:
     if needed > 1:
         line = say("card.approvals", needed=needed, so_far=approvers(request))
         yield Said((Span(line, bold=True),))
+    if granted := granted_by_all(request):
+        yield Aside(granted_line("grants.so_far", granted, say))
     if request.rules.not_by:
         yield Aside(say("card.not_by", people=request.rules.not_by))

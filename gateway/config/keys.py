@@ -8,7 +8,7 @@ from gateway.config.secrets import Secrets
 from gateway.files.problems import Place
 from gateway.files.risks import read_risk
 from gateway.files.values import Value
-from gateway.model.brain import DENY_AND_CANCEL, READ_ALL
+from gateway.model.capabilities import DENY_AND_CANCEL, READ_ALL
 from gateway.model.settings import Key, Supervisor
 
 _ASKING_ONLY = ("role", "maxPending", "routes")

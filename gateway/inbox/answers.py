@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from gateway.api.bodies import explain
 from gateway.api.requests import Cancellation
 from gateway.inbox.forms import Form
+from gateway.kinds.grant_choices import lives_on_offer
 from gateway.model.bulk import BulkOrder
 from gateway.model.errors import InvalidResponseError
 from gateway.model.payload import Payload, Question
@@ -50,6 +51,17 @@ def _read_approval(payload: Payload, form: Form) -> dict[str, Any]:
     return {"actionId": _at(payload.actions or (), form.text("action")).id}
 
 
+def _read_grant_request(payload: Payload, form: Form) -> dict[str, Any]:
+    fields = _read_approval(payload, form)
+    if fields["actionId"] != "approve":
+        return fields
+    ticked = [_at(payload.capabilities or (), pick) for pick in form.all("capability")]
+    if not ticked:
+        raise InvalidResponseError("Tick at least one capability, or deny.", param="capabilities")
+    life_hours = _at(lives_on_offer(payload), form.text("life"))
+    return {**fields, "capabilities": ticked, "lifeHours": life_hours}
+
+
 def _read_questions(payload: Payload, form: Form) -> dict[str, Any]:
     questions = enumerate(payload.questions or ())
     return {"answers": [_read_question(question, step, form) for step, question in questions]}
@@ -71,6 +83,8 @@ def _read_question(question: Question, step: int, form: Form) -> dict[str, Any]:
 _READERS: Mapping[str, Callable[[Payload, Form], dict[str, Any]]] = {
     "approval": _read_approval,
     "question": _read_questions,
+    "grant_request": _read_grant_request,
+    "admission": _read_approval,
 }
 
 

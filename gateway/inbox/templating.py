@@ -15,7 +15,9 @@ from gateway.inbox.markdown import markdown_html
 from gateway.inbox.operation import change_lines, in_order, operation_lines
 from gateway.kinds import KINDS
 from gateway.kinds.approval import DEFAULT_ACTIONS, verdicts_by_action
+from gateway.kinds.grant_choices import life_in_words, lives_on_offer
 from gateway.model.wire import iso
+from gateway.rules.joint_grants import granted_by_all
 from gateway.rules.stages import last_resort
 from gateway.services.core import Core
 from gateway.services.sign_in import LINK_MINUTES
@@ -52,6 +54,9 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         remark_heading=partial(remark_heading, say=core.say),
         remark_text=partial(remark_text, say=core.say),
         verdicts=verdicts_by_action,
+        life=life_in_words,
+        granted_by_all=granted_by_all,
+        lives_on_offer=lives_on_offer,
     )
     templates.globals.update(
         base=base,

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 
+from gateway.kinds.admission import Admission
 from gateway.kinds.approval import Approval
 from gateway.kinds.base import Kind
+from gateway.kinds.grant_request import GrantRequest
 from gateway.kinds.question import Questions
 
-KINDS: Mapping[str, Kind] = {kind.name: kind for kind in (Approval(), Questions())}
+_ALL: tuple[Kind, ...] = (Approval(), Questions(), GrantRequest(), Admission())
+KINDS: Mapping[str, Kind] = {kind.name: kind for kind in _ALL}

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 from gateway.kinds.base import Choice, Controls, refuse_repeats
 from gateway.kinds.labels import APPROVES, DENIES, button_labels, fit_on_buttons
+from gateway.model.capabilities import REQUEST_APPROVALS
 from gateway.model.cards import Aside, Block, Quoted, Span, Style
+from gateway.model.effects import Effect, MintGrant
 from gateway.model.errors import InvalidInputError, InvalidResponseError
 from gateway.model.payload import Action, Payload
-from gateway.model.requests import Verb
+from gateway.model.requests import Closure, Request, Verb
 from gateway.model.responses import Draft, Outcome, Response, Verdict
 from gateway.model.risk import Risk
+from gateway.text import durations
 from gateway.text.visible import one_line
 from gateway.text.wording import Words
 
@@ -17,6 +20,8 @@ DEFAULT_ACTIONS = (
     Action(id="approve", label="Approve", style=Style.SUCCESS),
     Action(id="deny", label="Deny", style=Style.DANGER),
 )
+# The id of the gateway's own "Allow for 30 minutes", which approves too.
+REMEMBER = "approve_and_remember"
 
 _APPROVE_PICK_RANKING = (Style.SUCCESS, Style.PRIMARY, None, Style.MUTED)
 _MARKS = {Verdict.APPROVED: f"{APPROVES} ", Verdict.DENIED: f"{DENIES} "}
@@ -26,7 +31,7 @@ _VERBS = {Verdict.APPROVED: Verb.APPROVE, Verdict.DENIED: Verb.DENY, Verdict.ANS
 def approving_action(actions: Sequence[Action]) -> Action | None:
     """The one button that gives `approved`. "Keep" beside a red "Delete" is not one."""
     for style in _APPROVE_PICK_RANKING:
-        styled = [action for action in actions if action.style is style]
+        styled = [action for action in actions if action.style is style and action.id != REMEMBER]
         if len(styled) > 1:
             return None
         if styled:
@@ -45,9 +50,18 @@ def verdicts_by_action(actions: Sequence[Action]) -> dict[str, Verdict]:
     verdicts = dict.fromkeys((action.id for action in actions), Verdict.ANSWERED)
     if approving := approving_action(actions):
         verdicts[approving.id] = Verdict.APPROVED
+    if REMEMBER in verdicts:
+        verdicts[REMEMBER] = Verdict.APPROVED
     if denying := denying_action(actions):
         verdicts[denying.id] = Verdict.DENIED
     return verdicts
+
+
+def without_remember(payload: Payload) -> Payload:
+    if payload.remember is None:
+        return payload
+    actions = tuple(action for action in _actions(payload) if action.id != REMEMBER)
+    return payload.model_copy(update={"remember": None, "actions": actions})
 
 
 class Approval:
@@ -56,17 +70,27 @@ class Approval:
     default_risk = Risk.MODERATE
     blocks_by_default = False
     for_owners = True
+    takes_advice = True
+    askable = True
+    needs = REQUEST_APPROVALS
+    fields = frozenset({"actions", "capability", "remember"})
+    response_fields = frozenset[str]()
 
     def complete(self, payload: Payload) -> Payload:
         if not payload.title:
             raise InvalidInputError("An approval needs a title.", param="title")
-        if payload.questions:
-            raise InvalidInputError("An approval takes actions, not questions.", param="questions")
-        if not payload.actions:
-            return payload.model_copy(update={"actions": DEFAULT_ACTIONS})
-        refuse_repeats((action.id for action in payload.actions), "actions[{}].id")
-        refuse_repeats((action.label for action in payload.actions), "actions[{}].label")
-        return payload
+        actions = _actions(payload)
+        if any(action.id == REMEMBER for action in actions):
+            raise InvalidInputError(f"The id {REMEMBER} is the gateway's own.", param="actions")
+        if payload.remember:
+            if approving_action(actions) is None:
+                message = "remember needs a button that approves, and none of these actions does."
+                raise InvalidInputError(message, param="remember")
+            label = f"Allow for {durations.in_words(payload.remember.for_ms)}"
+            actions += (Action(id=REMEMBER, label=label),)
+        refuse_repeats((action.id for action in actions), "actions[{}].id")
+        refuse_repeats((action.label for action in actions), "actions[{}].label")
+        return payload.model_copy(update={"actions": actions})
 
     def allows(self, payload: Payload) -> tuple[Verb, ...]:
         given = set(verdicts_by_action(_actions(payload)).values())
@@ -85,12 +109,29 @@ class Approval:
         verdict = verdicts_by_action(actions)[action.id]
         return Outcome(verdict=verdict, label=action.label, quote=response.note or None)
 
-    def content(self, payload: Payload) -> tuple[Block, ...]:
+    def effects(self, request: Request, closure: Closure) -> tuple[Effect, ...]:
+        rules, remember = request.rules, request.payload.remember
+        if remember is None or closure.response is None or closure.response.action_id != REMEMBER:
+            return ()
+        mint = MintGrant(
+            subject=rules.credential,
+            key=rules.owner,
+            capabilities=(f"remember:{remember.key}",),
+            life_ms=remember.for_ms,
+            remembers=rules.remembers,
+        )
+        return (mint,)
+
+    def content(self, payload: Payload, say: Words) -> tuple[Block, ...]:
+        needed = tuple(
+            Aside(say("grants.needs", capability=name, description=declared.description or ""))
+            for name, declared in (payload.declared or {}).items()
+        )
         labels = [action.label for action in _actions(payload)]
         if fit_on_buttons(labels):
-            return ()
+            return needed
         lines = (f"{number}. {one_line(label)}" for number, label in enumerate(labels, 1))
-        return (Quoted((Span("\n".join(lines)),)),)
+        return (*needed, Quoted((Span("\n".join(lines)),)))
 
     def controls(self, payload: Payload, draft: Draft, person: str | None, say: Words) -> Controls:
         actions = _actions(payload)
@@ -100,11 +141,14 @@ class Approval:
             Choice(f"a{position}", _MARKS.get(verdicts[action.id], "") + label, action.style)
             for position, (action, label) in enumerate(zip(actions, labels, strict=True))
         )
-        if actions == DEFAULT_ACTIONS:
-            return Controls((), (choices,))
+        notes: tuple[Block, ...] = ()
+        if payload.remember:
+            notes = (Aside(say("grants.remembers", label=actions[-1].label)),)
+        if without_remember(payload).actions == DEFAULT_ACTIONS:
+            return Controls(notes, (choices,))
         given = verdicts.values()
         key = say("card.picks", approves=Verdict.APPROVED in given, denies=Verdict.DENIED in given)
-        return Controls((Aside(key),), (choices,))
+        return Controls((Aside(key), *notes), (choices,))
 
     def choose(self, payload: Payload, draft: Draft, code: str, say: Words) -> Response | None:
         ids = {f"a{position}": action.id for position, action in enumerate(_actions(payload))}

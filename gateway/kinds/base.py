@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from gateway.model.cards import Block, Style
+from gateway.model.effects import Effect
 from gateway.model.errors import InvalidInputError
 from gateway.model.payload import Payload
-from gateway.model.requests import Verb
+from gateway.model.requests import Closure, Request, Verb
 from gateway.model.responses import Draft, Outcome, Response
 from gateway.model.risk import Risk
 from gateway.text.wording import Words
@@ -52,6 +53,14 @@ class Kind(Protocol):
     default_risk: Risk
     blocks_by_default: bool
     for_owners: bool  # only an owner decides it, so no machine does, and no parent holds it
+    takes_advice: bool  # False: it passes over a route's tiers of machines
+    askable: bool  # False: only the gateway opens one
+    fields: frozenset[str]  # those that it takes, of the fields that not every kind does
+    response_fields: frozenset[str]  # the same, of an answer
+
+    @property
+    def needs(self) -> str | None:
+        """The capability that a model must hold to ask."""
 
     def complete(self, payload: Payload) -> Payload:
         """Fill in this kind's defaults, or raise `InvalidInputError`."""
@@ -62,7 +71,10 @@ class Kind(Protocol):
     def read(self, payload: Payload, response: Response) -> Outcome:
         """What a response other than a typed reply means, or `InvalidResponseError`."""
 
-    def content(self, payload: Payload) -> tuple[Block, ...]:
+    def effects(self, request: Request, closure: Closure) -> tuple[Effect, ...]:
+        """What closing it in this way brings about."""
+
+    def content(self, payload: Payload, say: Words) -> tuple[Block, ...]:
         """What the card shows after the title, message and operation, open or closed."""
 
     def controls(self, payload: Payload, draft: Draft, person: str | None, say: Words) -> Controls:

@@ -4,9 +4,10 @@ from gateway.kinds.answers import check_answer, in_words, labels_of
 from gateway.kinds.base import Choice, Controls, Progress, refuse_repeats
 from gateway.kinds.labels import TICKED, UNTICKED, button_labels, fit_on_buttons
 from gateway.model.cards import Block, Quoted, Said, Span, Style
+from gateway.model.effects import Effect
 from gateway.model.errors import InvalidInputError, InvalidResponseError
 from gateway.model.payload import Payload, Question
-from gateway.model.requests import Verb
+from gateway.model.requests import Closure, Request, Verb
 from gateway.model.responses import Answer, Draft, Outcome, Response, Verdict
 from gateway.model.risk import Risk
 from gateway.text.visible import one_line, prose, shorten
@@ -21,12 +22,15 @@ class Questions:
     default_risk = Risk.SAFE
     blocks_by_default = True
     for_owners = False
+    takes_advice = True
+    askable = True
+    needs = None
+    fields = frozenset({"questions"})
+    response_fields = frozenset[str]()
 
     def complete(self, payload: Payload) -> Payload:
         if not payload.questions:
             raise InvalidInputError("A question needs 1 to 4 questions.", param="questions")
-        if payload.actions:
-            raise InvalidInputError("A question takes options, not actions.", param="actions")
         questions = tuple(
             _completed(question, payload.allow_reply, f"questions[{position}]")
             for position, question in enumerate(payload.questions)
@@ -52,7 +56,10 @@ class Questions:
         label = said[0] if one_button else "Answered"
         return Outcome(verdict=Verdict.ANSWERED, label=label, quote=said[0])
 
-    def content(self, payload: Payload) -> tuple[Block, ...]:
+    def effects(self, request: Request, closure: Closure) -> tuple[Effect, ...]:
+        return ()
+
+    def content(self, payload: Payload, say: Words) -> tuple[Block, ...]:
         questions = _questions(payload)
         if len(questions) == 1:
             return (_quote(questions[0], ""),)

@@ -9,6 +9,7 @@ from gateway.model.settings import Key, Person, Supervisor
 
 API = "api"
 INBOX = "inbox"
+REMEMBERED = "remembered"
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,7 @@ class PersonActor:
     key: Key | None = None
     vouched_by: str | None = None  # the outside responder that says this person answered
     only_request: str | None = None  # a guest, let into the inbox by this request's private link
+    grant_id: str | None = None  # the grant that repeats their earlier answer, if they are absent
 
     @property
     def name(self) -> str:
@@ -37,6 +39,7 @@ class PersonActor:
 class KeyActor:
     key: Key
     role: Role
+    granted: frozenset[str] = frozenset()  # as for an agent, if a model holds the key
     surface = API
     responder = Responder.OTHER
 
@@ -45,7 +48,8 @@ class KeyActor:
         return f"key:{self.key.name}"
 
     def holds(self, capability: str) -> bool:
-        return capability in self.key.capabilities or self.role.holds(capability)
+        own = capability in self.key.capabilities or capability in self.granted
+        return own or self.role.holds(capability)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +57,7 @@ class AgentActor:
     agent: Agent
     role: Role
     key: Key | None  # the key behind its tree; a hook's agent has none
+    granted: frozenset[str] = frozenset()  # the gateway's own capabilities that grants give it
     surface = API
     responder = Responder.AGENT
 
@@ -61,7 +66,7 @@ class AgentActor:
         return f"agent:{self.agent.id}"
 
     def holds(self, capability: str) -> bool:
-        return self.role.holds(capability)
+        return capability in self.granted or self.role.holds(capability)
 
 
 @dataclass(frozen=True, slots=True)

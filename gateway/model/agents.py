@@ -1,7 +1,10 @@
 """Agents: models that hold a token, and the tree of who started whom."""
 
-from pydantic import StrictBool
+from typing import Annotated
 
+from pydantic import Field, StrictBool
+
+from gateway.model.subjects import Subject
 from gateway.model.wire import LongText, Maybe, Name, Time, Wire
 
 MOST_DEPTH = 32
@@ -19,6 +22,7 @@ class NewAgent(Wire):
     session_id: Name | None = None
     run_id: Name | None = None
     started_by: Name | None = None
+    subjects: Annotated[tuple[Subject, ...], Field(max_length=32)] = ()
 
 
 class Ancestor(Wire):
@@ -47,6 +51,7 @@ class Agent(Wire):
     run_id: Maybe[str] = None
     started_by: tuple[str, ...] = ()
     responds_to: Maybe[str] = None  # the request whose `hitl:responded` started it
+    subjects: tuple[str, ...] = ()  # those that its key added, whose grants it holds too
     ended_at: Maybe[Time] = None
 
     @property

@@ -10,6 +10,7 @@ from gateway.model.payload import Wording
 from gateway.model.reminders import MOST_REMINDERS
 from gateway.model.responses import Response
 from gateway.model.risk import Risk
+from gateway.model.terms import Remember
 from gateway.model.wire import Label, Maybe, Name, Title, Wire, is_stored, text_limit
 
 MOST_METADATA_BYTES = 64 * 1024
@@ -65,6 +66,7 @@ class Ask(Wording):
     claim_within_ms: _Milliseconds | None = None
     remind_every_ms: _Milliseconds | None = None
     max_reminders: Annotated[StrictInt, Field(ge=0, le=MOST_REMINDERS)] | None = None
+    remember: Remember | None = None
 
     @field_validator("metadata")
     @classmethod

@@ -4,15 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gateway.model.capabilities import (
+    DENY_AND_CANCEL,
+    GOVERN,
+    READ_ALL,
+    REGISTER_CHILDREN,
+    REQUEST_APPROVALS,
+    Policy,
+)
 from gateway.model.risk import Risk
 
-REQUEST_APPROVALS = "hitl:request"
-REGISTER_CHILDREN = "agent:execute"
-READ_ALL = "hitl:read"
-DENY_AND_CANCEL = "hitl:write"
-
-# These reach other askers' requests, so they must be granted by name.
-_NOT_IN_WILDCARD = frozenset({READ_ALL, DENY_AND_CANCEL})
+# These reach other askers' requests and grants, so they must be granted by name.
+_NOT_IN_WILDCARD = frozenset({READ_ALL, DENY_AND_CANCEL, GOVERN})
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ DEFAULT_ROLE = Role("default", capabilities=frozenset({REQUEST_APPROVALS, REGIST
 @dataclass(frozen=True)
 class Brain:
     manifest: Manifest = Manifest()
+    policy: Policy = field(default_factory=Policy)
     # Always holds `default`, which a role file may replace.
     roles: Mapping[str, Role] = field(default_factory=lambda: {"default": DEFAULT_ROLE})
     # The source of each file under `templates/`, by its path there, such as `cards/footer.j2`.

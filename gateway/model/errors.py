@@ -92,6 +92,14 @@ class AlreadyVotedError(SaysoError):
     code, status = "already_voted", 409
 
 
+class GrantConflictError(SaysoError):
+    code, status = "grant_conflict", 409
+
+
+class RunEndedError(SaysoError):
+    code, status = "run_ended", 409
+
+
 class TooLargeError(SaysoError):
     code, status = "too_large", 413
 
@@ -102,6 +110,10 @@ class InvalidInputError(SaysoError):
 
 class InvalidResponseError(SaysoError):
     code, status = "input_response_invalid", 422
+
+
+class NothingInCommonError(InvalidResponseError, TurnedAwayError):
+    """An owner approved none of the capabilities that those before them did."""
 
 
 class RateLimitedError(SaysoError):

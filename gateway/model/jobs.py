@@ -13,6 +13,7 @@ class JobKind(StrEnum):
     HOOK = "hook"
     CALLBACK = "callback"
     QUESTION = "question"  # to an outside responder
+    ADMISSION = "admission"
 
 
 class Priority(IntEnum):
@@ -20,13 +21,14 @@ class Priority(IntEnum):
     NORMAL = 1
     DETACHED_CARD = 2
     NUDGE = 3
+    AFTER_CARDS = 4
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
     id: str  # the delivery id: the same on every attempt
     kind: JobKind
-    target: str  # a copy's id, a hook's name or a webhook's name
+    target: str  # a copy's id, a hook's name, a webhook's name or a chat
     lane: str  # jobs of one lane start in order, and hold up no other lane
     request_id: str
     created_at: datetime

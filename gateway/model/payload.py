@@ -4,8 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StrictBool
 
+from gateway.model.capabilities import CapabilityName, Declaration
 from gateway.model.cards import Style
 from gateway.model.revisions import Revision
+from gateway.model.subjects import Subject
+from gateway.model.terms import Calls, Capabilities, GrantTerms, Hours, Remember
 from gateway.model.wire import Label, LongText, Maybe, Name, Remark, Title, Wire, text_limit
 
 MOST_CHOICES = 50
@@ -50,6 +53,12 @@ class Wording(Wire):
     tags: Annotated[tuple[Name, ...], Field(max_length=32)] = ()
     metadata: dict[str, Any] = Field(default_factory=dict)
     on_reply: Maybe[Literal["conversation"]] = None
+    capability: Maybe[CapabilityName] = None
+    capabilities: Maybe[Capabilities] = None
+    reason: Maybe[Remark] = None
+    scope: Maybe[Subject] = None
+    life_hours: Maybe[Hours] = None
+    max_calls: Maybe[Calls] = None
 
 
 class Payload(Wording):
@@ -57,6 +66,18 @@ class Payload(Wording):
 
     hidden_characters: Maybe[int] = None  # how much of `operation` was redacted
     revision: Maybe[Revision] = None
+    remember: Maybe[Remember] = None
+    declared: Maybe[dict[str, Declaration]] = None  # the policy on each capability that it names
+
+    @property
+    def named_capabilities(self) -> tuple[str, ...]:
+        return (self.capability,) if self.capability else self.capabilities or ()
+
+    @property
+    def grant_terms(self) -> GrantTerms | None:
+        if self.scope is None or self.life_hours is None:
+            return None
+        return GrantTerms(scope=self.scope, life_hours=self.life_hours, max_calls=self.max_calls)
 
     @property
     def headline(self) -> str:

@@ -92,6 +92,8 @@ class Rules(Wire):
     operation_digest: str = ""  # keyed, and taken before redaction
     claim_within_ms: Maybe[int] = None
     cadence: Maybe[Cadence] = None  # of its reminders
+    least_risk: Maybe[Risk] = None  # set if `risk` follows the capability policy while pending
+    remembers: Maybe[str] = None  # a keyed digest, the same for approvals that count as one
 
     @property
     def first_tier(self) -> int:

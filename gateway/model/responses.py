@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from gateway.model.payload import MOST_CHOICES
+from gateway.model.terms import MOST_CAPABILITIES, Granted, Hours, Share
 from gateway.model.wire import LongText, Maybe, Remark, Wire
 
 
@@ -51,6 +52,8 @@ class Response(Wire):
     data: Maybe[dict[str, Any]] = None
     confidence: Maybe[Annotated[float, Field(ge=0, le=1, strict=True)]] = None
     rationale: Maybe[Remark] = None
+    capabilities: Maybe[Annotated[tuple[str, ...], Field(max_length=MOST_CAPABILITIES)]] = None
+    life_hours: Maybe[Hours] = None
 
 
 class Draft(Wire):
@@ -58,6 +61,8 @@ class Draft(Wire):
 
     answers: tuple[Answer, ...] = ()
     ticked: tuple[str, ...] = ()
+    withheld: tuple[str, ...] = ()  # the capabilities that they unticked
+    life_hours: Maybe[Hours] = None
 
     @property
     def step(self) -> int:
@@ -70,3 +75,6 @@ class Outcome(Wire):
     quote: str | None = None
     responder: Responder | None = None  # None: the gateway closed it
     timed_out: bool = False
+    approved: Maybe[Share] = None  # of a grant request that was approved in part
+    granted: Maybe[Granted] = None
+    grant_id: Maybe[str] = None  # the grant that this answer made, or that gave this answer

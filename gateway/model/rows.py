@@ -10,6 +10,7 @@ from gateway.model.requests import Context, DeliveryState, Status, Verb
 from gateway.model.responses import Outcome, Response
 from gateway.model.risk import Risk
 from gateway.model.sequels import Claim, Result
+from gateway.model.terms import GrantTerms
 from gateway.model.wire import Maybe, Time, Wire
 
 
@@ -51,7 +52,7 @@ class Row(Wire):
     result: Result | None
     supersedes: str | None
     superseded_by: str | None
-    grant_terms: dict[str, Any] | None = None
+    grant_terms: GrantTerms | None
 
 
 class CopyRow(Wire):

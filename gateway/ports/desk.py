@@ -53,6 +53,16 @@ class Command:
 
 
 @dataclass(frozen=True, slots=True)
+class Addition:
+    """Someone added the bot to a group or channel."""
+
+    update_id: str
+    user: str | None  # None when the platform hides who did
+    chat: Chat
+    title: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Prompt:
     """A dialog with one text field."""
 
@@ -99,6 +109,9 @@ class Desk(Protocol):
 
     async def chat_opened(self, chat: Chat) -> None:
         """The bot may now write in this chat, so cards that it refused are tried again."""
+
+    async def bot_added(self, addition: Addition) -> None:
+        """Unless an owner did it, an owner is asked whether the bot may stay."""
 
     async def open_threads(self, bot: str) -> Sequence[OpenThread]:
         """Where to look for replies that were written while the bot was not listening."""

@@ -70,6 +70,9 @@ class Surface(Protocol):
 
     async def attach(self, chat: Chat, attachment: Attachment) -> None: ...
 
+    async def leave(self, chat: Chat) -> None:
+        """Take the bot out of a group or channel. It is no error if it is out already."""
+
 
 @dataclass(frozen=True)
 class Platform:

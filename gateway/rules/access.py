@@ -13,7 +13,7 @@ from gateway.model.actors import (
     reaches_session,
 )
 from gateway.model.agents import Agent
-from gateway.model.brain import DENY_AND_CANCEL, READ_ALL
+from gateway.model.capabilities import DENY_AND_CANCEL, READ_ALL
 from gateway.model.requests import Request, Verb
 from gateway.model.routes import ADDRESSEE, OWNERS, Audience
 from gateway.rules.panels import Panel, current_panel

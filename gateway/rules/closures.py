@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from gateway.model.actors import Actor, AgentActor
+from gateway.model.actors import Actor, AgentActor, PersonActor
 from gateway.model.requests import Closure, Request, Status
 from gateway.model.responses import Outcome, Response, Verdict
 from gateway.rules.verdicts import read_response
@@ -38,10 +38,11 @@ def by_timeout(request: Request, now: datetime) -> Closure:
 def _by_actor(
     status: Status, outcome: Outcome, actor: Actor, now: datetime, response: Response | None = None
 ) -> Closure:
+    grant_id = actor.grant_id if isinstance(actor, PersonActor) else None
     return Closure(
         status=status,
         at=now,
-        outcome=outcome.model_copy(update={"responder": actor.responder}),
+        outcome=outcome.model_copy(update={"responder": actor.responder, "grant_id": grant_id}),
         response=response,
         by=actor.name,
         by_name=actor.agent.name if isinstance(actor, AgentActor) else None,

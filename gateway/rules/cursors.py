@@ -1,13 +1,11 @@
 """Cursors: a place in one sort. They are signed, so a damaged one is refused, not misread."""
 
-import hashlib
 import hmac
 import re
 import struct
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from dataclasses import dataclass, field
 
-from gateway.model.brain import Brain
 from gateway.model.errors import InvalidInputError
 from gateway.model.queue import Position, Sort
 
@@ -15,11 +13,6 @@ _BODY = struct.Struct(">Bqq6s")  # the sort, the position, the start of the poli
 _SIGNATURE_BYTES = 10
 _SHAPE = re.compile(r"[A-Za-z0-9_-]{44}")
 _SORTS = tuple(Sort)
-
-
-def capability_policy_digest(brain: Brain) -> bytes:
-    """Changes whenever a capability's risk does. A brain has no capability policy so far."""
-    return hashlib.sha256().digest()
 
 
 @dataclass(frozen=True, slots=True)

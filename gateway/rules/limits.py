@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 from gateway.kinds import KINDS
 from gateway.model.actors import AgentActor, Asker, KeyActor
 from gateway.model.asks import FIELDS_FOR_MODELS, Ask
-from gateway.model.brain import REQUEST_APPROVALS, Brain, Role
+from gateway.model.brain import Brain, Role
 from gateway.model.errors import InvalidInputError, NotOfferedError, RateLimitedError
 from gateway.model.wire import Wire
 
@@ -47,11 +47,12 @@ def refuse_fields_outside(sent: Wire, allowed: Collection[str], asker: Asker) ->
 
 def check_model_ask(ask: Ask, asker: Asker) -> None:
     refuse_fields_outside(ask, FIELDS_FOR_MODELS, asker)
-    role = asker.role
-    if KINDS[ask.kind].for_owners:
-        if not asker.holds(REQUEST_APPROVALS):
+    role, kind = asker.role, KINDS[ask.kind]
+    if kind.for_owners:
+        if kind.needs and not asker.holds(kind.needs):
             raise NotOfferedError(
-                f"The role {role.name} may not ask for approvals: it lacks {REQUEST_APPROVALS}."
+                f"The role {role.name} may not ask for approvals: it lacks {kind.needs}. "
+                "Ask for that with a grant_request."
             )
     elif isinstance(asker, AgentActor) and not asker.agent.interactive:
         raise NotOfferedError("This agent is not interactive, so it may not ask questions.")

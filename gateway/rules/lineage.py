@@ -4,9 +4,11 @@ from datetime import datetime
 
 from gateway.model.actors import AgentActor, Asker, KeyActor, is_model
 from gateway.model.agents import MOST_DEPTH, Agent, Ancestor, NewAgent
-from gateway.model.brain import DEFAULT_ROLE, REGISTER_CHILDREN, Brain
+from gateway.model.brain import DEFAULT_ROLE, Brain
+from gateway.model.capabilities import REGISTER_CHILDREN
 from gateway.model.errors import InvalidInputError, NotOfferedError
 from gateway.model.settings import Config
+from gateway.rules.holders import check_added_subjects
 from gateway.rules.limits import refuse_fields_outside
 from gateway.rules.whereabouts import resolve_whereabouts
 
@@ -26,6 +28,7 @@ def new_agent(
     if role not in brain.roles:
         known = ", ".join(sorted(brain.roles))
         raise InvalidInputError(f"There is no role {role!r}. The roles are: {known}.", param="role")
+    check_added_subjects(sent.subjects)
     where = resolve_whereabouts(sent, parent, asker, config)
     inherits_interactive = parent.interactive if parent else True
     agent = Agent(
@@ -43,6 +46,7 @@ def new_agent(
         session_id=where.session_id,
         run_id=where.run_id,
         started_by=where.started_by,
+        subjects=tuple(dict.fromkeys((*(parent.subjects if parent else ()), *sent.subjects))),
     )
     if parent:
         return _as_child(agent, parent)

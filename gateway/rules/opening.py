@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from gateway.kinds import KINDS
+from gateway.kinds.fields import check_ask_fields
 from gateway.model.actors import AgentActor, Asker, is_model
 from gateway.model.agents import Agent
 from gateway.model.asks import Ask
@@ -16,6 +17,8 @@ from gateway.model.responses import Verdict
 from gateway.model.risk import Risk, strictest
 from gateway.model.settings import Config
 from gateway.rules import routing
+from gateway.rules.capability_asks import with_terms
+from gateway.rules.holders import holder_of
 from gateway.rules.limits import check_model_ask, role_chain, role_named
 from gateway.rules.reminders import cadence_of
 from gateway.rules.stages import check_reachable
@@ -26,8 +29,8 @@ from gateway.text.visible import shorten
 
 _FREE_TEXT = frozenset(
     {*Wording.model_fields, "default_response", "consequence", "links"}
-    | {"producer", "feature", "entity"}
-)
+    | {"producer", "feature", "entity", "remember"}
+) - {"capability", "capabilities", "scope"}
 _TASK_EXCERPT = 200
 _MS_PER_HOUR = 3_600_000
 
@@ -43,17 +46,21 @@ class Opener:
     redactor: Redactor
 
     def open(self, request_id: str, sent: Ask, now: datetime) -> Request:
-        if sent.kind not in KINDS:
-            raise InvalidInputError(f"kind must be one of: {', '.join(KINDS)}.", param="kind")
+        check_ask_fields(sent)
         if is_model(self.asker):
             check_model_ask(sent, self.asker)
         ask, hidden = self._redacted(sent)
         wording = {name: getattr(ask, name) for name in Wording.model_fields}
-        payload = Payload.model_construct(**wording, hidden_characters=hidden or None)
+        payload = Payload.model_construct(
+            **wording, remember=ask.remember, hidden_characters=hidden or None
+        )
         payload = KINDS[ask.kind].complete(payload)
         where = resolve_whereabouts(ask, self.agent, self.asker, self.config)
         context = self._context(ask, where)
         lifetime_ms = self._lifetime_ms(ask, context.blocking)
+        if payload.capabilities:
+            holder = holder_of(self.asker, self.agent, ask.agent_id, ask.session_id, ask.run_id)
+            payload = with_terms(payload, self.asker, holder, self.brain)
         request = Request(
             id=request_id,
             kind=ask.kind,
@@ -107,7 +114,7 @@ class Opener:
         self, ask: Ask, payload: Payload, where: Whereabouts, lifetime_ms: int | None
     ) -> Rules:
         kind = KINDS[ask.kind]
-        risk = ask.risk or kind.default_risk
+        risk = ask.risk or (Risk.SAFE if ask.capability else kind.default_risk)
         if is_model(self.asker):
             floors = (role.asking.risk_floor for role in role_chain(self.asker, self.brain))
             risk = strictest(risk, *floors)

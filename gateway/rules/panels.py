@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gateway.kinds import KINDS
 from gateway.model.deliberation import Advice
 from gateway.model.requests import Request
 from gateway.model.routes import (
@@ -62,6 +63,8 @@ class Panel:
     def is_empty(self, config: Config) -> bool:
         if self.stage.audience is Audience.PARENT or self.has_people(config):
             return False
+        if not KINDS[self.request.kind].takes_advice:
+            return True
         # Machines that cannot vote at all can still advise. Too few to agree can do nothing.
         return not self.machines() or 0 < len(self.voters()) < self.votes_needed()
 

@@ -9,20 +9,15 @@ _NUL = "\N{EN QUAD}"  # PostgreSQL cannot store a NUL, and SQLite's LIKE stops a
 _BETWEEN_FIELDS = "\N{EM QUAD}"
 
 
-def capabilities_of(request: Request) -> tuple[str, ...]:
-    """The capabilities that a request names. Approvals and questions name none."""
-    return ()
-
-
 def search_text(request: Request) -> str:
     """Everything that `q` looks in. No match can run from one field into the next."""
     payload, context = request.payload, request.context
-    fields = [payload.title, payload.message, payload.operation]
+    fields = [payload.title, payload.message, payload.operation, payload.reason]
     for question in payload.questions or ():
         fields += [question.header, question.question]
         for option in question.options or ():
             fields += [option.label, option.description]
-    fields += capabilities_of(request)
+    fields += payload.named_capabilities
     # An agent that was never registered has no name but the id that its key gave.
     fields += [context.agent_name or context.agent_id, context.run_id]
     fields += [link.title for link in context.links or ()]

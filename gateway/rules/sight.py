@@ -8,7 +8,7 @@ from gateway.model.actors import (
     SupervisorActor,
     session_globs,
 )
-from gateway.model.brain import READ_ALL
+from gateway.model.capabilities import READ_ALL
 from gateway.model.queue import Sight
 
 

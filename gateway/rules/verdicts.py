@@ -1,12 +1,18 @@
 """What an answer means."""
 
 from gateway.kinds import KINDS
+from gateway.kinds.fields import check_response_fields
 from gateway.model.errors import InvalidResponseError
 from gateway.model.payload import Payload
 from gateway.model.requests import Request, Verb
 from gateway.model.responses import Outcome, Response, Verdict
 
-_VERBS = {Verdict.APPROVED: Verb.APPROVE, Verdict.DENIED: Verb.DENY, Verdict.REPLIED: Verb.REPLY}
+_VERBS = {
+    Verdict.APPROVED: Verb.APPROVE,
+    Verdict.APPROVED_PART: Verb.APPROVE,
+    Verdict.DENIED: Verb.DENY,
+    Verdict.REPLIED: Verb.REPLY,
+}
 
 
 def read_response(kind: str, payload: Payload, response: Response) -> Outcome:
@@ -15,6 +21,7 @@ def read_response(kind: str, payload: Payload, response: Response) -> Outcome:
         raise InvalidResponseError("Give exactly one of actionId, customReply and answers.")
     if response.data is not None and response.action_id is None:
         raise InvalidResponseError("data goes only with an actionId.", param="data")
+    check_response_fields(KINDS[kind], response)
     if response.custom_reply is None:
         return KINDS[kind].read(payload, response)
     if not payload.allow_reply:
@@ -49,4 +56,5 @@ def allows(request: Request) -> tuple[Verb, ...]:
 
 def is_bulkable(request: Request) -> bool:
     """Deciding in bulk is deciding unread, which an operation with hidden parts does not allow."""
-    return Verb.APPROVE in allows(request) and not request.payload.hidden_characters
+    askable = KINDS[request.kind].askable
+    return askable and Verb.APPROVE in allows(request) and not request.payload.hidden_characters

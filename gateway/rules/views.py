@@ -101,6 +101,7 @@ def _row_fields(request: Request) -> dict[str, Any]:
         "result": request.sequel.result,
         "supersedes": request.payload.revision.supersedes if request.payload.revision else None,
         "superseded_by": request.sequel.superseded_by,
+        "grant_terms": request.payload.grant_terms,
     }
 
 

@@ -18,6 +18,8 @@ from gateway.rules.stages import approvals_needed
 
 _APPROVING = (Verdict.APPROVED, Verdict.APPROVED_PART)
 _COMMENTARY = {"note", "confidence", "rationale"}
+# Approvals of one grant request add up even if these differ: the grant is what they share.
+_TERMS = {"capabilities", "life_hours"}
 
 
 class Standing(Enum):
@@ -98,6 +100,7 @@ def _weigh_approval(request: Request, vote: Vote, config: Config) -> Weighed:
     owners = {person.name for person in config.people if person.owner}
     substance = _substance(vote.response)
     votes = tuple(v for v in said.votes if v.by in owners and _substance(v.response) == substance)
+    votes = tuple(v for v in votes if v.by != vote.by or _terms(v) == _terms(vote))
     cleared = (*said.cleared, *(earlier for earlier in said.votes if earlier not in votes))
     if all(earlier.by != vote.by for earlier in votes):
         votes = (*votes, vote)
@@ -131,7 +134,7 @@ def _weigh_vote(request: Request, remark: Vote | Advice, config: Config) -> Weig
 
 def _substance(response: Response) -> str:
     """What two answers must share to agree: not the order of ticks, or the case of text."""
-    fields = response.model_dump(mode="json", by_alias=False, exclude=_COMMENTARY)
+    fields = response.model_dump(mode="json", by_alias=False, exclude=_COMMENTARY | _TERMS)
     if response.custom_reply is not None:
         fields["custom_reply"] = _plain(response.custom_reply)
     if response.answers is not None:
@@ -139,6 +142,10 @@ def _substance(response: Response) -> str:
             [sorted(a.selected or ()), _plain(a.text or "")] for a in response.answers
         ]
     return json.dumps(fields, sort_keys=True)
+
+
+def _terms(vote: Vote) -> dict[str, Any]:
+    return vote.response.model_dump(include=_TERMS)
 
 
 def _plain(text: str) -> str:

@@ -31,10 +31,7 @@ def resolve_whereabouts(
     chat = _resolved(config.resolve_chat, sent.chat, "chat")
     addressee = _resolved(config.resolve_person, sent.addressee, "addressee")
     session_id = sent.session_id or inherited.session_id
-    if not reaches_session(asker, session_id):
-        globs = ", ".join(session_globs(asker) or ())
-        message = f"This key is limited to the sessions {globs}. Give a sessionId that matches."
-        raise ForbiddenError(message, Rule.SCOPE)
+    check_session(asker, session_id)
     return Whereabouts(
         chat=str(chat) if chat else inherited.chat,
         addressee=addressee.name if addressee else inherited.addressee,
@@ -53,6 +50,13 @@ def _starter(name: str | None, config: Config) -> tuple[str, ...]:
         message = "startedBy must name a supervisor key of the config."
         raise InvalidInputError(message, param="startedBy")
     return (key.name,)
+
+
+def check_session(asker: Asker, session_id: str | None) -> None:
+    if not reaches_session(asker, session_id):
+        globs = ", ".join(session_globs(asker) or ())
+        message = f"This key is limited to the sessions {globs}. Give a sessionId that matches."
+        raise ForbiddenError(message, Rule.SCOPE)
 
 
 def _resolved(resolve: Callable[[str], T], reference: str | None, param: str) -> T | None:

@@ -3,6 +3,7 @@
 from gateway.model import clock
 from gateway.model.actors import Actor, AgentActor, Asker
 from gateway.model.agents import Agent, NewAgent
+from gateway.model.capabilities import REGISTER_CHILDREN
 from gateway.model.errors import InvalidInputError, NotFoundError
 from gateway.model.events import StepType
 from gateway.model.routes import Audience
@@ -15,6 +16,7 @@ from gateway.services import lifecycle
 from gateway.services.asking import as_asker, check_still_running
 from gateway.services.core import Core
 from gateway.services.credentials import HOOK_OWNER_PREFIX
+from gateway.services.grants.spending import exercise
 from gateway.services.ledger import Ledger
 from gateway.services.signals import tree_topic
 from gateway.store.tx import Tx
@@ -50,6 +52,7 @@ class Agents:
                 ledger.brain,
                 ledger.now,
             )
+            exercise(ledger, asker, REGISTER_CHILDREN)
             return _admit(ledger, agent)
 
         return await self._core.transact(register)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from functools import partial
 
 from gateway.kinds import KINDS
 from gateway.model import clock
@@ -20,10 +21,15 @@ from gateway.model.routes import Audience
 from gateway.model.settings import Key
 from gateway.model.tokens import AGENT_ID_PREFIX, REQUEST_ID_PREFIX, new_id
 from gateway.rules.access import Rule, reaches_agent
+from gateway.rules.capability_asks import rated
 from gateway.rules.limits import TreeUsage, check_tree_usage, role_chain
 from gateway.rules.opening import Opener
-from gateway.services import lifecycle, revising
+from gateway.rules.remembering import with_likeness
+from gateway.services import deciding, lifecycle, revising
 from gateway.services.core import Core
+from gateway.services.grants.minting import refuse_ended_run
+from gateway.services.grants.remembering import recall
+from gateway.services.grants.spending import exercise
 from gateway.services.ledger import Ledger
 from gateway.store.requests import Idempotency
 
@@ -54,25 +60,30 @@ class Asking:
 
     async def open(self, actor: Actor, ask: Ask, idempotency_key: str | None = None) -> Opened:
         core, asker = self._core, as_asker(actor)
-        agent = await self._agent_behind(asker, ask)
-        opener = Opener(asker, agent, core.config, core.brain(), core.redactor)
-        request = opener.open(new_id(REQUEST_ID_PREFIX), ask, clock.now())
-        request = _bound_to(request, core.operation_digest(ask.operation))
+        request = self.prepare(asker, await self.agent_behind(asker, ask.agent_id), ask)
         if ask.supersedes is not None:
             request = await revising.as_revision(core, asker, request, ask.supersedes)
         idempotency = None
         if idempotency_key is not None:
             idempotency = Idempotency(idempotency_key, self._fingerprint(ask))
-        return await core.transact(lambda ledger: _open(ledger, request, asker, idempotency))
+        return await core.transact(lambda ledger: open_request(ledger, request, asker, idempotency))
 
-    async def _agent_behind(self, asker: Asker, ask: Ask) -> Agent | None:
+    def prepare(self, asker: Asker, agent: Agent | None, ask: Ask) -> Request:
+        """The request, checked and with its rules resolved, for `open_request` to store."""
+        core = self._core
+        opener = Opener(asker, agent, core.config, core.brain(), core.redactor)
+        request = opener.open(new_id(REQUEST_ID_PREFIX), ask, clock.now())
+        request = _bound_to(request, core.operation_digest(ask.operation))
+        request = with_likeness(request, ask, partial(core.digest, "remember"))
+        return rated(request, opener.brain.policy)
+
+    async def agent_behind(self, asker: Asker, agent_id: str | None) -> Agent | None:
         """A key may ask for one of its agents. Any other `agentId` is only a label."""
         if isinstance(asker, AgentActor):
             return asker.agent
-        agent_id = ask.agent_id
         if agent_id is None or not agent_id.startswith(AGENT_ID_PREFIX):
             return None
-        agent = await self._core.store.read(lambda tx: tx.agents.get(agent_id))
+        agent = await self._core.store.glance(lambda tx: tx.agents.get(agent_id))
         if agent is None or not reaches_agent(agent, asker):
             raise InvalidInputError(f"This key has no agent {agent_id}.", param="agentId")
         return agent
@@ -87,7 +98,7 @@ def _bound_to(request: Request, operation_digest: str) -> Request:
     return replace(request, rules=rules)
 
 
-def _open(
+def open_request(
     ledger: Ledger, request: Request, asker: Asker, idempotency: Idempotency | None
 ) -> Opened:
     tree = request.rules.tree
@@ -101,11 +112,25 @@ def _open(
     request = revising.retire_older(ledger, request, asker)
     if tree and is_model(asker):
         check_tree_usage(request.kind, role_chain(asker, ledger.brain), _usage(ledger, tree))
+    exercise(ledger, asker, KINDS[request.kind].needs)
+    refuse_ended_run(ledger, request.payload.scope, request.rules.owner)
     _count_one_more(ledger, request.rules.owner, asker.key)
     request = _with_starters_of_its_run(ledger, request)
     if request.audience is Audience.PARENT and _parent_has_ended(ledger, request):
         request = replace(request, stage=request.stage + 1)
-    return Opened(lifecycle.begin(ledger, request, asker, idempotency), created=True)
+    request = rated(request, ledger.brain.policy)  # it may have been reloaded on the way here
+    return Opened(_begin(ledger, request, asker, idempotency), created=True)
+
+
+def _begin(
+    ledger: Ledger, request: Request, asker: Asker, idempotency: Idempotency | None
+) -> Request:
+    remembered = recall(ledger, request)
+    if remembered is None:
+        return lifecycle.begin(ledger, request, asker, idempotency)
+    # It closes in this transaction, so its card is never sent.
+    request = lifecycle.begin(ledger, replace(request, stage=remembered.stage), asker, idempotency)
+    return deciding.answer(ledger, request, remembered.actor, remembered.response)
 
 
 def _repeated(ledger: Ledger, asker: Asker, idempotency: Idempotency) -> Request | None:

@@ -1,12 +1,27 @@
 """Who holds a bearer token."""
 
-from gateway.model.actors import API, Actor, AgentActor, KeyActor, PersonActor, SupervisorActor
+from dataclasses import replace
+from functools import partial
+
+from gateway.model import clock
+from gateway.model.actors import (
+    API,
+    Actor,
+    AgentActor,
+    Asker,
+    KeyActor,
+    PersonActor,
+    SupervisorActor,
+)
 from gateway.model.agents import Agent
+from gateway.model.capabilities import OUR_CAPABILITIES
 from gateway.model.errors import UnauthorizedError
 from gateway.model.settings import Key
 from gateway.model.tokens import TOKEN_PREFIX, hash_token
+from gateway.rules.holders import holder_of
 from gateway.rules.limits import role_named
 from gateway.services.core import Core
+from gateway.store.tx import Tx
 
 HOOK_OWNER_PREFIX = "hook:"
 
@@ -20,11 +35,14 @@ class Credentials:
     async def authenticate(self, token: str) -> Actor:
         token_hash = hash_token(token)
         if key := self._keys.get(token_hash):
-            return self._holder_of(key)
+            actor = self._holder_of(key)
+            if isinstance(actor, KeyActor) and key.model:
+                return await self._core.store.glance(partial(_with_grants, actor))
+            return actor
         if token.startswith(TOKEN_PREFIX):
-            agent = await self._core.store.glance(lambda tx: tx.agents.holding(token_hash))
+            agent = await self._core.store.glance(partial(self._agent_holding, token_hash))
             if agent:
-                return self._as_actor(agent)
+                return agent
         raise UnauthorizedError(
             "That token is not one of this gateway's keys, or belongs to an agent that has ended."
         )
@@ -36,8 +54,17 @@ class Credentials:
             return SupervisorActor(key, key.supervisor)
         return KeyActor(key, role_named(self._core.brain(), key.role))
 
+    def _agent_holding(self, token_hash: str, tx: Tx) -> Asker | None:
+        agent = tx.agents.holding(token_hash)
+        return _with_grants(self._as_actor(agent), tx) if agent else None
+
     def _as_actor(self, agent: Agent) -> AgentActor:
         key = self._core.config.key(agent.owner)
         if not agent.owner.startswith(HOOK_OWNER_PREFIX) and (key is None or not key.asks):
             raise UnauthorizedError("The key behind this agent is no longer in the config.")
         return AgentActor(agent, role_named(self._core.brain(), agent.role), key)
+
+
+def _with_grants(asker: Asker, tx: Tx) -> Asker:
+    """Read at every call, so a grant counts from the next call on, and so does its end."""
+    return replace(asker, granted=tx.grants.held(holder_of(asker), OUR_CAPABILITIES, clock.now()))

@@ -17,7 +17,7 @@ from gateway.model.requests import Request, Status, Verb
 from gateway.model.responses import Response
 from gateway.model.routes import Audience
 from gateway.model.wire import Remark, Wire
-from gateway.rules import closures, stages, votes
+from gateway.rules import closures, joint_grants, stages, votes
 from gateway.rules.access import is_asker, judge
 from gateway.rules.panels import current_panel
 from gateway.rules.verdicts import read_response, verb_of
@@ -64,6 +64,9 @@ def answer(ledger: Ledger, request: Request, actor: Actor, response: Response) -
     closure = closures.by_answer(request, actor, response, ledger.now)
     verdict = closure.outcome.verdict
     weighed = votes.weigh(request, actor, response, verdict, ledger.config, ledger.now)
+    if closure.outcome.granted:
+        joint = joint_grants.narrowed(weighed.request, response)
+        closure = closures.by_answer(request, actor, joint, ledger.now)
     if weighed.standing is Standing.SETTLED:
         if weighed.request != request and (names := votes.approvers(weighed.request)):
             closure = closure.model_copy(update={"by_name": ledger.say("card.names", names=names)})

@@ -15,7 +15,7 @@ from gateway.model.requests import Closure, DeliveryState, Request
 from gateway.model.routes import Audience
 from gateway.rules import closures, stages
 from gateway.rules.panels import current_panel
-from gateway.services import posting, reminding, sequels
+from gateway.services import effects, posting, reminding, sequels
 from gateway.services.ledger import Ledger
 from gateway.store.requests import Idempotency
 
@@ -25,7 +25,7 @@ def no_such_request(request_id: str) -> NotFoundError:
 
 
 def begin(
-    ledger: Ledger, request: Request, asker: Actor, idempotency: Idempotency | None
+    ledger: Ledger, request: Request, asker: Actor | None, idempotency: Idempotency | None
 ) -> Request:
     stage = stages.first_stage_from(request, request.stage, ledger.config)
     if stage is not None:
@@ -69,6 +69,7 @@ def advance(ledger: Ledger, request: Request, because: str | None = None) -> Req
 
 
 def close(ledger: Ledger, request: Request, closure: Closure) -> Request:
+    closure = effects.bring_about(ledger, request, closure)
     request = replace(request, closure=closure, stage_ends_at=None)
     ledger.tx.requests.save(request)
     ledger.tx.requests.count_pending(request.rules.owner, -1)

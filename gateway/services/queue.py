@@ -4,7 +4,7 @@ from gateway.model import clock
 from gateway.model.actors import Actor
 from gateway.model.queue import Filters, Page, Query, Selection, Sight
 from gateway.model.rows import FullRow, Row
-from gateway.rules.cursors import Cursors, capability_policy_digest
+from gateway.rules.cursors import Cursors
 from gateway.rules.sight import sight_of
 from gateway.rules.views import row_of
 from gateway.rules.windows import span_of
@@ -38,7 +38,7 @@ class Queue:
     def _page(self, tx: Tx, actor: Actor, query: Query) -> Page:
         core = self._core
         selection = selection_of(core, query.filters, sight_of(actor))
-        cursors = Cursors(core.secret_key, capability_policy_digest(core.brain()))
+        cursors = Cursors(core.secret_key, bytes.fromhex(tx.capability_asks.policy_digest()))
         after = cursors.read(query.sort, query.cursor) if query.cursor else None
         items, last = tx.pages.read(selection, query.sort, after, query.limit)
         return Page(

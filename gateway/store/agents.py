@@ -35,7 +35,8 @@ class Agents:
 
     def add(self, agent: Agent, token_hash: str) -> None:
         row = {"id": agent.id, "tree": agent.tree, "record": agent.model_dump_json()}
-        self._db.execute(insert(agents), {**row, "token_hash": token_hash})
+        place = {"owner": agent.owner, "session_id": agent.session_id, "run_id": agent.run_id}
+        self._db.execute(insert(agents), {**row, **place, "token_hash": token_hash})
 
     def end(self, ended: Agent) -> None:
         """Store the ended agent, and forget its token."""

@@ -49,6 +49,12 @@ class Outbox:
         }
         self._db.execute(_INSERT, row)
 
+    def owes(self, request_id: str, kind: JobKind) -> bool:
+        """Whether such a job is still to be tried."""
+        wanted = (outbox.c.request_id == request_id, outbox.c.kind == kind.value)
+        owed = select(outbox.c.id).where(*wanted, outbox.c.due_at.is_not(None))
+        return self._db.scalar(owed.limit(1)) is not None
+
     def due_lanes(self, now: datetime) -> list[str]:
         return list(self._db.scalars(_DUE_LANES, {"now": now}))
 

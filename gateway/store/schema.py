@@ -88,6 +88,7 @@ requests = Table(
     Column("owner", Text, nullable=False),
     *(Column(name, Text) for name in _OPTIONAL_FILTERS),
     Column("decided_at", Instant),
+    Column("open_scope", Text),  # of a grant request, while it is pending
     Column("expiry_order", BigInteger, nullable=False),
     Column("risk_order", BigInteger, nullable=False),
     Column("search", Text, nullable=False),
@@ -111,7 +112,7 @@ requests = Table(
     # Partial, so that a request pays only for the fields that it has.
     *(
         _partial_index(f"requests_by_{name}", name, "seq", where=f"{name} IS NOT NULL")
-        for name in _OPTIONAL_FILTERS
+        for name in (*_OPTIONAL_FILTERS, "open_scope")
     ),
     _partial_index("requests_stuck", "stuck", "seq", where="stuck = true"),
     Index("requests_by_expiry", "pending", "expiry_order", "seq", "decided_at", *_CARRIED),
@@ -161,8 +162,66 @@ agents = Table(
     Column("id", Text, primary_key=True),
     Column("tree", Text, nullable=False),
     Column("token_hash", Text, unique=True),
+    Column("owner", Text, nullable=False),
+    Column("session_id", Text),
+    Column("run_id", Text),
     Column("record", Text, nullable=False),
     Index("agents_of_tree", "tree"),
+    _partial_index("agents_of_session", "session_id", where="session_id IS NOT NULL"),
+    _partial_index("agents_of_run", "run_id", where="run_id IS NOT NULL"),
+)
+
+grants = Table(
+    "grants",
+    metadata,
+    Column("seq", Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("subject", Text, nullable=False),
+    Column("key", Text),
+    Column("capabilities", Text, nullable=False),
+    Column("expires_at", Instant, nullable=False),
+    Column("max_calls", BigInteger),
+    Column("calls", BigInteger, nullable=False),
+    Column("stopped", Text),
+    Column("request_id", Text),  # no foreign key: a grant may outlive its request's retention
+    Column("remembers", Text),
+    Column("history", Text, nullable=False),
+    Index("grants_of_subject", "subject", "seq"),
+    sqlite_autoincrement=True,
+)
+
+# One row for each capability of each grant that is neither stopped nor spent.
+holdings = Table(
+    "holdings",
+    metadata,
+    Column("grant_id", Text, ForeignKey("grants.id", ondelete="CASCADE"), primary_key=True),
+    Column("capability", Text, primary_key=True),
+    Column("subject", Text, nullable=False),
+    Column("key", Text),
+    Column("expires_at", Instant, nullable=False),
+    Column("counted", Boolean, nullable=False),
+    Index("holdings_of_subject", "subject", "capability", "expires_at"),
+)
+
+# At most one row: the digest of the capability policy that pending requests' risks follow.
+rated_policy = Table("rated_policy", metadata, Column("digest", Text, primary_key=True))
+
+ended_runs = Table(
+    "ended_runs",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("at", Instant, nullable=False),
+)
+
+admissions = Table(
+    "admissions",
+    metadata,
+    Column("bot", Text, primary_key=True),
+    Column("chat", Text, primary_key=True),
+    Column("state", Text, nullable=False),
+    Column("update_id", Text, nullable=False),
+    Column("request_id", Text, unique=True),
 )
 
 run_starters = Table(

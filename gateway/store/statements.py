@@ -5,6 +5,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 Upsertable = sqlite.Insert | postgresql.Insert
 
+_NAMED_LOCKS = 0x5A151
 _ORDER_LOCK = select(func.pg_advisory_xact_lock(0x5A150_02))
 
 
@@ -20,6 +21,12 @@ def keep_commit_order(db: Connection) -> None:
     """
     if is_postgres(db):
         db.execute(_ORDER_LOCK)
+
+
+def lock_name(db: Connection, name: str) -> None:
+    """Let one transaction at a time work on something that has no row to lock yet."""
+    if is_postgres(db):
+        db.execute(select(func.pg_advisory_xact_lock(_NAMED_LOCKS, func.hashtext(name))))
 
 
 def upsertable(db: Connection, table: Table) -> Upsertable:

@@ -2,9 +2,12 @@
 
 from sqlalchemy import Connection
 
+from gateway.store.admissions import Admissions
 from gateway.store.agents import Agents
+from gateway.store.capability_asks import CapabilityAsks
 from gateway.store.chat_input import ChatInput
 from gateway.store.copies import Copies, Messages
+from gateway.store.grants import Grants
 from gateway.store.nudges import Nudges
 from gateway.store.outbox import Outbox
 from gateway.store.queue.counts import Counts
@@ -12,6 +15,7 @@ from gateway.store.queue.history import History
 from gateway.store.queue.pages import Pages
 from gateway.store.requests import Requests
 from gateway.store.run_starters import RunStarters
+from gateway.store.runs import Runs
 from gateway.store.sign_ins import SignIns
 from gateway.store.steps import Steps
 
@@ -25,6 +29,10 @@ class Tx:
         self.steps = Steps(db)
         self.agents = Agents(db)
         self.run_starters = RunStarters(db)
+        self.grants = Grants(db)
+        self.capability_asks = CapabilityAsks(db)
+        self.runs = Runs(db)
+        self.admissions = Admissions(db)
         self.copies = Copies(db)
         self.messages = Messages(db)
         self.nudges = Nudges(db)

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 _FILES = {
     "card": "cards/card.j2",
     "buttons": "cards/buttons.j2",
+    "grants": "cards/grants.j2",
     "chat": "notices/chat.j2",
     "refusals": "notices/refusals.j2",
 }

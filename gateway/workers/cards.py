@@ -15,7 +15,7 @@ from gateway.model.responses import Draft
 from gateway.ports.failures import ChatMovedError, DeliveryError, NotNowError, RefusedError
 from gateway.ports.surface import Post, Surface
 from gateway.rules.reminders import is_quiet
-from gateway.services import copies
+from gateway.services import admitting, copies
 from gateway.services.chat.in_flight import PostsInFlight
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
@@ -66,6 +66,10 @@ class CardCourier:
         if surface is None:
             raise RefusedError(f"The bot {copy.chat.bot} is off, or no longer in the config.")
         core = self._core
+        if not stored.messages:
+            await core.store.glance(
+                lambda tx: admitting.check_admitted(tx, core.config, copy.chat, copy.request_id)
+            )
         composer = Composer(stored.request, copy, stored.draft, surface, core.config, core.say)
         drawn = await asyncio.to_thread(composer.draw)
         if drawn.whole and (digest := _digest(drawn.whole.text)) != copy.attached:

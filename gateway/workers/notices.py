@@ -8,7 +8,7 @@ from gateway.cards.fitting import split_message
 from gateway.model.chats import Chat
 from gateway.ports.failures import ChatMovedError, NotNowError, RefusedError
 from gateway.ports.surface import Post, Surface
-from gateway.services import copies
+from gateway.services import admitting, copies
 from gateway.services.core import Core
 from gateway.text.visible import prose
 
@@ -23,6 +23,9 @@ class Notices:
         if surface is None:
             raise RefusedError(f"The bot {chat.bot} is off, so it cannot write to {chat}.")
         chat = await self._core.store.read(lambda tx: tx.copies.following_moves(chat))
+        await self._core.store.read(
+            lambda tx: admitting.check_admitted(tx, self._core.config, chat)
+        )
         for part, card in enumerate(split_message(prose(text), surface.fits)):
             await self._send(surface, Post(chat, card, f"{delivery_id}.{part}", silent=part > 0))
 

@@ -29,6 +29,7 @@ _LONGEST_BACK_OFF = {
     JobKind.HOOK: 3600,
     JobKind.CALLBACK: 600,
     JobKind.QUESTION: 30,
+    JobKind.ADMISSION: 60,
 }
 _INTERRUPTED = "The gateway stopped during the last attempt, which may or may not have finished."
 

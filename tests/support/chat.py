@@ -109,6 +109,17 @@ class ChatDriver(ABC):
     def remove_bot(self, chat):
         """From now on the chat refuses the bot for good."""
 
+    @abstractmethod
+    def chat_without_bot(self):
+        """The id of a new group that has all the people in it."""
+
+    @abstractmethod
+    async def add_bot(self, chat, *, by):
+        """Returns once the bot has acknowledged it."""
+
+    @abstractmethod
+    def has_bot(self, chat): ...
+
     def address(self, chat):
         return f"{self.bot}:{chat}"
 

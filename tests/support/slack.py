@@ -128,6 +128,18 @@ class SlackDriver(ChatDriver):
         channel.private = True  # or the bot would join again
         channel.members.discard(BOT_USER)
 
+    def chat_without_bot(self):
+        channel = self.sim.workspace.add_channel(self.sim.workspace.new_id("C"), "book-club")
+        channel.members.remove(BOT_USER)
+        return channel.id
+
+    async def add_bot(self, chat, *, by):
+        self._actor(by).invite_bot(chat)
+        await self.settled()
+
+    def has_bot(self, chat):
+        return BOT_USER in self.sim.workspace.channels[chat].members
+
     def _actor(self, name):
         self._last_actor = self.people[name]
         return self._last_actor

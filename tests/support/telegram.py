@@ -113,6 +113,18 @@ class TelegramDriver(ChatDriver):
         target = self.groups.get(chat) or self.account.dms[int(chat)]
         self.people["ada"].set_status(self.account, target, "kicked")
 
+    def chat_without_bot(self, **kind):
+        group = self.sim.add_group("Book club", list(self.people.values()), **kind)
+        self.groups[str(group.id)] = group
+        return str(group.id)
+
+    async def add_bot(self, chat, *, by):
+        self.people[by].set_status(self.account, self.groups[chat], "member")
+        await self.settled()
+
+    def has_bot(self, chat):
+        return self.groups[chat].has(self.account.user)
+
     def _sent(self, chat=None):
         sent = self.sim.sent_by(self.account)
         return [message for message in sent if chat in (None, str(message.chat.id))]

@@ -45,7 +45,9 @@ class Activity:
         }
         return self._courier.send_channel_event(channel, "history", event)
 
-    def join(self, channel: Channel, user: str) -> Delivery | None:
+    def join(self, channel: Channel, user: str, inviter: str | None = None) -> Delivery | None:
         channel.members.add(user)
         event = {"type": "member_joined_channel", "user": user}
+        if inviter:
+            event["inviter"] = inviter
         return self._courier.send_channel_event(channel, "read", event)

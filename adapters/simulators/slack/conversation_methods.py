@@ -33,6 +33,14 @@ class ConversationMethods:
             self._activity.join(channel, BOT_USER)
         return {"channel": {"id": channel.id, "name": channel.name}}
 
+    def leave(self, arguments: Json) -> Json:
+        channel = self._workspace.visible_channel(arguments.get("channel"))
+        self._workspace.require_scope("groups:write" if channel.private else "channels:manage")
+        if BOT_USER not in channel.members:
+            return {"not_in_channel": True}
+        channel.members.remove(BOT_USER)
+        return {}
+
     def history(self, arguments: Json) -> Json:
         """Newest first, and without ordinary replies."""
         channel = self._readable_channel(arguments)

@@ -70,8 +70,9 @@ class Person:
     def delete(self, message: Message) -> None:
         self.last_delivery = self._activity.delete(message)
 
-    def invite_bot(self, channel: str) -> None:
-        self.last_delivery = self._activity.join(self._workspace.channels[channel], BOT_USER)
+    def invite_bot(self, channel: str, *, named: bool = True) -> None:
+        joined, inviter = self._workspace.channels[channel], self.id if named else None
+        self.last_delivery = self._activity.join(joined, BOT_USER, inviter)
 
     def open_home(self) -> None:
         channel = self._workspace.dm(self.id).id

@@ -97,6 +97,7 @@ class SlackSimulator:
             "chat.update": chat.update,
             "conversations.history": conversations.history,
             "conversations.join": conversations.join,
+            "conversations.leave": conversations.leave,
             "conversations.open": conversations.open,
             "conversations.replies": conversations.replies,
             "files.getUploadURLExternal": self._offer_upload,

@@ -16,12 +16,14 @@ SCOPES = frozenset(
     {
         "channels:history",
         "channels:join",
+        "channels:manage",
         "channels:read",
         "chat:write",
         "commands",
         "files:write",
         "groups:history",
         "groups:read",
+        "groups:write",
         "im:history",
         "im:write",
     }

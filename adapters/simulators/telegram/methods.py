@@ -119,6 +119,13 @@ class Methods:
         query.alert = self._params.flag("show_alert")
         return True
 
+    async def leave_chat(self) -> bool:
+        chat = self._chat()
+        if chat.type == "private":
+            raise bad_request("chat member status can't be changed in private chats")
+        chat.statuses[self._bot.user] = "left"
+        return True
+
     def _choose_updates(self) -> None:
         allowed = self._params.json("allowed_updates")
         if allowed is not None:
@@ -195,5 +202,6 @@ METHODS: dict[str, Callable[[Methods], Awaitable[object]]] = {
     "sendMessage": Methods.send_message,
     "sendDocument": Methods.send_document,
     "editMessageText": Methods.edit_message_text,
+    "leaveChat": Methods.leave_chat,
     "answerCallbackQuery": Methods.answer_callback_query,
 }

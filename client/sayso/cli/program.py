@@ -23,7 +23,18 @@ from sayso.errors import (
     UsageError,
 )
 
-CLIENT_COMMANDS = ("confirm", "ask", "run", "list", "show", "wait", "answer", "escalate", "cancel")
+CLIENT_COMMANDS = (
+    "confirm",
+    "ask",
+    "run",
+    "list",
+    "show",
+    "wait",
+    "answer",
+    "escalate",
+    "cancel",
+    "grants",
+)
 SERVER_COMMANDS = ("serve", "check", "login", "hooks", "export")
 NEEDS_A_PERSON = ("separation", "human_only")
 

@@ -12,6 +12,9 @@ from gateway.services.sign_in import LINK_MINUTES, SignIn
 
 Answerer = Callable[[Command, PersonActor], Awaitable[Card]]
 
+# These work in a chat that is not admitted yet, as naming a chat in the config takes its id.
+BEFORE_ADMISSION = frozenset({"id", "start"})
+
 
 class IdCommand:
     """Tells a person the ids that the config needs."""

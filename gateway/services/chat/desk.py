@@ -11,11 +11,11 @@ from gateway.model.chats import Chat, Message
 from gateway.model.copies import Copy, Posted
 from gateway.model.errors import TurnedAwayError
 from gateway.model.requests import Request, Verb
-from gateway.ports.desk import Command, OpenThread, Press, Reaction, Reply, Submission
+from gateway.ports.desk import Addition, Command, OpenThread, Press, Reaction, Reply, Submission
 from gateway.ports.surface import Surface
 from gateway.rules.access import judge
-from gateway.services import copies, posting
-from gateway.services.chat.commands import Answerer
+from gateway.services import admitting, copies, posting
+from gateway.services.chat.commands import BEFORE_ADMISSION, Answerer
 from gateway.services.chat.in_flight import PostsInFlight
 from gateway.services.chat.matching import copies_in_thread, copies_nudged, copy_shown_by
 from gateway.services.chat.moves import Move, notice
@@ -63,6 +63,10 @@ class ChatDesk:
 
     async def command(self, command: Command) -> Card | None:
         answer = self._commands.get(command.name)
+        if answer and not command.private and command.name not in BEFORE_ADMISSION:
+            core = self._core
+            if await core.store.read(lambda tx: admitting.barring(tx, core.config, command.chat)):
+                return None
         return await answer(command, self._actor(command.chat, command.user)) if answer else None
 
     async def chat_moved(self, chat: Chat, new_id: str) -> None:
@@ -70,6 +74,10 @@ class ChatDesk:
 
     async def chat_opened(self, chat: Chat) -> None:
         await self._core.transact(lambda ledger: copies.chat_opened(ledger, chat))
+
+    async def bot_added(self, addition: Addition) -> None:
+        adder = self._actor(addition.chat, addition.user) if addition.user else None
+        await self._core.transact(lambda ledger: admitting.bot_added(ledger, addition, adder))
 
     async def open_threads(self, bot: str) -> Sequence[OpenThread]:
         await self._in_flight.recorded(bot)

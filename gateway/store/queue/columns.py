@@ -7,7 +7,7 @@ from typing import Any
 from gateway.model.requests import Request
 from gateway.model.risk import Risk
 from gateway.rules.access import routed_to
-from gateway.rules.search import capabilities_of, search_text
+from gateway.rules.search import search_text
 
 _AFTER_ANY_TIME = 2**48  # in Unix milliseconds, the year 10889
 
@@ -51,6 +51,7 @@ def closing_columns(request: Request) -> dict[str, Any]:
     responder = closure.outcome.responder if closure else None
     return {
         "pending": request.pending,
+        "open_scope": request.payload.scope if request.pending else None,
         "decided_at": closure.at if closure else None,
         "responder": responder.value if responder else None,
     }
@@ -59,7 +60,7 @@ def closing_columns(request: Request) -> dict[str, Any]:
 def term_rows(request: Request, seq: int) -> list[dict[str, Any]]:
     values_by_term = {
         Term.TAG: request.payload.tags,
-        Term.CAPABILITY: capabilities_of(request),
+        Term.CAPABILITY: request.payload.named_capabilities,
         Term.AGENT: request.rules.agent_path,
         Term.ROUTED_TO: routed_to(request),
     }

@@ -33,8 +33,10 @@ function read(form) {
 }
 
 function restore(form, draft) {
+  if (!draft) return;
   for (const field of form.querySelectorAll(FIELDS)) {
-    if (draft?.[nameOf(field)]) field[stateOf(field)] = draft[nameOf(field)];
+    if (draft[nameOf(field)]) field[stateOf(field)] = draft[nameOf(field)];
+    else if (field.type === "checkbox") field.checked = false; // it may start out ticked
   }
 }
 

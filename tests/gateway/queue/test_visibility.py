@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from gateway.model import clock
 from gateway.model.actors import API, AgentActor, KeyActor, PersonActor, SupervisorActor
 from gateway.model.agents import Agent
-from gateway.model.brain import READ_ALL, Role
+from gateway.model.brain import Role
+from gateway.model.capabilities import READ_ALL
 from gateway.model.settings import Key, Person, Supervisor
 from gateway.rules.access import may_read
 from tests.support.queue import closed, every_page, page, pending, store, titles

@@ -24,6 +24,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     words.required = False  # With nargs="*", argparse would refuse an ANSWER after a flag.
     parser.add_argument("--note", metavar="TEXT", help="a note to go with the button")
     parser.add_argument("--data", metavar="JSON", type=values.json_object, help="values with it")
+    parser.add_argument(
+        "--only", metavar="CAPABILITY", action="append", help="grant only this; repeatable"
+    )
+    parser.add_argument(
+        "--for", dest="hours", metavar="DURATION", type=values.hours, help="the grant's life"
+    )
     parser.add_argument("--reply", metavar="TEXT", help="a typed reply, in place of ANSWER")
     parser.add_argument("--confidence", metavar="0..1", type=float, help="a supervisor's")
     parser.add_argument("--rationale", metavar="TEXT", help="a supervisor's reasons")
@@ -50,6 +56,8 @@ def _response(client: Client, args: argparse.Namespace) -> ResponseFields:
         "data": args.data,
         "confidence": args.confidence,
         "rationale": args.rationale,
+        "capabilities": args.only,
+        "life_hours": args.hours,
     }
     if args.reply is not None:
         return {**extras, "custom_reply": args.reply}

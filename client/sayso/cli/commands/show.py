@@ -43,6 +43,11 @@ def _card(request: Request) -> Iterator[tuple[str, str | None]]:
     yield "Operation", literal(card.get("operation") or "")
     if hidden := card.get("hiddenCharacters"):
         yield "Redacted", f"{hidden} characters of the operation are hidden"
+    yield "Reason", card.get("reason")
+    yield "Capability", "\n".join(map(_capability, (card.get("declared") or {}).items()))
+    if terms := request.raw.get("grantTerms"):
+        calls = f", {terms['maxCalls']} calls" if "maxCalls" in terms else ""
+        yield "Terms", f"{literal(terms['scope'])}, {terms['lifeHours']} hours{calls}"
     for question in card.get("questions") or ():
         yield "Question", question["question"]
         label = "Any of" if question.get("multiSelect") else "One of"
@@ -90,6 +95,8 @@ def _standing(request: Request) -> Iterator[tuple[str, str | None]]:
     yield "Status", request.summary
     yield from _deliberation(request)
     yield from _sequel(request)
+    yield "Granted", ", ".join(request.granted)
+    yield "Grant", request.grant_id
     if request.pending and request.expires_at:
         yield "Expires", local_time(request.expires_at)
     if request.delivery:
@@ -98,6 +105,11 @@ def _standing(request: Request) -> Iterator[tuple[str, str | None]]:
         yield "Delivery", f"{state} ({chats})" if chats else state
         yield "Last error", request.delivery.last_error
     yield "Timeline", "\n".join(map(_step, request.timeline))
+
+
+def _capability(named: tuple[str, Json]) -> str:
+    name, declared = named
+    return one_line(f"{name} ({declared['risk']}) {declared.get('description', '')}")
 
 
 def _choice(choice: Json) -> str:

@@ -9,13 +9,42 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "admissions",
+        sa.Column("bot", sa.Text(), nullable=False),
+        sa.Column("chat", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("update_id", sa.Text(), nullable=False),
+        sa.Column("request_id", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("bot", "chat"),
+        sa.UniqueConstraint("request_id"),
+    )
+    op.create_table(
         "agents",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("tree", sa.Text(), nullable=False),
         sa.Column("token_hash", sa.Text(), nullable=True),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("session_id", sa.Text(), nullable=True),
+        sa.Column("run_id", sa.Text(), nullable=True),
         sa.Column("record", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("token_hash"),
+    )
+    op.create_index(
+        "agents_of_run",
+        "agents",
+        ["run_id"],
+        unique=False,
+        sqlite_where=sa.text("run_id IS NOT NULL"),
+        postgresql_where=sa.text("run_id IS NOT NULL"),
+    )
+    op.create_index(
+        "agents_of_session",
+        "agents",
+        ["session_id"],
+        unique=False,
+        sqlite_where=sa.text("session_id IS NOT NULL"),
+        postgresql_where=sa.text("session_id IS NOT NULL"),
     )
     op.create_index("agents_of_tree", "agents", ["tree"], unique=False)
     op.create_table(
@@ -26,10 +55,41 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("bot", "old_id"),
     )
     op.create_table(
+        "ended_runs",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key", "id"),
+    )
+    op.create_table(
+        "grants",
+        sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("capabilities", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.Column("max_calls", sa.BigInteger(), nullable=True),
+        sa.Column("calls", sa.BigInteger(), nullable=False),
+        sa.Column("stopped", sa.Text(), nullable=True),
+        sa.Column("request_id", sa.Text(), nullable=True),
+        sa.Column("remembers", sa.Text(), nullable=True),
+        sa.Column("history", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("grants_of_subject", "grants", ["subject", "seq"], unique=False)
+    op.create_table(
         "pending_counts",
         sa.Column("owner", sa.Text(), nullable=False),
         sa.Column("pending", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("owner"),
+    )
+    op.create_table(
+        "rated_policy",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
     )
     op.create_table(
         "requests",
@@ -60,6 +120,7 @@ def upgrade() -> None:
         sa.Column("entity", sa.Text(), nullable=True),
         sa.Column("responder", sa.Text(), nullable=True),
         sa.Column("decided_at", sa.BigInteger(), nullable=True),
+        sa.Column("open_scope", sa.Text(), nullable=True),
         sa.Column("expiry_order", sa.BigInteger(), nullable=False),
         sa.Column("risk_order", sa.BigInteger(), nullable=False),
         sa.Column("search", sa.Text(), nullable=False),
@@ -132,6 +193,14 @@ def upgrade() -> None:
         postgresql_where=sa.text("feature IS NOT NULL"),
     )
     op.create_index("requests_by_kind", "requests", ["kind", "seq"], unique=False)
+    op.create_index(
+        "requests_by_open_scope",
+        "requests",
+        ["open_scope", "seq"],
+        unique=False,
+        sqlite_where=sa.text("open_scope IS NOT NULL"),
+        postgresql_where=sa.text("open_scope IS NOT NULL"),
+    )
     op.create_index("requests_by_owner", "requests", ["owner", "seq"], unique=False)
     op.create_index(
         "requests_by_producer",
@@ -261,6 +330,20 @@ def upgrade() -> None:
         sa.Column("draft", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["request_id"], ["requests.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("request_id", "person"),
+    )
+    op.create_table(
+        "holdings",
+        sa.Column("grant_id", sa.Text(), nullable=False),
+        sa.Column("capability", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.Column("counted", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["grant_id"], ["grants.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("grant_id", "capability"),
+    )
+    op.create_index(
+        "holdings_of_subject", "holdings", ["subject", "capability", "expires_at"], unique=False
     )
     op.create_table(
         "outbox",

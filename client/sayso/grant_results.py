@@ -1,0 +1,82 @@
+"""What the gateway returns about grants, as typed values."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, Self
+
+from sayso.results import Json
+
+GrantStatus = Literal["live", "spent", "expired", "revoked", "ended"]
+
+
+@dataclass(frozen=True)
+class Grant:
+    grant_id: str
+    subject: str
+    key: str | None
+    """The one key whose agents it serves, or None if it serves any key's."""
+    capabilities: tuple[str, ...]
+    status: GrantStatus
+    granted_by: str | None
+    expires_at: datetime
+    calls: int
+    max_calls: int | None
+    raw: Json = field(repr=False)
+
+    @classmethod
+    def from_json(cls, row: Json) -> Self:
+        return cls(
+            grant_id=row["grantId"],
+            subject=row["subject"],
+            key=row["key"],
+            capabilities=tuple(row["capabilities"]),
+            status=row["status"],
+            granted_by=row["grantedBy"],
+            expires_at=datetime.fromisoformat(row["expiresAt"]),
+            calls=row["calls"],
+            max_calls=row["maxCalls"],
+            raw=row,
+        )
+
+
+@dataclass(frozen=True)
+class GrantPage:
+    items: tuple[Grant, ...]
+    next_cursor: str | None
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(tuple(map(Grant.from_json, body["items"])), body["nextCursor"])
+
+    def __iter__(self) -> Iterator[Grant]:
+        return iter(self.items)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+
+@dataclass(frozen=True)
+class GrantCheck:
+    """It is true only if the capability may be used."""
+
+    allowed: bool
+    hitl_id: str | None
+    """The open request for the missing grant, after a check with `ask=True`."""
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(body["allowed"] is True, body.get("hitlId"))
+
+    def __bool__(self) -> bool:
+        return self.allowed
+
+
+@dataclass(frozen=True)
+class EndedRun:
+    cancelled: tuple[str, ...]
+    grants_ended: tuple[str, ...]
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(tuple(body["cancelled"]), tuple(body["grantsEnded"]))

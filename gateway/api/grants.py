@@ -1,0 +1,159 @@
+"""Routes for grants, and for ending the runs that some belong to."""
+
+from typing import Annotated, Literal
+
+from fastapi import Request, Response
+from pydantic import Field, ValidationError
+
+from gateway.api.bodies import explain, read_body
+from gateway.api.params import path_id, position
+from gateway.api.replies import reply
+from gateway.api.routing import Api
+from gateway.model import clock
+from gateway.model.actors import Actor
+from gateway.model.capabilities import CapabilityName, Declaration
+from gateway.model.errors import InvalidInputError
+from gateway.model.grants import (
+    Check,
+    Checked,
+    Extension,
+    Grant,
+    GrantQuery,
+    GrantRow,
+    GrantStatus,
+    NewGrant,
+)
+from gateway.model.subjects import Subject
+from gateway.model.wire import Name, Remark, Wire
+from gateway.services.core import Core
+from gateway.services.grants.checking import Checking
+from gateway.services.grants.governing import Governing
+from gateway.services.grants.runs import Runs
+
+
+class Listing(Wire):
+    status: Literal["live", "spent", "expired", "revoked", "ended", "all"] = "live"
+    subject: Subject | None = None
+    capability: CapabilityName | None = None
+    cursor: str | None = None
+    limit: Annotated[int, Field(ge=1, le=200)] = 50
+
+
+class GrantPage(Wire):
+    items: tuple[GrantRow, ...]
+    next_cursor: str | None
+
+
+class Declarations(Wire):
+    capabilities: dict[str, Declaration]
+    roles: dict[str, list[str]]
+
+
+class Revocation(Wire):
+    note: Remark | None = None
+
+
+class RunEnding(Wire):
+    key: Name | None = None
+
+
+class RunEnded(Wire):
+    run_id: str
+    cancelled: tuple[str, ...]
+    grants_ended: tuple[str, ...]
+
+
+def add_grant_routes(api: Api, core: Core) -> None:
+    checking, governing, runs = Checking(core), Governing(core), Runs(core)
+
+    @api.route("POST /v1/grants/check", body=Check, returns=Checked)
+    async def check_grant(request: Request, actor: Actor) -> Response:
+        """Whether a capability may be used now. A yes that rests on a grant spends one call."""
+        return reply(await checking.check(actor, await read_body(request, Check)))
+
+    @api.route(
+        "GET /v1/grants",
+        returns=GrantPage,
+        query={
+            "status": "live (the default), spent, expired, revoked, ended or all.",
+            "subject": "Whom it is for.",
+            "capability": "One that it gives.",
+            "cursor": "The last page's nextCursor.",
+            "limit": "50 by default, 200 at most.",
+        },
+    )
+    async def list_grants(request: Request, actor: Actor) -> Response:
+        """The grants that the caller may read, newest first."""
+        grants, before = await governing.page(actor, _query(request))
+        cursor = None if before is None else str(before)
+        return reply(GrantPage(items=tuple(map(_row, grants)), next_cursor=cursor))
+
+    @api.route("GET /v1/grants/declarations", returns=Declarations)
+    async def read_declarations(request: Request, actor: Actor) -> Response:
+        """The capability policy, and what each role holds."""
+        brain = core.brain()
+        roles = {name: sorted(role.capabilities) for name, role in brain.roles.items()}
+        return reply(Declarations(capabilities=dict(brain.policy.declared), roles=roles))
+
+    @api.route("GET /v1/grants/{id}", returns=GrantRow)
+    async def read_grant(request: Request, actor: Actor) -> Response:
+        """One grant, with its history."""
+        return reply(_row(await governing.get(actor, path_id(request))))
+
+    @api.route("POST /v1/grants", body=NewGrant, returns=GrantRow, status=201)
+    async def give_grant(request: Request, actor: Actor) -> Response:
+        """Give a grant that nobody asked for."""
+        return reply(_row(await governing.give(actor, await read_body(request, NewGrant))), 201)
+
+    @api.route("POST /v1/grants/{id}/extend", body=Extension, returns=GrantRow)
+    async def extend_grant(request: Request, actor: Actor) -> Response:
+        """Add hours to its life, or calls to its limit."""
+        extension = await read_body(request, Extension)
+        return reply(_row(await governing.extend(actor, path_id(request), extension)))
+
+    @api.route("POST /v1/grants/{id}/revoke", body=Revocation, returns=GrantRow)
+    async def revoke_grant(request: Request, actor: Actor) -> Response:
+        """End it for good."""
+        body = await read_body(request, Revocation)
+        return reply(_row(await governing.revoke(actor, path_id(request), body.note)))
+
+    # A run's id is its key's to choose, and may hold slashes.
+    @api.route("POST /v1/runs/{id:path}/end", body=RunEnding, returns=RunEnded)
+    async def end_run(request: Request, actor: Actor) -> Response:
+        """End the run's grants, and cancel its blocking requests."""
+        run_id, body = path_id(request), await read_body(request, RunEnding)
+        if not 0 < len(run_id) <= 200:
+            raise InvalidInputError("A run's id has 1 to 200 characters.", param="id")
+        ended = await runs.end(actor, run_id, body.key)
+        return reply(RunEnded(run_id=run_id, cancelled=ended.cancelled, grants_ended=ended.grants))
+
+
+def _query(request: Request) -> GrantQuery:
+    try:
+        listing = Listing.model_validate(dict(request.query_params))
+    except ValidationError as faults:
+        raise explain(faults.errors(), InvalidInputError, Listing) from None
+    return GrantQuery(
+        status=None if listing.status == "all" else GrantStatus(listing.status),
+        subject=listing.subject,
+        capability=listing.capability,
+        before=position(listing.cursor, "cursor"),
+        limit=listing.limit,
+    )
+
+
+def _row(grant: Grant) -> GrantRow:
+    return GrantRow(
+        grant_id=grant.id,
+        subject=grant.subject,
+        key=grant.key,
+        capabilities=grant.capabilities,
+        status=grant.status(clock.now()),
+        created_at=grant.given.at,
+        granted_by=grant.given.by,
+        expires_at=grant.expires_at,
+        max_calls=grant.max_calls,
+        calls=grant.calls,
+        hitl_id=grant.request_id,
+        history=grant.history,
+    )

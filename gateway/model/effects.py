@@ -1,0 +1,21 @@
+"""What a request's close brings about, in the same transaction. Its kind says which."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class MintGrant:
+    subject: str
+    key: str | None
+    capabilities: tuple[str, ...]
+    life_ms: int
+    max_calls: int | None = None
+    remembers: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SettleAdmission:
+    admitted: bool
+
+
+Effect = MintGrant | SettleAdmission

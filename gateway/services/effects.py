@@ -1,0 +1,47 @@
+"""Bringing about what a request's close means, in the transaction that closes it."""
+
+from gateway.kinds import KINDS
+from gateway.model.admissions import AdmissionState
+from gateway.model.effects import MintGrant, SettleAdmission
+from gateway.model.grants import Change
+from gateway.model.jobs import Job, JobKind, Priority
+from gateway.model.requests import Closure, Request
+from gateway.rules import governance
+from gateway.services.grants.minting import is_ended_run, new_grant
+from gateway.services.ledger import Ledger, new_job_id
+
+
+def bring_about(ledger: Ledger, request: Request, closure: Closure) -> Closure:
+    """Returns the closure, which now names the grant that it made, if any."""
+    for effect in KINDS[request.kind].effects(request, closure):
+        match effect:
+            case MintGrant():
+                closure = _mint(ledger, request, closure, effect)
+            case SettleAdmission():
+                _settle(ledger, request, effect)
+    return closure
+
+
+def _mint(ledger: Ledger, request: Request, closure: Closure, terms: MintGrant) -> Closure:
+    grant = new_grant(terms, Change(what="given", at=closure.at, by=closure.by), request.id)
+    if is_ended_run(ledger, grant.subject, grant.key):
+        grant = governance.ended(grant, None, closure.at)
+    ledger.tx.grants.add(grant)
+    outcome = closure.outcome.model_copy(update={"grant_id": grant.id})
+    return closure.model_copy(update={"outcome": outcome})
+
+
+def _settle(ledger: Ledger, request: Request, effect: SettleAdmission) -> None:
+    state = AdmissionState.ADMITTED if effect.admitted else AdmissionState.REFUSED
+    ledger.tx.admissions.settle(request.id, state)
+    chat = request.context.chat or ""
+    job = Job(
+        id=new_job_id(),
+        kind=JobKind.ADMISSION,
+        target=chat,
+        lane=f"chat:{chat}",
+        request_id=request.id,
+        created_at=ledger.now,
+        priority=Priority.AFTER_CARDS,
+    )
+    ledger.enqueue(job)

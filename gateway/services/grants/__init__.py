@@ -1,0 +1,1 @@
+"""Grants: giving them, checking and spending them, and ending them."""
