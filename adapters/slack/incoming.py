@@ -47,13 +47,11 @@ def read_direct_command(bot: str, event: Json) -> Command | None:
     """A message to the bot outside any thread."""
     if event.get("channel_type") != "im" or not _is_new_from_a_person(event) or thread_of(event):
         return None
-    name = _command_name(event.get("text") or "")
-    return Command(event["user"], Chat(bot, event["channel"]), name, private=True)
+    return _command(event["user"], Chat(bot, event["channel"]), event.get("text") or "")
 
 
 def read_slash_command(bot: str, form: Json) -> Command:
-    name = _command_name(form.get("text") or "")
-    return Command(form["user_id"], Chat(bot, form["channel_id"]), name, private=True)
+    return _command(form["user_id"], Chat(bot, form["channel_id"]), form.get("text") or "")
 
 
 def read_home_visit(bot: str, event: Json) -> Command | None:
@@ -64,8 +62,9 @@ def read_home_visit(bot: str, event: Json) -> Command | None:
     return Command(user, Chat(bot, event.get("channel") or user), "pending", private=True)
 
 
-def _command_name(text: str) -> str:
-    return text.strip().removeprefix("/").lower()
+def _command(user: str, chat: Chat, text: str) -> Command:
+    name, _, argument = " ".join(text.split()).removeprefix("/").partition(" ")
+    return Command(user, chat, name.lower(), private=True, argument=argument)
 
 
 def _is_new_from_a_person(message: Json) -> bool:

@@ -15,7 +15,9 @@ from gateway.model.errors import UnavailableError
 from gateway.ports.desk import Addition, Desk, Reply
 
 ANYTHING = re.compile("")
-UNKNOWN_COMMAND = "My commands are id, login and pending. To answer a card, reply in its thread."
+UNKNOWN_COMMAND = (
+    "My commands are id, login, pending and clarify. To answer a card, reply in its thread."
+)
 
 
 class Listeners:

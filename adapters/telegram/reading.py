@@ -38,6 +38,7 @@ class Reader:
             chat=place(self._bot_name, message).chat,
             name=name.lower(),
             private=message.chat.type == telegram.Chat.PRIVATE,
+            argument=" ".join((message.text or "").split()[1:]),
         )
 
     def reply(self, update_id: int, message: telegram.Message) -> Reply | None:

@@ -13,10 +13,12 @@ from gateway.api.grants import add_grant_routes
 from gateway.api.health import add_health_routes
 from gateway.api.outside import add_outside_route
 from gateway.api.platforms import add_platform_route
+from gateway.api.preferences import add_preference_routes
 from gateway.api.queue import add_queue_routes
 from gateway.api.replies import error_reply
 from gateway.api.requests import add_request_routes
 from gateway.api.routing import Api
+from gateway.api.secrets import add_secret_route
 from gateway.model.errors import SaysoError
 from gateway.ports.surface import Surface
 from gateway.services.core import Core
@@ -35,6 +37,8 @@ def create_app(core: Core, surfaces: Mapping[str, Surface]) -> FastAPI:
     add_claim_routes(api, core)
     add_agent_routes(api, core)
     add_grant_routes(api, core)
+    add_secret_route(api, core)
+    add_preference_routes(api, core)
     add_event_routes(api, core)
     add_health_routes(app, core, surfaces)
     for bot in core.config.bots:

@@ -16,8 +16,8 @@ def bearer_token(request: Request) -> str:
     return token.strip()
 
 
-def path_id(request: Request) -> str:
-    value: str = request.path_params["id"]
+def path_id(request: Request, name: str = "id") -> str:
+    value: str = request.path_params[name]
     if not value.isprintable():
         raise NotFoundError("There is nothing with that id.")
     return value

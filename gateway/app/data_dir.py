@@ -23,7 +23,8 @@ def prepare_data_dir(config: Config) -> tuple[Config, bytes]:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.chmod(0o700)
-        secret = _kept(folder / _ENCRYPTION_KEY_FILE, lambda: secrets.token_urlsafe(32))
+        key_file = folder / _ENCRYPTION_KEY_FILE
+        secret = config.encryption_key or _kept(key_file, lambda: secrets.token_urlsafe(32))
         if not config.keys:
             token = _kept(folder / LOCAL_KEY_FILE, lambda: new_token("key"))
             config = replace(config, keys=(Key("local", token),))
@@ -32,7 +33,7 @@ def prepare_data_dir(config: Config) -> tuple[Config, bytes]:
             f"Cannot use the data directory {folder}: {error.strerror}. "
             "Set dataDir to a folder that this user owns."
         ) from None
-    return config, hashlib.sha256(secret.encode()).digest()
+    return config, hashlib.sha256(secret.encode(errors="surrogateescape")).digest()
 
 
 def _kept(path: Path, make: Callable[[], str]) -> str:

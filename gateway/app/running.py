@@ -21,6 +21,7 @@ from gateway.services.chat.in_flight import PostsInFlight
 from gateway.services.core import Core
 from gateway.services.grants.rating import Rating
 from gateway.services.retention import prune_closed
+from gateway.services.secrets import Secrets
 from gateway.services.sign_in import SignIn
 from gateway.workers.admissions import Doorkeeper
 from gateway.workers.cards import CardCourier
@@ -49,6 +50,7 @@ async def running(deployment: Deployment) -> AsyncIterator[Core]:
         app = create_app(core, parts.surfaces)
         add_inbox(app, core, parts.surfaces)
         await SignIn(core).forget_removed_people()
+        await Secrets(core).report_unreadable()
 
         await stack.enter_async_context(_kept_running("The brain's watcher", deployment.watch))
         for name, surface in parts.surfaces.items():
@@ -93,6 +95,7 @@ async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[None
     scheduler.every(LEASE.total_seconds() / 3, outbox.renew_leases)
     scheduler.every(_PRUNE_SECONDS, partial(prune_closed, core))
     scheduler.every(_CLAIM_SECONDS, core.store.keep_claim)
+    scheduler.every(_PRUNE_SECONDS, Secrets(core).forget_expired)
     scheduler.start()
     try:
         yield

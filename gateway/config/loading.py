@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gateway.config.bots import with_bots_and_chats
+from gateway.config.environment import with_environment
 from gateway.config.keys import read_keys
 from gateway.config.locations import user_brain_dir, user_data_dir
 from gateway.config.people import read_people
@@ -24,7 +25,15 @@ from gateway.model.settings import Config
 from gateway.ports.surface import Platform
 
 _SECTIONS = ("server", "people", "bots", "chats", "keys", "webhooks", "routes")
-_SETTINGS = ("dataDir", "database", "brain", "timezone", "defaultRun", "retentionDays")
+_SETTINGS = (
+    "dataDir",
+    "database",
+    "brain",
+    "timezone",
+    "defaultRun",
+    "retentionDays",
+    "secretTtlHours",
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,9 @@ def read_config(path: Path | None, platforms: Mapping[str, Platform]) -> ConfigR
     syntaxes = {name: platform.syntax for name, platform in platforms.items()}
     if path is None:
         config = Config(user_data_dir(), user_brain_dir(), platforms=syntaxes)
-        return ConfigReading(config, Variables.load(None, report))
+        variables = Variables.load(None, report)
+        config = with_environment(config, variables, report)
+        return ConfigReading(config, variables, report.problems)
 
     folder = path.absolute().parent
     variables = Variables.load(folder / ".env", report)
@@ -73,6 +84,7 @@ def read_config(path: Path | None, platforms: Mapping[str, Platform]) -> ConfigR
         webhooks=read_webhooks(fields["webhooks"], secrets),
         default_run=read_command(fields["defaultRun"], folder),
         retention_days=_read_retention(fields["retentionDays"]),
+        secret_ttl_hours=_read_secret_ttl(fields["secretTtlHours"]),
         platforms=syntaxes,
     )
     config, bot_roles = with_bots_and_chats(
@@ -81,6 +93,7 @@ def read_config(path: Path | None, platforms: Mapping[str, Platform]) -> ConfigR
     people = [person.name for person in config.people]
     keys = read_keys(fields["keys"], people, fields["routes"].entries(), secrets)
     config = replace(config, keys=tuple(keys.values()), secrets=secrets.found)
+    config = with_environment(config, variables, report)
     return ConfigReading(
         config=replace(config, routes=read_routes(fields["routes"], config)),
         variables=variables,
@@ -106,3 +119,10 @@ def _read_retention(value: Value) -> float | None:
     if days == 0:
         value.fail("Use a number above 0, or remove this key to keep requests for ever.")
     return days
+
+
+def _read_secret_ttl(value: Value) -> float:
+    hours = value.number(Config.secret_ttl_hours, 0, 24 * 366)
+    if hours == 0:
+        value.fail("Use a number above 0: the asker needs time to fetch a secret.")
+    return hours

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from fastapi import FastAPI
 
 from gateway.inbox.live import add_live_route
+from gateway.inbox.preference_routes import add_preference_routes
 from gateway.inbox.queue_routes import add_queue_routes
 from gateway.inbox.request_routes import add_request_routes
 from gateway.inbox.sign_in_routes import add_sign_in_routes
@@ -20,4 +21,5 @@ def add_inbox(app: FastAPI, core: Core, surfaces: Mapping[str, Surface]) -> None
     add_queue_routes(site, core)
     add_request_routes(site, core)
     add_status_routes(site, core, surfaces)
+    add_preference_routes(site, core)
     add_live_route(site, core)

@@ -100,6 +100,10 @@ class RunEndedError(SaysoError):
     code, status = "run_ended", 409
 
 
+class SecretUnreadableError(SaysoError):
+    code, status = "secret_unreadable", 409
+
+
 class TooLargeError(SaysoError):
     code, status = "too_large", 413
 

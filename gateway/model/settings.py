@@ -137,6 +137,9 @@ class Config:
     routes: Mapping[str, tuple[Stage, ...]] = field(default_factory=dict)
     default_run: tuple[str, ...] = ()
     retention_days: float | None = None  # None keeps closed requests for ever
+    secret_ttl_hours: float = 24
+    encryption_key: str = field(default="", repr=False)  # empty: a file in `data_dir`
+    clarifies_by_default: bool = True
     platforms: Mapping[str, ChatSyntax] = field(default_factory=dict)
     # Every token, signing secret and password above, to keep out of logs and requests.
     secrets: frozenset[str] = field(default=frozenset(), repr=False)

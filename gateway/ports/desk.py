@@ -48,8 +48,9 @@ class Submission:
 class Command:
     user: str
     chat: Chat
-    name: str  # lower case, with no slash: `id`, `start`, `login`, `pending`
+    name: str  # lower case, with no slash: `id`, `start`, `login`, `pending`, `clarify`
     private: bool  # only this person will see the answer
+    argument: str = ""  # what follows the name
 
 
 @dataclass(frozen=True, slots=True)

@@ -110,6 +110,13 @@ def is_asker(request: Request, actor: Actor) -> bool:
     return False
 
 
+def may_fetch_secrets(request: Request, actor: Actor) -> bool:
+    """Only trusted code: no capability, and no person, gets what was entered for a request."""
+    if is_model(actor) or not reaches_session(actor, request.context.session_id):
+        return False
+    return is_asker(request, actor)
+
+
 def routed_to(request: Request) -> set[str]:
     """The people and asking keys that the route has put the request to so far, by actor name."""
     rules = request.rules

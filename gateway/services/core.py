@@ -5,6 +5,7 @@ import hmac
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from gateway.model import clock
@@ -12,6 +13,7 @@ from gateway.model.brain import Brain
 from gateway.model.errors import TurnedAwayError
 from gateway.model.settings import Config
 from gateway.ports.hooks import Hooks
+from gateway.services.cipher import Cipher
 from gateway.services.ledger import Ledger
 from gateway.services.signals import Signals
 from gateway.store.base import Store
@@ -42,6 +44,10 @@ class Core:
 
     def operation_digest(self, operation: str | None) -> str:
         return self.digest("operation", operation or "")
+
+    @cached_property
+    def cipher(self) -> Cipher:
+        return Cipher(self.secret_key)
 
     async def transact(self, work: Callable[[Ledger], T]) -> T:
         """Commit a change together with its steps and follow-up work, then wake who waits."""

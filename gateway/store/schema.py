@@ -10,6 +10,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -310,6 +311,25 @@ sign_ins = Table(
     Column("only_request", Text),
     Column("landing", Text),
     Column("expires_at", Instant, nullable=False),
+)
+
+secrets = Table(
+    "secrets",
+    metadata,
+    Column("ref", Text, primary_key=True),
+    _request_id(),
+    Column("key_id", Text, nullable=False),
+    Column("nonce", LargeBinary, nullable=False),
+    Column("ciphertext", LargeBinary, nullable=False),
+    Column("expires_at", Instant, nullable=False),
+    Index("secrets_of_request", "request_id"),
+)
+
+preferences = Table(
+    "preferences",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("chosen", Text, nullable=False),
 )
 
 outbox = Table(

@@ -10,12 +10,14 @@ from gateway.store.copies import Copies, Messages
 from gateway.store.grants import Grants
 from gateway.store.nudges import Nudges
 from gateway.store.outbox import Outbox
+from gateway.store.preferences import PeoplesPreferences
 from gateway.store.queue.counts import Counts
 from gateway.store.queue.history import History
 from gateway.store.queue.pages import Pages
 from gateway.store.requests import Requests
 from gateway.store.run_starters import RunStarters
 from gateway.store.runs import Runs
+from gateway.store.secrets import Secrets
 from gateway.store.sign_ins import SignIns
 from gateway.store.steps import Steps
 
@@ -37,5 +39,7 @@ class Tx:
         self.messages = Messages(db)
         self.nudges = Nudges(db)
         self.chat_input = ChatInput(db)
+        self.secrets = Secrets(db)
+        self.preferences = PeoplesPreferences(db)
         self.outbox = Outbox(db)
         self.sign_ins = SignIns(db)

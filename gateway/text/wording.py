@@ -20,6 +20,7 @@ _FILES = {
     "card": "cards/card.j2",
     "buttons": "cards/buttons.j2",
     "grants": "cards/grants.j2",
+    "clarifications": "cards/clarifications.j2",
     "chat": "notices/chat.j2",
     "refusals": "notices/refusals.j2",
 }

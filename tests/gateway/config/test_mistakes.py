@@ -18,6 +18,7 @@ MISTAKES = [
     ("timezone: Europe/Berln", "timezone", "Did you mean `Europe/Berlin`?"),
     ("timezone: ../../etc", "timezone", "not a time zone"),
     ("retentionDays: 0", "retentionDays", "remove this key"),
+    ("secretTtlHours: 0", "secretTtlHours", "above 0"),
     ("defaultRun: claude -p", "defaultRun", "as a list"),
     ("people: []", "people", "owner: true"),
     ("people: [{name: ada}]", "people", "owner: true"),

@@ -87,6 +87,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("owner"),
     )
     op.create_table(
+        "preferences",
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("chosen", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("person"),
+    )
+    op.create_table(
         "rated_policy",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("digest"),
@@ -369,6 +375,18 @@ def upgrade() -> None:
     op.create_index("outbox_due", "outbox", ["due_at", "lane"], unique=False)
     op.create_index("outbox_lane", "outbox", ["lane", "priority", "seq"], unique=False)
     op.create_index("outbox_of_request", "outbox", ["request_id"], unique=False)
+    op.create_table(
+        "secrets",
+        sa.Column("ref", sa.Text(), nullable=False),
+        sa.Column("request_id", sa.Text(), nullable=False),
+        sa.Column("key_id", sa.Text(), nullable=False),
+        sa.Column("nonce", sa.LargeBinary(), nullable=False),
+        sa.Column("ciphertext", sa.LargeBinary(), nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["request_id"], ["requests.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("ref"),
+    )
+    op.create_index("secrets_of_request", "secrets", ["request_id"], unique=False)
     op.create_table(
         "seen_updates",
         sa.Column("request_id", sa.Text(), nullable=False),

@@ -1,0 +1,49 @@
+"""Handing a secret to the key that asked for it, for as long as it is kept."""
+
+import logging
+
+from gateway.model import clock
+from gateway.model.actors import Actor
+from gateway.model.errors import NotFoundError
+from gateway.model.sealed import Sealed
+from gateway.rules.access import may_fetch_secrets
+from gateway.services.cipher import RESTORE_THE_KEY
+from gateway.services.core import Core
+from gateway.store.tx import Tx
+
+log = logging.getLogger(__name__)
+
+
+class Secrets:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def fetch(self, actor: Actor, ref: str) -> str:
+        sealed = await self._core.store.glance(lambda tx: _fetchable(tx, actor, ref))
+        if sealed is None:
+            raise NotFoundError(
+                "There is no such secret for this credential. Only the asking key behind its "
+                "request gets it, never a model's key or token, and only until secretTtlHours pass."
+            )
+        value = self._core.cipher.unseal(sealed)
+        log.info("hitlId=%s gave %s to %s", sealed.request_id, ref, actor.name)
+        return value
+
+    async def forget_expired(self) -> None:
+        await self._core.store.write(lambda tx: tx.secrets.forget_expired(clock.now()))
+
+    async def report_unreadable(self) -> None:
+        """Not a reason to refuse to start: every other request works without the old key."""
+        key_id = self._core.cipher.key_id
+        count = await self._core.store.read(
+            lambda tx: tx.secrets.count_under_other_keys(key_id, clock.now())
+        )
+        if count:
+            message = "Stored secrets (%d) were encrypted under another key, and cannot be read. %s"
+            log.error(message, count, RESTORE_THE_KEY)
+
+
+def _fetchable(tx: Tx, actor: Actor, ref: str) -> Sealed | None:
+    sealed = tx.secrets.get(ref, clock.now())
+    request = tx.requests.get(sealed.request_id) if sealed else None
+    return sealed if request and may_fetch_secrets(request, actor) else None
