@@ -45,11 +45,16 @@ class Answerer:
                 await self._api.answer_callback_query(query.id, notice, show_alert=reaction.refused)
 
     async def message(self, message: Message, user: str | None, reaction: Reaction) -> None:
+        if reaction.erase:
+            async with _best_effort("a reply by deleting it"):
+                await self._sender.delete(message)
         if not reaction.notice:
             return
         notice = Card(reaction.notice, (Said((Span(reaction.notice),)),))
+        # A reply quotes its message, which could not always be deleted.
+        in_their_dm = message.chat.id == user and not reaction.erase
         async with _best_effort("a reply"):
-            if not reaction.private or message.chat.id == user:
+            if not reaction.private or in_their_dm:
                 await self._sender.reply(message, notice)
             elif user is not None:
                 await self._sender.confide(Chat(message.chat.bot, user), notice)

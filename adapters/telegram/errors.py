@@ -29,6 +29,7 @@ ADVICE = {
     "topic_closed": "Reopen the topic.",
     "message to edit not found": "Someone deleted the card.",
     "message can't be edited": "The card stays as it is.",
+    "message can't be deleted": "Make the bot an admin of the group that may delete messages.",
     "bad webhook": "server.publicUrl must be public HTTPS, on port 443, 80, 88 or 8443.",
 }
 

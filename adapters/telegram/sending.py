@@ -60,6 +60,11 @@ class Sender:
         with contextlib.suppress(UnchangedError), self._paced(message.chat):
             await _drawn(card, partial(self._edit, message))
 
+    async def delete(self, message: Message) -> None:
+        """Never paced: a secret must not wait its turn."""
+        with translated():
+            await self._api.delete_message(message.chat.id, int(message.id))
+
     async def attach(self, chat: Chat, attachment: Attachment) -> None:
         caption = untappable(as_shown(attachment.caption))
         with self._paced(chat), translated():

@@ -82,6 +82,7 @@ class Reaction:
     refused: bool = False  # what they did had no effect, so they must not miss the notice
     private: bool = True  # False: the notice may be shown to the whole chat
     prompt: Prompt | None = None
+    erase: bool = False  # after a reply: it may hold a secret, so delete it where a bot can
     # After a press: a message that nobody but the presser may see. It holds a sign-in link.
     for_presser: Card | None = field(default=None, repr=False)
 

@@ -103,6 +103,17 @@ class Methods:
         message.extra["edit_date"] = int(self._world.clock.now())
         return message.to_json()
 
+    async def delete_message(self) -> bool:
+        chat = self._chat()
+        message = chat.message(self._params.number("message_id"))
+        if message is None:
+            raise bad_request("message to delete not found")
+        is_admin = chat.statuses[self._bot.user] == "administrator"
+        if not (chat.type == "private" or is_admin or message.author == self._bot.user):
+            raise bad_request("message can't be deleted")
+        message.deleted = True
+        return True
+
     async def answer_callback_query(self) -> bool:
         query = self._bot.queries.get(self._params.text("callback_query_id"))
         if (
@@ -203,5 +214,6 @@ METHODS: dict[str, Callable[[Methods], Awaitable[object]]] = {
     "sendDocument": Methods.send_document,
     "editMessageText": Methods.edit_message_text,
     "leaveChat": Methods.leave_chat,
+    "deleteMessage": Methods.delete_message,
     "answerCallbackQuery": Methods.answer_callback_query,
 }
