@@ -21,7 +21,7 @@ class Cursors:
     policy_digest: bytes
 
     def write(self, sort: Sort, position: Position) -> str:
-        body = _BODY.pack(_SORTS.index(sort), position.key, position.seq, self.policy_digest)
+        body = _BODY.pack(_SORTS.index(sort), position.key, position.seq, self._policy_mark)
         return urlsafe_b64encode(body + self._signature(body)).decode()
 
     def read(self, sort: Sort, cursor: str) -> Position:
@@ -32,9 +32,14 @@ class Cursors:
         sort_number, key, seq, policy = _BODY.unpack(body)
         if _SORTS[sort_number] is not sort:
             raise _refused(f"belongs to sort={_SORTS[sort_number]}, not sort={sort}")
-        if sort is Sort.RISK and not self.policy_digest.startswith(policy):
+        if sort is Sort.RISK and not self._policy_mark.startswith(policy):
             raise _refused("is from before the capability policy changed, and the order with it")
         return Position(key, seq)
+
+    @property
+    def _policy_mark(self) -> bytes:
+        """Long enough to fill its field, even if there is no policy and the digest is empty."""
+        return self._signature(self.policy_digest)
 
     def _signature(self, body: bytes) -> bytes:
         return hmac.digest(self.secret_key, b"cursor:" + body, "sha256")[:_SIGNATURE_BYTES]
