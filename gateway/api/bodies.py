@@ -60,7 +60,7 @@ async def read_json(
     if not isinstance(sent, dict):
         raise error("The body must be a JSON object.")
     for name, value in sent.items():
-        _check_nesting(value, name, depth=2)
+        check_nesting(value, name, depth=2)
     return sent
 
 
@@ -106,7 +106,7 @@ def _reason(fault: ErrorDetails, shape: type[Wire] | None) -> str:
     return f"{path} {fault['msg'].removeprefix('Input ')}."
 
 
-def _check_nesting(value: Any, param: str, depth: int) -> None:
+def check_nesting(value: Any, param: str, depth: int) -> None:
     if isinstance(value, float) and not math.isfinite(value):
         raise InvalidInputError(f"{param} holds a number too large for JSON.", param=param)
     if not isinstance(value, dict | list):
@@ -114,4 +114,4 @@ def _check_nesting(value: Any, param: str, depth: int) -> None:
     if depth > MOST_DEPTH:
         raise InvalidInputError(f"{param} is nested more than {MOST_DEPTH} deep.", param=param)
     for inner in value.values() if isinstance(value, dict) else value:
-        _check_nesting(inner, param, depth + 1)
+        check_nesting(inner, param, depth + 1)

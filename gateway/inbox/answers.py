@@ -10,8 +10,10 @@ from pydantic import ValidationError
 
 from gateway.api.bodies import explain
 from gateway.api.requests import Cancellation
+from gateway.inbox.form_fields import data_from
 from gateway.inbox.forms import Form
 from gateway.kinds.grant_choices import lives_on_offer
+from gateway.kinds.input import schema_of
 from gateway.model.bulk import BulkOrder
 from gateway.model.errors import InvalidResponseError
 from gateway.model.payload import Payload, Question
@@ -62,6 +64,10 @@ def _read_grant_request(payload: Payload, form: Form) -> dict[str, Any]:
     return {**fields, "capabilities": ticked, "lifeHours": life_hours}
 
 
+def _read_input(payload: Payload, form: Form) -> dict[str, Any]:
+    return {"data": data_from(schema_of(payload), form)}
+
+
 def _read_questions(payload: Payload, form: Form) -> dict[str, Any]:
     questions = enumerate(payload.questions or ())
     return {"answers": [_read_question(question, step, form) for step, question in questions]}
@@ -83,6 +89,7 @@ def _read_question(question: Question, step: int, form: Form) -> dict[str, Any]:
 _READERS: Mapping[str, Callable[[Payload, Form], dict[str, Any]]] = {
     "approval": _read_approval,
     "question": _read_questions,
+    "input": _read_input,
     "grant_request": _read_grant_request,
     "admission": _read_approval,
 }

@@ -10,7 +10,10 @@ from gateway.cards.closing import moment
 from gateway.cards.content import asker_line
 from gateway.cards.deliberation import remark_heading, remark_text, remarks_of
 from gateway.cards.sequels import sequel_line
+from gateway.forms.schemas import load_schema
+from gateway.forms.showing import shown
 from gateway.inbox.chart import in_words
+from gateway.inbox.form_fields import web_form
 from gateway.inbox.markdown import markdown_html
 from gateway.inbox.operation import change_lines, in_order, operation_lines
 from gateway.kinds import KINDS
@@ -53,6 +56,9 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         remarks=remarks_of,
         remark_heading=partial(remark_heading, say=core.say),
         remark_text=partial(remark_text, say=core.say),
+        schema=load_schema,
+        web_form=web_form,
+        shown_values=shown,
         verdicts=verdicts_by_action,
         life=life_in_words,
         granted_by_all=granted_by_all,

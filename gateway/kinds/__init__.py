@@ -6,7 +6,8 @@ from gateway.kinds.admission import Admission
 from gateway.kinds.approval import Approval
 from gateway.kinds.base import Kind
 from gateway.kinds.grant_request import GrantRequest
+from gateway.kinds.input import Input
 from gateway.kinds.question import Questions
 
-_ALL: tuple[Kind, ...] = (Approval(), Questions(), GrantRequest(), Admission())
+_ALL: tuple[Kind, ...] = (Approval(), Questions(), Input(), GrantRequest(), Admission())
 KINDS: Mapping[str, Kind] = {kind.name: kind for kind in _ALL}

@@ -1,6 +1,7 @@
 """Everything that a caller can be told went wrong. Each has a stable `code`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -118,6 +119,33 @@ class InvalidResponseError(SaysoError):
 
 class NothingInCommonError(InvalidResponseError, TurnedAwayError):
     """An owner approved none of the capabilities that those before them did."""
+
+
+@dataclass(frozen=True, slots=True)
+class DataFault:
+    path: tuple[str | int, ...]  # within `data`; empty if it is about all of it
+    message: str
+
+    @property
+    def field(self) -> str | None:
+        return str(self.path[0]) if self.path else None
+
+    @property
+    def param(self) -> str:
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step[:100]}" for step in self.path)
+        return "data" + "".join(steps)
+
+    def __str__(self) -> str:
+        return f"{self.param.removeprefix('data.')}: {self.message}" if self.path else self.message
+
+
+class InvalidDataError(InvalidResponseError):
+    """An answer's `data` does not fit its schema."""
+
+    def __init__(self, faults: Sequence[DataFault]) -> None:
+        listed = [{"param": it.param, "field": it.field, "message": it.message} for it in faults]
+        super().__init__(str(faults[0]), param=faults[0].param, detail={"errors": listed})
+        self.faults = faults
 
 
 class RateLimitedError(SaysoError):

@@ -48,6 +48,7 @@ class Wording(Wire):
         None
     )
     questions: Maybe[Annotated[tuple[Question, ...], Field(min_length=1, max_length=4)]] = None
+    response_schema: Maybe[dict[str, Any]] = None
     allow_reply: StrictBool = True
     cancellable: StrictBool = True
     tags: Annotated[tuple[Name, ...], Field(max_length=32)] = ()

@@ -43,7 +43,7 @@ class Answer(Wire):
 
 
 class Response(Wire):
-    """Exactly one of `actionId`, `customReply` and `answers`."""
+    """Exactly one of `actionId`, `customReply` and `answers`, or for an input `data` alone."""
 
     action_id: Maybe[str] = None
     custom_reply: Maybe[LongText] = None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from gateway.forms.redaction import redact_schema
 from gateway.kinds import KINDS
 from gateway.kinds.fields import check_ask_fields
 from gateway.model.actors import AgentActor, Asker, is_model
@@ -81,8 +82,10 @@ class Opener:
 
     def _redacted(self, ask: Ask) -> tuple[Ask, int]:
         fields = ask.model_dump(mode="json", by_alias=False, exclude_unset=True)
-        for name in fields.keys() & _FREE_TEXT - {"operation"}:
+        for name in fields.keys() & _FREE_TEXT - {"operation", "response_schema"}:
             fields[name] = self.redactor.json(fields[name])
+        if schema := ask.response_schema:
+            fields["response_schema"] = redact_schema(schema, self.redactor, "responseSchema")
         hidden = 0
         if ask.operation:
             fields["operation"], hidden = self.redactor.measure(ask.operation)

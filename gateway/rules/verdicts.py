@@ -17,15 +17,18 @@ _VERBS = {
 
 def read_response(kind: str, payload: Payload, response: Response) -> Outcome:
     forms = (response.action_id, response.custom_reply, response.answers)
-    if sum(form is not None for form in forms) != 1:
-        raise InvalidResponseError("Give exactly one of actionId, customReply and answers.")
-    if response.data is not None and response.action_id is None:
-        raise InvalidResponseError("data goes only with an actionId.", param="data")
+    given = sum(form is not None for form in forms)
+    if given > 1 or (given == 0 and response.data is None):
+        message = "Give exactly one of actionId, customReply and answers, or for an input, data."
+        raise InvalidResponseError(message)
+    if response.data is not None and given and response.action_id is None:
+        raise InvalidResponseError("data goes alone, or with an actionId.", param="data")
     check_response_fields(KINDS[kind], response)
     if response.custom_reply is None:
         return KINDS[kind].read(payload, response)
     if not payload.allow_reply:
-        message = "This request takes no typed reply. Pick one of its choices."
+        instead = "Send data" if payload.response_schema else "Pick one of its choices"
+        message = f"This request takes no typed reply. {instead}."
         raise InvalidResponseError(message, param="customReply")
     if not response.custom_reply.strip():
         raise InvalidResponseError("customReply is blank.", param="customReply")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from gateway.kinds.answers import LooseAnswer, from_loose
+from gateway.kinds.input import Input
 from gateway.model.actors import Actor
 from gateway.model.agents import Agent
 from gateway.model.errors import AmbiguousError, ForbiddenError, NotPendingError
@@ -94,8 +95,13 @@ def _open_questions_below(agent: Agent, tx: Tx) -> list[Request]:
     return [
         request
         for request in tx.requests.pending_in_tree(agent.tree)
-        if agent.id in request.rules.agent_path[:-1] and request.payload.questions
+        if agent.id in request.rules.agent_path[:-1] and _is_a_question(request)
     ]
+
+
+def _is_a_question(request: Request) -> bool:
+    is_a_form = request.kind == Input.name and not request.rules.human_only
+    return is_a_form or bool(request.payload.questions)
 
 
 def _meant(ledger: Ledger, actor: Actor, asker_id: str, request_id: str | None) -> Request:

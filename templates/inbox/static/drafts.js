@@ -1,7 +1,7 @@
 // What is typed or ticked in a form with `data-draft` is kept in this tab until it has been sent.
 // Only text boxes and choices are kept, so a masked field never is.
 
-const FIELDS = "textarea[name], input[name]:is([type=checkbox], [type=radio])";
+const FIELDS = ":is(textarea, select, input:is([type=text], [type=date], [type=checkbox], [type=radio]))[name]:not([data-no-draft] *)";
 
 export function keepDrafts(person) {
   const key = (form) => `${person}:${form.dataset.draft}`;
@@ -20,23 +20,21 @@ export function keepDrafts(person) {
 }
 
 function nameOf(field) {
-  return field.localName === "textarea" ? field.name : `${field.name}=${field.value}`;
+  return stateOf(field) === "value" ? field.name : `${field.name}=${field.value}`;
 }
 
 function stateOf(field) {
-  return field.localName === "textarea" ? "value" : "checked";
+  return field.matches("[type=checkbox], [type=radio]") ? "checked" : "value";
 }
 
 function read(form) {
-  const fields = [...form.querySelectorAll(FIELDS)].filter((field) => field[stateOf(field)]);
+  const fields = [...form.querySelectorAll(FIELDS)];
   return Object.fromEntries(fields.map((field) => [nameOf(field), field[stateOf(field)]]));
 }
 
 function restore(form, draft) {
-  if (!draft) return;
   for (const field of form.querySelectorAll(FIELDS)) {
-    if (draft[nameOf(field)]) field[stateOf(field)] = draft[nameOf(field)];
-    else if (field.type === "checkbox") field.checked = false; // it may start out ticked
+    if (draft?.[nameOf(field)] !== undefined) field[stateOf(field)] = draft[nameOf(field)];
   }
 }
 

@@ -1,0 +1,76 @@
+"""The validator's errors, in words for the person who answered. None repeats their value."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from jsonschema_rs import ValidationError
+
+from gateway.model.errors import DataFault
+from gateway.text.visible import one_line, shorten
+
+REQUIRED = "This is required."
+
+_LIMITS = {
+    "minimum": "Must be at least {}.",
+    "maximum": "Must be at most {}.",
+    "exclusiveMinimum": "Must be more than {}.",
+    "exclusiveMaximum": "Must be less than {}.",
+    "multipleOf": "Must be a multiple of {}.",
+    "minLength": "Too short: the least is {} characters.",
+    "maxLength": "Too long: the most is {} characters.",
+    "minItems": "Give at least {}.",
+    "maxItems": "Give at most {}.",
+    "pattern": "Must match the pattern {}",
+    "format": "Must be a valid {}.",
+}
+_TYPES = {
+    "integer": "a whole number",
+    "number": "a number",
+    "string": "text",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "an object",
+}
+
+
+def faults_in(error: ValidationError) -> Iterator[DataFault]:
+    path, facts = tuple(error.instance_path), error.kind.as_dict()
+    match error.kind.name:
+        case "required":
+            yield DataFault((*path, str(facts["property"])), REQUIRED)
+        case "additionalProperties" | "unevaluatedProperties":
+            for name in _listed(facts["unexpected"]):
+                yield DataFault((*path, name), "There is no such field.")
+        case "anyOf" | "oneOf" if branch := _meant_branch(error):
+            for inner in branch:
+                yield from faults_in(inner)
+        case "anyOf" | "oneOf":
+            yield DataFault(path, "Must fit one of the choices that the schema gives.")
+        case "type":
+            types = (_TYPES.get(name, name) for name in _listed(facts["types"]))
+            yield DataFault(path, f"Must be {' or '.join(types)}.")
+        case keyword if keyword in _LIMITS:
+            yield DataFault(path, _brief(_LIMITS[keyword].format(*facts.values())))
+        case _:
+            yield DataFault(path, _brief(f"{error.message}."))
+
+
+def _meant_branch(error: ValidationError) -> list[ValidationError]:
+    """The errors of the only alternative that takes a value of this type, such as beside null."""
+
+    def is_for_another_type(inner: ValidationError) -> bool:
+        return inner.kind.name == "type" and inner.instance_path == error.instance_path
+
+    branches = _listed(error.kind.as_dict().get("context", ()))
+    meant = [branch for branch in branches if not any(map(is_for_another_type, branch))]
+    if not meant and branches:
+        return list(branches[0])
+    return list(meant[0]) if len(meant) == 1 else []
+
+
+def _listed(fact: Any) -> list[Any]:
+    return list(fact)
+
+
+def _brief(message: str) -> str:
+    return shorten(one_line(message), 150)

@@ -1,0 +1,129 @@
+"""Writing out a schema's references, within limits. The validator never sees a `$ref`."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote
+
+from gateway.forms.faults import SchemaError
+from gateway.forms.keywords import DEFINITIONS, Json, holds_schemas, map_schemas
+from gateway.forms.patterns import steps_of
+from gateway.text.visible import one_line, shorten
+
+MOST_PARTS = 1000
+MOST_BYTES = 128 * 1024
+MOST_DEPTH = 24
+MOST_PATTERN_STEPS = 2000
+
+_ANNOTATIONS = frozenset(
+    {"title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly"}
+    | {"$comment", "$schema", "$id"}
+)
+_DYNAMIC = ("$dynamicRef", "$recursiveRef")
+# To learn what is left over, a validator goes through everything beside these again.
+_REVISITING = ("unevaluatedProperties", "unevaluatedItems")
+_REVISITS = 3
+
+
+@dataclass(slots=True)
+class Size:
+    parts: int = 0
+    bytes: int = 0
+    pattern_steps: int = 0
+
+
+class Expansion:
+    def __init__(self, root: Json) -> None:
+        self._root = root
+        self._used: set[int] = set()
+        self.size = Size()
+        self.has_secret = False
+        self.schema: Json = self._expand(root, (), 1)
+        # A definition that nothing uses must be sound too.
+        for keyword in DEFINITIONS:
+            defined = root.get(keyword, {})
+            if not isinstance(defined, dict):
+                raise SchemaError(f"is not a valid JSON Schema: {keyword} must be an object")
+            for name, unused in defined.items():
+                if id(unused) not in self._used:
+                    self.schema.setdefault(keyword, {})[name] = self._expand(unused, (), 1)
+
+    def _expand(self, schema: Any, above: tuple[int, ...], visits: int) -> Any:
+        if not isinstance(schema, dict):
+            self._count(visits, len(json.dumps(schema)))
+            return schema
+        _check_place(schema, above)
+        above = (*above, id(schema))
+        self._used.add(id(schema))
+        self.has_secret |= schema.get("writeOnly") is True
+        if any(keyword in schema for keyword in _REVISITING):
+            visits *= _REVISITS
+        own = {key: held for key, held in schema.items() if key not in ("$ref", *DEFINITIONS)}
+        plain = {key: held for key, held in own.items() if not holds_schemas(key)}
+        self._count(visits, len(json.dumps(plain)), _patterns(schema))
+
+        def expand(inner: Any, name: str | None) -> Any:
+            self.size.bytes += len(name or "")
+            return self._expand(inner, above, visits)
+
+        expanded = {
+            key: map_schemas(key, held, expand) if holds_schemas(key) else held
+            for key, held in own.items()
+        }
+        if "$ref" not in schema:
+            return expanded
+        return _joined(expand(self._target(schema["$ref"]), None), expanded)
+
+    def _count(self, visits: int, length: int, patterns: tuple[str, ...] = ()) -> None:
+        size = self.size
+        size.parts += visits
+        size.bytes += length
+        if size.parts > MOST_PARTS or size.bytes > MOST_BYTES:
+            raise SchemaError(
+                "is too large once its references are expanded. The limits are "
+                f"{MOST_PARTS:,} subschemas and {MOST_BYTES:,} bytes"
+            )
+        for pattern in patterns:
+            size.pattern_steps += visits * steps_of(pattern)
+            if size.pattern_steps > MOST_PATTERN_STEPS:
+                raise SchemaError(
+                    "has patterns that could match slowly. Use fewer or smaller counted repeats, "
+                    "and limit a length with maxLength"
+                )
+
+    def _target(self, reference: Any) -> Any:
+        named = shorten(one_line(str(reference)), 80)
+        if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
+            raise SchemaError(
+                f"has the $ref {named}, and nothing is ever fetched. "
+                "Put that schema in $defs, and refer to it as #/$defs/Name"
+            )
+        target: Any = self._root
+        for escaped in unquote(reference).split("/")[1:]:
+            step = escaped.replace("~1", "/").replace("~0", "~")
+            try:
+                target = target[int(step) if isinstance(target, list) else step]
+            except (LookupError, TypeError, ValueError):
+                raise SchemaError(f"has the $ref {named}, which points at nothing") from None
+        return target
+
+
+def _check_place(schema: Json, above: tuple[int, ...]) -> None:
+    if id(schema) in above or any(keyword in schema for keyword in _DYNAMIC):
+        raise SchemaError("has a recursive or dynamic reference. Write out the levels you need")
+    if len(above) >= MOST_DEPTH:
+        raise SchemaError(f"is nested more than {MOST_DEPTH} deep once its references are expanded")
+
+
+def _patterns(schema: Json) -> tuple[str, ...]:
+    by_pattern = schema.get("patternProperties")
+    found = [schema.get("pattern"), *(by_pattern if isinstance(by_pattern, dict) else ())]
+    return tuple(pattern for pattern in found if isinstance(pattern, str))
+
+
+def _joined(target: Any, beside: Json) -> Json:
+    """A reference's target, together with the keywords that stood beside the `$ref`."""
+    if isinstance(target, dict) and beside.keys() <= _ANNOTATIONS:
+        return {**target, **beside}
+    others = beside.get("allOf", [])
+    return {**beside, "allOf": [target, *others] if isinstance(others, list) else others}

@@ -1,0 +1,55 @@
+"""The one form model, which the inbox, a dialog and a card each draw in their own way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+
+class FieldType(StrEnum):
+    TEXT = "text"
+    LONG_TEXT = "long_text"
+    NUMBER = "number"
+    BOOLEAN = "boolean"
+    DATE = "date"
+    ONE_OF = "one_of"
+    SEVERAL_OF = "several_of"
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    value: Any
+    label: str
+
+
+YES_OR_NO = (Option(True, "Yes"), Option(False, "No"))
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str  # its key in `data`
+    label: str  # one line
+    type: FieldType
+    help: str = ""
+    required: bool = False  # its key must be in `data`
+    nullable: bool = False
+    options: tuple[Option, ...] = ()  # a boolean has them too
+    secret: bool = False
+    read_only: bool = False
+
+    @property
+    def may_be_blank(self) -> bool:
+        return not self.required or self.nullable or self.type is FieldType.SEVERAL_OF
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    fields: tuple[Field, ...]
+    defaults: Mapping[str, Any]  # what it holds before anyone has touched it
+
+    @property
+    def has_secret(self) -> bool:
+        return any(field.secret for field in self.fields)
+
+    def named(self, name: str) -> Field | None:
+        return next((field for field in self.fields if field.name == name), None)

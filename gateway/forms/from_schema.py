@@ -1,0 +1,160 @@
+"""The form that a schema describes, if the model can hold it."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from gateway.forms.fields import YES_OR_NO, Field, FieldType, Form, Option
+from gateway.forms.keywords import Json
+from gateway.forms.values import as_json
+from gateway.text.visible import one_line, prose, shorten
+
+MOST_FIELDS = 30
+_LONGEST_LABEL = 150
+_LONGEST_LINE = 200
+_LONG_FORMATS = ("textarea", "multiline")
+# With one of these, which fields there are depends on the answer.
+_BRANCHING = ("allOf", "anyOf", "oneOf", "if", "dependentSchemas")
+_WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z])(?=[A-Z][a-z])")
+
+
+def form_of(schema: Json) -> Form | None:
+    """The schema is valid, and has no references."""
+    properties, required = schema.get("properties", {}), schema.get("required", ())
+    if not 0 < len(properties) <= MOST_FIELDS or any(key in schema for key in _BRANCHING):
+        return None
+    if any(name not in properties for name in required):
+        return None
+    fields, defaults = [], {}
+    for name, described in properties.items():
+        plain, nullable = _unwrapped(described)
+        field = _field(name, plain, name in required, nullable)
+        if field is None:
+            return None
+        fields.append(field)
+        if plain.get("default") is not None and not field.secret:
+            defaults[name] = plain["default"]
+    return Form(_told_apart(fields), defaults)
+
+
+def outline_of(schema: Any) -> Any:
+    """The shape of an answer, with its defaults, and null where a value must be given."""
+    plain, _ = _unwrapped(schema)
+    if "default" in plain:
+        return plain["default"]
+    if plain.get("type") == "array":
+        return [outline_of(plain["items"])] if "items" in plain else []
+    if plain.get("type") == "object" or "properties" in plain:
+        return {name: outline_of(inner) for name, inner in plain.get("properties", {}).items()}
+    return None
+
+
+def _unwrapped(schema: Any) -> tuple[Json, bool]:
+    """The schema without its ways of saying "or null", and whether it had one."""
+    if not isinstance(schema, dict):
+        return {}, False
+    if isinstance(types := schema.get("type"), list):
+        others = [name for name in types if name != "null"]
+        return {**schema, "type": others[0] if len(others) == 1 else None}, "null" in types
+    for keyword in ("anyOf", "oneOf", "allOf"):
+        branches = schema.get(keyword, ())
+        kept = [branch for branch in branches if _type_of(branch) != "null"]
+        nullable = len(kept) < len(branches)
+        if keyword == "anyOf" and [_type_of(branch) for branch in kept] == ["number", "string"]:
+            del kept[1]  # how pydantic writes a Decimal
+        beside = {key: held for key, held in schema.items() if key != keyword}
+        if len(kept) == 1:
+            inner, inner_nullable = _unwrapped(kept[0])
+            return {**inner, **beside}, nullable or inner_nullable
+        if kept:
+            return {**beside, keyword: kept}, nullable
+    return schema, None in schema.get("enum", ())
+
+
+def _type_of(schema: Any) -> Any:
+    return schema.get("type") if isinstance(schema, dict) else None
+
+
+def _field(name: str, schema: Json, required: bool, nullable: bool) -> Field | None:
+    field_type, options = _type_and_options(schema)
+    if field_type is None:
+        return None
+    return Field(
+        name=name,
+        label=_label(schema.get("title", "")) or _label(_in_words(name)) or as_json(name),
+        type=field_type,
+        help=prose(schema.get("description", "")).strip(),
+        required=required,
+        nullable=nullable,
+        options=options,
+        secret=schema.get("writeOnly") is True,
+        read_only=schema.get("readOnly") is True,
+    )
+
+
+def _type_and_options(schema: Json) -> tuple[FieldType | None, tuple[Option, ...]]:
+    if options := _options(schema):
+        return FieldType.ONE_OF, options
+    match schema.get("type"):
+        case "boolean":
+            return FieldType.BOOLEAN, YES_OR_NO
+        case "number" | "integer":
+            return FieldType.NUMBER, ()
+        case "string" if schema.get("format") == "date":
+            return FieldType.DATE, ()
+        case "string":
+            is_long = schema.get("maxLength", 0) > _LONGEST_LINE
+            is_long = is_long or schema.get("format") in _LONG_FORMATS
+            return FieldType.LONG_TEXT if is_long else FieldType.TEXT, ()
+        case "array" if options := _options(_unwrapped(schema.get("items"))[0]):
+            return FieldType.SEVERAL_OF, options
+    return None, ()
+
+
+def _options(schema: Json) -> tuple[Option, ...]:
+    if "const" in schema:
+        listed = [{"const": schema["const"]}]
+    elif "enum" in schema:
+        listed = [{"const": value} for value in schema["enum"] if value is not None]
+    else:
+        listed = schema.get("oneOf") or schema.get("anyOf") or []
+    if not all(map(_is_a_plain_constant, listed)):
+        return ()
+    options = [Option(each["const"], _option_label(each)) for each in listed]
+    uses = Counter(option.label for option in options)
+    return tuple(
+        replace(option, label=f"{option.label} ({number})") if uses[option.label] > 1 else option
+        for number, option in enumerate(options, 1)
+    )
+
+
+def _is_a_plain_constant(schema: Any) -> bool:
+    return isinstance(schema, dict) and isinstance(schema.get("const"), str | int | float)
+
+
+def _option_label(schema: Json) -> str:
+    value = schema["const"]
+    words = schema.get("title") or (value if isinstance(value, str) else "")
+    return _label(words) or as_json(value)
+
+
+def _label(text: str) -> str:
+    return shorten(one_line(text), _LONGEST_LABEL)
+
+
+def _in_words(name: str) -> str:
+    first, *rest = _WORD_BREAK.split(name.strip("_ "))
+    lowered = (word if word.isupper() else word.lower() for word in rest)
+    return " ".join([first[:1].upper() + first[1:], *lowered])
+
+
+def _told_apart(fields: list[Field]) -> tuple[Field, ...]:
+    """Two properties that refer to one definition both take its title."""
+    uses = Counter(field.label for field in fields)
+    return tuple(
+        replace(field, label=f"{field.label} ({_label(field.name)})")
+        if uses[field.label] > 1
+        else field
+        for field in fields
+    )

@@ -1,0 +1,68 @@
+"""How much work a pattern is.
+
+The validator's engine never backtracks, so a match costs at most the pattern's steps for each
+character. Counted repeats multiply those steps, which makes `(a{99}){99}` short but slow.
+"""
+
+from dataclasses import dataclass
+
+import re2
+
+from gateway.forms.faults import SchemaError
+
+_TOKEN = re2.compile(
+    r"(?s)(?P<repeat>(?:[*+?]|\{[\s\d,]+\})\??)"
+    r"|(?P<open>\((?:\?(?:P?<\w+>|:))?)"
+    r"|\[\^?(?:\\.|[^\]\\])*\]|\\[pPux]\{[^}]*\}|\\.|."
+)
+_LONGEST = 1000
+
+
+@dataclass(slots=True)
+class _Part:
+    steps: int = 1
+    endless: bool = False  # it holds a repeat with no upper limit
+    fixed: bool = True  # it holds something that must appear exactly once
+
+
+def steps_of(pattern: str) -> int:
+    if len(pattern) > _LONGEST:
+        raise SchemaError(f"has a pattern of over {_LONGEST:,} characters. Shorten it")
+    groups: list[list[_Part]] = [[]]
+    for token in _TOKEN.finditer(pattern):
+        text = token.group(0)
+        if text == "(" and pattern.startswith("?", token.end()):
+            raise SchemaError(
+                "has a pattern with lookaround or flags, which could match slowly. Do without them"
+            )
+        if token.group("open"):
+            groups.append([])
+        elif text == ")" and len(groups) > 1:
+            closed = _joined(groups.pop())
+            groups[-1].append(closed)
+        elif token.group("repeat") and groups[-1]:
+            groups[-1][-1] = _repeated(groups[-1][-1], text)
+        else:
+            groups[-1].append(_Part(fixed=text not in "|^$"))
+    return sum(part.steps for group in groups for part in group)
+
+
+def _joined(parts: list[_Part]) -> _Part:
+    return _Part(
+        steps=max(1, sum(part.steps for part in parts)),
+        endless=any(part.endless for part in parts),
+        fixed=any(part.fixed for part in parts),
+    )
+
+
+def _repeated(part: _Part, repeat: str) -> _Part:
+    counts = [count.strip() for count in repeat.strip("{}?*+").split(",")]
+    times = max((int(count) for count in counts if count), default=1)
+    endless = repeat[0] in "*+" or (repeat[0] == "{" and not counts[-1])
+    # Harmless here, but it would hang whatever reads the schema with a backtracking engine.
+    if endless and part.endless and not part.fixed:
+        raise SchemaError(
+            "has a pattern that repeats a repeat, like (a+)+, which could match slowly. "
+            "Repeat it once"
+        )
+    return _Part(part.steps * max(times, 1), endless or part.endless, fixed=False)

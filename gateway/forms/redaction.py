@@ -1,0 +1,47 @@
+"""Taking secrets out of a schema without changing which answers it takes."""
+
+from typing import Any
+
+from gateway.forms.keywords import Json, holds_schemas, map_schemas
+from gateway.model.errors import InvalidInputError
+from gateway.text.redaction import Redactor
+
+# Rewriting one of these would change what the schema means.
+_BINDING = ("enum", "const", "pattern")
+_NAMING = ("required", "dependentRequired", "$ref")
+_SUGGESTING = ("default", "examples")
+
+
+def redact_schema(schema: Json, redactor: Redactor, param: str) -> Json:
+    def redact(part: Any, name: str | None) -> Any:
+        """`name` is that of the property which this part describes."""
+        if not isinstance(part, dict):
+            return part
+        kept = {}
+        for keyword, held in part.items():
+            if holds_schemas(keyword):
+                kept[keyword] = map_schemas(keyword, held, lambda it, own: redact(it, own or name))
+            elif keyword in _BINDING and redactor.json(held) != held:
+                message = f"{param} has what looks like a secret in its {keyword}. Take it out."
+                raise InvalidInputError(message, param=param)
+            elif keyword in _BINDING or keyword in _NAMING:
+                kept[keyword] = held
+            elif keyword not in _SUGGESTING:
+                kept[keyword] = redactor.json(held)
+            # A secret default is dropped, or someone would submit "[redacted]" as their answer.
+            elif not _suggests_a_secret(part, held, name, redactor):
+                kept[keyword] = held
+        return kept
+
+    redacted: Json = redact(schema, None)
+    return redacted
+
+
+def _suggests_a_secret(part: Json, value: Any, name: str | None, redactor: Redactor) -> bool:
+    if part.get("writeOnly") is True:
+        return True
+    options = part.get("enum")
+    if isinstance(options, list) and value in options:
+        return False
+    named = {name or "": value}
+    return bool(redactor.json(named) != named)

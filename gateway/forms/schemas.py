@@ -1,0 +1,107 @@
+"""An asker's JSON Schema, checked once, and the answers that it takes."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain, islice
+from typing import Any
+
+import jsonschema_rs
+
+from gateway.forms.complaints import faults_in
+from gateway.forms.expansion import Expansion
+from gateway.forms.faults import SchemaError
+from gateway.forms.fields import Form
+from gateway.forms.from_schema import form_of, outline_of
+from gateway.forms.keywords import Json
+from gateway.forms.values import as_json
+from gateway.model.errors import DataFault, InvalidDataError, InvalidInputError
+from gateway.text.visible import one_line, shorten
+
+MOST_DATA_CHARACTERS = 100_000
+_MOST_FAULTS = 100
+# At worst every part of a schema meets every value of an answer, and every step of its patterns
+# meets every character. These keep either to a fraction of a second.
+_MOST_CHECKS = 100_000
+_MOST_PATTERN_WORK = 20_000_000
+_BYTES_LIKE_A_PART = 100
+_MOST_COMPILED_PATTERN_BYTES = 2 * 1024 * 1024
+
+
+class Schema:
+    """`form` is None for a schema beyond the form model."""
+
+    def __init__(self, raw: Json) -> None:
+        expansion = Expansion(raw)
+        self._size = expansion.size
+        self._validator = _compile(expansion.schema)
+        if expansion.schema.get("type", "object") != "object":
+            raise SchemaError('must have "type": "object", since `data` is one. Wrap it in one')
+        self.has_secret = expansion.has_secret
+        form = form_of(expansion.schema)
+        self.form = self._without_unfit_defaults(form) if form else None
+        self.outline = outline_of(expansion.schema) or {}  # what a JSON editor starts with
+
+    def faults(self, data: Mapping[str, Any]) -> list[DataFault]:
+        if self._is_too_much(data):
+            return [DataFault((), "This answer is too large to check. Shorten it.")]
+        errors = self._validator.iter_errors(data)
+        return list(islice(chain.from_iterable(map(faults_in, errors)), _MOST_FAULTS))
+
+    def check(self, data: Mapping[str, Any]) -> None:
+        if faults := self.faults(data):
+            raise InvalidDataError(faults)
+
+    def _is_too_much(self, data: Mapping[str, Any]) -> bool:
+        size, characters = self._size, len(as_json(data))
+        parts = size.parts + size.bytes // _BYTES_LIKE_A_PART
+        return (
+            characters > MOST_DATA_CHARACTERS
+            or characters * size.pattern_steps > _MOST_PATTERN_WORK
+            or _count_values(data) * parts > _MOST_CHECKS
+        )
+
+    def _without_unfit_defaults(self, form: Form) -> Form:
+        unfit = {fault.field for fault in self.faults(form.defaults)}
+        kept = {name: value for name, value in form.defaults.items() if name not in unfit}
+        return replace(form, defaults=kept)
+
+
+def load_schema(raw: Json, param: str = "responseSchema") -> Schema:
+    """Raises `InvalidInputError`, which a stored schema never does."""
+    try:
+        return _loaded(json.dumps(raw))
+    except SchemaError as fault:
+        raise InvalidInputError(f"{param} {fault}.", param=param) from None
+
+
+@lru_cache(maxsize=64)
+def _loaded(text: str) -> Schema:
+    return Schema(json.loads(text))
+
+
+def _compile(schema: Json) -> jsonschema_rs.Validator:
+    try:
+        return jsonschema_rs.validator_for(
+            schema,
+            offline=True,
+            pattern_options=jsonschema_rs.RegexOptions(size_limit=_MOST_COMPILED_PATTERN_BYTES),
+            validate_formats=True,
+            mask="The value",
+        )
+    except jsonschema_rs.ValidationError as error:
+        where = shorten(one_line("/".join(map(str, error.instance_path))), 100) or "its top"
+        why = shorten(one_line(error.message), 150)
+        if error.kind.as_dict().get("format") == "regex":
+            why = "The pattern is malformed, too large, or has a back-reference"
+        raise SchemaError(f"is not a valid JSON Schema, at {where}. {why}") from None
+    except (ValueError, jsonschema_rs.ReferencingError) as error:
+        why = shorten(one_line(str(error)), 150)
+        raise SchemaError(f"is not a valid JSON Schema. {why}") from None
+
+
+def _count_values(value: Any) -> int:
+    if isinstance(value, Mapping):
+        return 1 + sum(map(_count_values, value.values()))
+    return 1 + sum(map(_count_values, value)) if isinstance(value, list) else 1

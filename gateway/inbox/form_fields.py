@@ -1,0 +1,92 @@
+"""A form on a page: what each control holds, and reading them back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import from_json
+
+from gateway.api.bodies import check_nesting
+from gateway.forms.entries import Entry, Values, entry_of, read_entries
+from gateway.forms.fields import Field
+from gateway.forms.schemas import Schema
+from gateway.forms.values import as_json
+from gateway.inbox.forms import Form
+from gateway.model.errors import DataFault, InvalidDataError, InvalidInputError, SaysoError
+
+EDITOR = "data"  # the name of the JSON editor's text box
+
+
+@dataclass(frozen=True, slots=True)
+class Control:
+    name: str  # by position, since a browser could alter a property's own name
+    field: Field
+    entry: Entry
+    errors: list[str]
+
+    @property
+    def text(self) -> str:
+        return next(iter(self.entry), "")
+
+
+@dataclass(frozen=True, slots=True)
+class WebForm:
+    """Draw it with the macro in `request/form.html`. With no controls it is a JSON editor."""
+
+    controls: list[Control]
+    json: str
+    errors: list[str]  # those that belong to no control
+
+
+def web_form(schema: Schema, typed: Form, error: SaysoError | None = None) -> WebForm:
+    """After a failed post, it holds what was typed."""
+    faults = error.faults if isinstance(error, InvalidDataError) else ()
+    form = schema.form
+    if form is None:
+        text = typed.text(EDITOR) if typed.fields else as_json(schema.outline, indent=2)
+        return WebForm([], text, [str(fault) for fault in faults])
+    entries = _entries(schema, typed)
+    controls = [
+        Control(
+            _name(position),
+            field,
+            entries[field.name] if typed.fields else entry_of(field, form.defaults),
+            [fault.message for fault in faults if fault.field == field.name],
+        )
+        for position, field in enumerate(form.fields)
+    ]
+    return WebForm(controls, "", [str(fault) for fault in faults if fault.field not in entries])
+
+
+def data_from(schema: Schema, typed: Form) -> Values:
+    """Raises `InvalidDataError`."""
+    if schema.form:
+        return read_entries(schema, schema.form, _entries(schema, typed))
+    data = _parsed(typed.text(EDITOR))
+    schema.check(data)
+    return data
+
+
+def _entries(schema: Schema, typed: Form) -> Mapping[str, Entry]:
+    fields = schema.form.fields if schema.form else ()
+    return {
+        field.name: tuple(text.replace("\r\n", "\n") for text in typed.all(_name(position)))
+        for position, field in enumerate(fields)
+    }
+
+
+def _name(position: int) -> str:
+    return f"f{position}"
+
+
+def _parsed(text: str) -> Values:
+    try:
+        data: Any = from_json(text, allow_inf_nan=False)
+        check_nesting(data, "This", depth=2)
+    except ValueError as fault:
+        raise InvalidDataError([DataFault((), f"This is not valid JSON: {fault}.")]) from None
+    except InvalidInputError as fault:
+        raise InvalidDataError([DataFault((), fault.message)]) from None
+    if not isinstance(data, dict):
+        raise InvalidDataError([DataFault((), "This must be a JSON object, in braces.")])
+    return data
