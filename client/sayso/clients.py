@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Coroutine
 from typing import Any, Generic, ParamSpec, Self
 
-from sayso.calls import agents, asking, claiming, grants, queue, waiting
+from sayso.calls import agents, asking, claiming, grants, queue, sign_in, waiting
 from sayso.drivers import AsyncDriver, BlockingDriver
 from sayso.endpoint import RETRY_SECONDS, Endpoint
 from sayso.guard import Guard
@@ -66,6 +66,8 @@ class Client:
     request_question = _Blocking(asking.request_question)
     ask_question = _Blocking(asking.ask_question)
     request_input = _Blocking(asking.request_input)
+    request_sign_in = _Blocking(sign_in.request_sign_in)
+    complete_sign_in = _Blocking(sign_in.complete_sign_in)
     wait = _Blocking(waiting.wait)
     get = _Blocking(queue.get)
     list = _Blocking(queue.list_requests)
@@ -118,6 +120,8 @@ class AsyncClient:
     request_question = _Awaited(asking.request_question)
     ask_question = _Awaited(asking.ask_question)
     request_input = _Awaited(asking.request_input)
+    request_sign_in = _Awaited(sign_in.request_sign_in)
+    complete_sign_in = _Awaited(sign_in.complete_sign_in)
     wait = _Awaited(waiting.wait)
     get = _Awaited(queue.get)
     list = _Awaited(queue.list_requests)

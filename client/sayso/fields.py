@@ -124,6 +124,10 @@ class CheckFields(TypedDict, total=False):
     reason: str | None
 
 
+class SignInFields(OpeningFields, total=False):
+    title: str | None
+
+
 class QuestionFields(OpeningFields, total=False):
     title: str | None
     header: str | None

@@ -1,6 +1,7 @@
 """Routes for one request."""
 
 from fastapi import Request, Response
+from pydantic import StrictBool
 
 from gateway.api.bodies import read_body
 from gateway.api.params import idempotency_key, path_id, wait_seconds
@@ -21,6 +22,10 @@ from gateway.services.reading import Reading
 
 class Cancellation(Wire):
     reason: Remark | None = None
+
+
+class Completion(Wire):
+    ok: StrictBool
 
 
 def add_request_routes(api: Api, core: Core) -> None:
@@ -61,6 +66,12 @@ def add_request_routes(api: Api, core: Core) -> None:
         """Pass it on to the next tier of its route."""
         handover = await read_body(request, Handover)
         return reply(row_of(await deciding.escalate(actor, path_id(request), handover)))
+
+    @api.route("POST /v1/requests/{id}/complete", body=Completion, returns=Row)
+    async def complete_sign_in(request: Request, actor: Actor) -> Response:
+        """Report how a sign-in ended. Only the asking key behind it may."""
+        body = await read_body(request, Completion)
+        return reply(row_of(await deciding.complete(actor, path_id(request), body.ok)))
 
     @api.route("POST /v1/requests/{id}/cancel", body=Cancellation, returns=Row)
     async def cancel_request(request: Request, actor: Actor) -> Response:

@@ -19,6 +19,8 @@ from gateway.inbox.operation import change_lines, in_order, operation_lines
 from gateway.kinds import KINDS
 from gateway.kinds.approval import DEFAULT_ACTIONS, verdicts_by_action
 from gateway.kinds.grant_choices import life_in_words, lives_on_offer
+from gateway.kinds.sign_in import link_warnings
+from gateway.model.sign_in_url import host_of
 from gateway.model.wire import iso
 from gateway.rules.joint_grants import granted_by_all
 from gateway.rules.stages import last_resort
@@ -61,6 +63,8 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         shown_values=shown,
         verdicts=verdicts_by_action,
         life=life_in_words,
+        host=host_of,
+        link_warnings=partial(link_warnings, say=core.say),
         granted_by_all=granted_by_all,
         lives_on_offer=lives_on_offer,
     )

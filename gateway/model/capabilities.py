@@ -16,11 +16,19 @@ REQUEST_APPROVALS = "hitl:request"
 REGISTER_CHILDREN = "agent:execute"
 READ_ALL = "hitl:read"
 DENY_AND_CANCEL = "hitl:write"
+USE_INTEGRATIONS = "integration:execute"
 GOVERN = "governance:write"
 AUTO_ACCEPT = "loop:auto_accept"
 
 # Those that the gateway itself enforces. The rest are for runtimes to check.
-OUR_CAPABILITIES = (REQUEST_APPROVALS, REGISTER_CHILDREN, READ_ALL, DENY_AND_CANCEL, GOVERN)
+OUR_CAPABILITIES = (
+    REQUEST_APPROVALS,
+    REGISTER_CHILDREN,
+    USE_INTEGRATIONS,
+    READ_ALL,
+    DENY_AND_CANCEL,
+    GOVERN,
+)
 
 DEFAULT_LIFE_HOURS = 24
 NAME_RULE = "1 to 100 letters, digits and _ . : / @ + -, such as email:send"
@@ -59,6 +67,9 @@ BUILT_IN: Mapping[str, Declaration] = {
     ),
     REGISTER_CHILDREN: Declaration(
         risk=Risk.SAFE, approval=False, description="Start other agents."
+    ),
+    USE_INTEGRATIONS: Declaration(
+        risk=Risk.MODERATE, approval=False, description="Ask a person to connect an account."
     ),
     GOVERN: Declaration(admin_only=True, description="Give, extend and revoke grants."),
     AUTO_ACCEPT: Declaration(admin_only=True),

@@ -7,6 +7,7 @@ from pydantic import Field, StrictBool
 from gateway.model.capabilities import CapabilityName, Declaration
 from gateway.model.cards import Style
 from gateway.model.revisions import Revision
+from gateway.model.sign_in_url import SignInUrl
 from gateway.model.subjects import Subject
 from gateway.model.terms import Calls, Capabilities, GrantTerms, Hours, Remember
 from gateway.model.wire import Label, LongText, Maybe, Name, Remark, Title, Wire, text_limit
@@ -60,6 +61,8 @@ class Wording(Wire):
     scope: Maybe[Subject] = None
     life_hours: Maybe[Hours] = None
     max_calls: Maybe[Calls] = None
+    service: Maybe[Name] = None
+    url: Maybe[SignInUrl] = None
 
 
 class Payload(Wording):

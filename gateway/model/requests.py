@@ -31,6 +31,7 @@ class Verb(StrEnum):
     REPLY = "reply"
     CANCEL = "cancel"
     ESCALATE = "escalate"
+    COMPLETE = "complete"  # reporting how a sign-in ended
 
 
 class DeliveryState(StrEnum):

@@ -36,6 +36,8 @@ def judge(request: Request, actor: Actor, verb: Verb) -> Rule | None:
     """The first rule that refuses, or None if the actor may do this."""
     if not _within_scope(request, actor):
         return Rule.SCOPE
+    if verb is Verb.COMPLETE:
+        return None if is_asker(request, actor) and not is_model(actor) else Rule.SCOPE
     if verb is Verb.CANCEL and is_asker(request, actor):
         return None
     if verb in _STOPPING and actor.holds(DENY_AND_CANCEL) and may_read(request, actor):

@@ -1,4 +1,4 @@
-"""The three ways in which a request ends."""
+"""The ways in which a request ends."""
 
 from datetime import datetime
 
@@ -18,6 +18,11 @@ def by_cancelling(actor: Actor | None, reason: str | None, now: datetime) -> Clo
     if actor is None:
         return Closure(status=Status.CANCELLED, at=now, outcome=outcome)
     return _by_actor(Status.CANCELLED, outcome, actor, now)
+
+
+def by_completing(actor: Actor, ok: bool, now: datetime) -> Closure:
+    verdict = Verdict.SIGNED_IN if ok else Verdict.SIGN_IN_FAILED
+    return _by_actor(Status.ANSWERED, Outcome(verdict=verdict, label=verdict.in_words), actor, now)
 
 
 def by_timeout(request: Request, now: datetime) -> Closure:

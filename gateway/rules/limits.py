@@ -48,10 +48,10 @@ def refuse_fields_outside(sent: Wire, allowed: Collection[str], asker: Asker) ->
 def check_model_ask(ask: Ask, asker: Asker) -> None:
     refuse_fields_outside(ask, FIELDS_FOR_MODELS, asker)
     role, kind = asker.role, KINDS[ask.kind]
-    if kind.for_owners:
+    if kind.for_owners or kind.needs:
         if kind.needs and not asker.holds(kind.needs):
             raise NotOfferedError(
-                f"The role {role.name} may not ask for approvals: it lacks {kind.needs}. "
+                f"The role {role.name} may not ask for {kind.in_words}s: it lacks {kind.needs}. "
                 "Ask for that with a grant_request."
             )
     elif isinstance(asker, AgentActor) and not asker.agent.interactive:

@@ -6,6 +6,7 @@ from datetime import datetime
 from gateway.forms.redaction import redact_schema
 from gateway.kinds import KINDS
 from gateway.kinds.fields import check_ask_fields
+from gateway.kinds.sign_in import SignIn, refuse_secrets_in
 from gateway.model.actors import AgentActor, Asker, is_model
 from gateway.model.agents import Agent
 from gateway.model.asks import Ask
@@ -31,7 +32,7 @@ from gateway.text.visible import shorten
 _FREE_TEXT = frozenset(
     {*Wording.model_fields, "default_response", "consequence", "links"}
     | {"producer", "feature", "entity", "remember"}
-) - {"capability", "capabilities", "scope"}
+) - {"capability", "capabilities", "scope", "url"}
 _TASK_EXCERPT = 200
 _MS_PER_HOUR = 3_600_000
 
@@ -86,6 +87,8 @@ class Opener:
             fields[name] = self.redactor.json(fields[name])
         if schema := ask.response_schema:
             fields["response_schema"] = redact_schema(schema, self.redactor, "responseSchema")
+        if ask.url:
+            refuse_secrets_in(ask.url, self.redactor)
         hidden = 0
         if ask.operation:
             fields["operation"], hidden = self.redactor.measure(ask.operation)
@@ -121,7 +124,7 @@ class Opener:
         if is_model(self.asker):
             floors = (role.asking.risk_floor for role in role_chain(self.asker, self.brain))
             risk = strictest(risk, *floors)
-        human_only = kind.for_owners or risk.rank >= Risk.DANGEROUS.rank
+        human_only = kind.for_owners or isinstance(kind, SignIn) or risk.rank >= Risk.DANGEROUS.rank
         _check_default(ask, payload, human_only)
         self._check_callback(ask.callback)
         if ask.approvals_needed is not None and not kind.for_owners:

@@ -12,7 +12,7 @@ _BETWEEN_FIELDS = "\N{EM QUAD}"
 def search_text(request: Request) -> str:
     """Everything that `q` looks in. No match can run from one field into the next."""
     payload, context = request.payload, request.context
-    fields = [payload.title, payload.message, payload.operation, payload.reason]
+    fields = [payload.title, payload.message, payload.operation, payload.reason, payload.service]
     for question in payload.questions or ():
         fields += [question.header, question.question]
         for option in question.options or ():

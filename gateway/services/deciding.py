@@ -1,8 +1,9 @@
-"""Answering, cancelling and escalating: the only ways to a decision, from any surface."""
+"""Answering, cancelling, completing and escalating: the only ways to a decision, from anywhere."""
 
 from typing import Self
 
 from gateway.cards.closing import outcome_line
+from gateway.kinds.sign_in import SignIn
 from gateway.model.actors import Actor, AgentActor, PersonActor
 from gateway.model.deliberation import Advice
 from gateway.model.errors import (
@@ -43,9 +44,8 @@ def admit(ledger: Ledger, request: Request, actor: Actor, verb: Verb) -> None:
     """Raise unless the actor may do this now. A refusal goes on the timeline."""
     if rule := judge(request, actor, verb):
         ledger.note(request, StepType.REFUSED, actor, rule=rule.value, verb=verb.value)
-        raise ForbiddenError(
-            ledger.say(f"refusals.{rule}", is_person=isinstance(actor, PersonActor)), rule.value
-        )
+        why = ledger.say(f"refusals.{rule}", is_person=isinstance(actor, PersonActor), verb=verb)
+        raise ForbiddenError(why, rule.value)
     check_pending(ledger, request)
 
 
@@ -97,6 +97,13 @@ def cancel(ledger: Ledger, request: Request, actor: Actor, reason: str | None) -
     if not request.payload.cancellable and not is_asker(request, actor):
         raise InvalidResponseError("Only its asker can withdraw this request. Answer it instead.")
     return lifecycle.close(ledger, request, closures.by_cancelling(actor, reason, ledger.now))
+
+
+def complete(ledger: Ledger, request: Request, actor: Actor, ok: bool) -> Request:
+    admit(ledger, request, actor, Verb.COMPLETE)
+    if request.kind != SignIn.name:
+        raise InvalidResponseError("Only a sign_in request is completed by its asker.")
+    return lifecycle.close(ledger, request, closures.by_completing(actor, ok, ledger.now))
 
 
 def escalate(ledger: Ledger, request: Request, actor: Actor, handover: Handover) -> Request:
@@ -155,6 +162,11 @@ class Deciding:
         stored = as_stored(self._core, actor, reason)
         return await self._core.transact(
             lambda ledger: cancel(ledger, lifecycle.take(ledger, request_id), actor, stored)
+        )
+
+    async def complete(self, actor: Actor, request_id: str, ok: bool) -> Request:
+        return await self._core.transact(
+            lambda ledger: complete(ledger, lifecycle.take(ledger, request_id), actor, ok)
         )
 
     async def escalate(self, actor: Actor, request_id: str, handover: Handover) -> Request:

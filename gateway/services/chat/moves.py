@@ -60,7 +60,8 @@ class Move:
         ledger, request = self.ledger, self.request
         deciding.admit(ledger, request, self.actor, Verb.REPLY)
         if not request.payload.allow_reply:
-            return notice(ledger.say("chat.use_the_buttons"), refused=True, private=False)
+            hint = ledger.say("chat.use_the_buttons", kind=request.kind)
+            return notice(hint, refused=True, private=False)
         if not text.strip():
             return notice(ledger.say("chat.text_only"), refused=True, private=False)
         if step is None:

@@ -1,0 +1,3 @@
+from tests.support.inbox import visit
+
+__all__ = ["visit"]
