@@ -42,12 +42,14 @@ class Composer:
     say: Words
 
     def draw(self) -> Drawn:
+        # Room that closing frees must not make a card show more than was on it when it was decided.
+        stays_cut = not self.request.pending and self.copy.attached is not None
         asked = tuple(content.asked(self.request, self.say))
-        if self._fits(card := self._card(asked)):
+        if not stays_cut and self._fits(card := self._card(asked)):
             return Drawn(card)
         # A platform may allow the words, but not so many changes of style.
         asked = tuple(content.asked(self.request, self.say, styled=False))
-        if self._fits(card := self._card(asked)):
+        if not stays_cut and self._fits(card := self._card(asked)):
             return Drawn(card)
         warning = Said((Span(self.say("card.too_long"), bold=True),))
         for part in ever_shorter(asked):

@@ -29,7 +29,7 @@ async def test_a_long_message_or_operation_is_sent_whole_before_the_buttons(chat
 async def test_no_length_is_cut_without_saying_so_or_breaks_the_closed_card(chat, new_gateway):
     gateway = await new_gateway(chat).start()
     limit = {"telegram": 4096, "slack": 12_000}[chat.platform]
-    for spare in (1000, 800, 700, 400, 0):
+    for spare in (1300, 1100, 1000, 0):
         operation = "<" * (limit - spare - 3) + "END"
         row = await gateway.approval(operation=operation)
         card = await card_of(gateway, chat, row)
@@ -37,8 +37,10 @@ async def test_no_length_is_cut_without_saying_so_or_breaks_the_closed_card(chat
         assert whole != ("only part" in card.text)
         assert whole or operation in chat.files()[-1]
 
-        await gateway.answer(row, {"actionId": "deny", "note": "n" * 5000})
-        assert ("END" in (await chat.closed(card)).text) == whole
+        await gateway.answer(row, {"actionId": "approve", "note": "n" * 5000})
+        await gateway.claim(row, operation)
+        await gateway.report(row, ok=False, summary="s" * 5000)
+        assert ("END" in (await chat.shows(card, "It failed")).text) == whole
 
 
 async def test_fifty_long_labels_are_listed_in_full_and_each_has_a_button(chat, gateway):

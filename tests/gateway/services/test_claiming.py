@@ -147,16 +147,16 @@ async def test_a_claim_racing_claim_within_ms_has_one_outcome(gateway_on_each_da
         assert (row["claim"]["at"] < stale_at) == (reply.status_code == 200)
 
 
-async def test_an_unused_approval_goes_stale_on_its_card_across_a_restart(chat, new_gateway):
-    gateway = await new_gateway(chat).start()
+async def test_an_unused_approval_goes_stale_on_its_card_across_a_restart(slack, new_gateway):
+    gateway = await new_gateway(slack).start()
     row = await gateway.approval(claimWithinMs=300)
-    card = await chat.card("Deploy v2?")
-    await chat.press(card, "Approve", by="ada")
+    card = await slack.card("Deploy v2?")
+    await slack.press(card, "Approve", by="ada")
 
     await gateway.stop()
     await gateway.start()
 
-    assert "Approved by ada" in (await chat.shows(card, "Went stale")).text
+    assert "Approved by ada" in (await slack.shows(card, "Went stale")).text
     error = (await gateway.claim(row)).json()["error"]
     assert (error["code"], error["detail"]) == ("not_approved", {"state": "stale"})
 

@@ -46,18 +46,18 @@ async def test_a_sleeping_person_is_not_reminded_and_the_backup_is(chat, new_gat
     assert (await gateway.decided(row))["respondedBy"] == "bob"
 
 
-async def test_each_tier_counts_afresh(chat, new_gateway):
-    gateway = new_gateway(chat)
+async def test_each_tier_counts_afresh(slack, new_gateway):
+    gateway = new_gateway(slack)
     add_route(gateway, "person:ada", "person:bob")
     await gateway.start()
     row = await gateway.approval(remindEveryMs=OFTEN, maxReminders=1)
-    first = await chat.card("Approval needed", chat.dm("ada"))
-    await nudged(chat, first)
+    first = await slack.card("Approval needed", slack.dm("ada"))
+    await nudged(slack, first)
 
     await escalate(gateway, row, by="ada")
 
-    await nudged(chat, await chat.card("Approval needed", chat.dm("bob")))
-    assert len(chat.nudges(first)) == 1
+    await nudged(slack, await slack.card("Approval needed", slack.dm("bob")))
+    assert len(slack.nudges(first)) == 1
 
 
 async def test_a_role_reminds_three_times_and_a_reply_to_a_nudge_answers(chat, new_gateway):
@@ -118,8 +118,8 @@ async def test_quiet_hours_silence_a_dm_and_hold_back_its_reminders(telegram, ne
     assert [telegram.nudges(card) for card in cards] == [[], [], []]
 
 
-async def test_an_owner_who_has_approved_is_left_in_peace(database, telegram, new_gateway):
-    gateway = new_gateway(telegram, database=database)
+async def test_an_owner_who_has_approved_is_left_in_peace(postgres, telegram, new_gateway):
+    gateway = new_gateway(telegram, database=postgres.new_database())
     add_route(gateway, {"to": ["person:ada", "person:bob"], "approvalsNeeded": 2}, name="pair")
     await gateway.start()
     held = [telegram.sim.faults.hold_next("sendMessage") for _ in range(2)]

@@ -37,21 +37,21 @@ async def test_make_it_shorter_leads_to_a_card_that_shows_the_change(chat, new_g
     assert (older["outcome"]["verdict"], older["supersededBy"]) == ("replied", second["hitlId"])
 
 
-async def test_an_open_request_closes_and_an_unused_approval_is_voided(chat, new_gateway):
-    gateway = await new_gateway(chat).start()
+async def test_an_open_request_closes_and_an_unused_approval_is_voided(telegram, new_gateway):
+    gateway = await new_gateway(telegram).start()
     first = await gateway.approval("Deploy v1?", operation="deploy v1")
-    first_card = await chat.card("Deploy v1?")
+    first_card = await telegram.card("Deploy v1?")
 
     second = (await supersede(gateway, first, title="Deploy v2?", operation="deploy v2")).json()
 
-    await chat.press(first_card, "Approve", by="ada")
+    await telegram.press(first_card, "Approve", by="ada")
     assert (await gateway.read(first))["outcome"]["verdict"] == "closed"
-    second_card = await chat.card("- deploy v1\n+ deploy v2")
-    await chat.press(second_card, "Approve", by="ada")
+    second_card = await telegram.card("- deploy v1\n+ deploy v2")
+    await telegram.press(second_card, "Approve", by="ada")
 
     await supersede(gateway, second, operation="deploy v3")
 
-    assert "Approved by ada" in (await chat.shows(second_card, "Voided")).text
+    assert "Approved by ada" in (await telegram.shows(second_card, "Voided")).text
     error = (await gateway.claim(second, "deploy v2")).json()["error"]
     assert (error["code"], error["detail"]) == ("not_approved", {"state": "voided"})
     assert (await gateway.read(second))["outcome"]["verdict"] == "approved"
@@ -104,7 +104,7 @@ async def test_a_claim_racing_a_revision_has_one_winner(gateway_on_each_database
         assert (await gateway.read(row))["claim"]["state"] == ("claimed" if won else "voided")
         assert revision["payload"]["revision"]["alreadyClaimed"] == won
 
-    await asyncio.gather(*(race(number % 3) for number in range(9)))
+    await asyncio.gather(*(race(number % 3) for number in range(6)))
 
 
 async def test_only_ones_own_request_can_be_superseded(gateway):

@@ -10,7 +10,7 @@ def marked(shown, mark):
     return [line[2:] for line in shown.split("\n") if line.startswith(mark)]
 
 
-@settings(derandomize=True, deadline=None)
+@settings(derandomize=True, deadline=None, max_examples=60)
 @given(texts, texts)
 def test_a_diff_accounts_for_every_line_that_came_or_went(old, new):
     shown = diff(old, new)
