@@ -17,6 +17,7 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.cycle
+	$(BIN)/python -m benchmarks.grants
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -6,7 +6,9 @@ from gateway.model.wire import Wire
 
 
 class Change(Wire):
-    field: Literal["title", "message", "operation", "questions", "actions", "risk"]
+    field: Literal[
+        "title", "message", "operation", "questions", "actions", "reason", "terms", "risk"
+    ]
     # Each line starts with `- `, `+ ` or two spaces, or is `…` for unchanged lines left out.
     # Empty if only a redacted part of the operation changed.
     diff: str

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gateway.model.payload import Action, Question
+from gateway.model.payload import Action, Payload, Question
 from gateway.model.requests import Request
 from gateway.model.revisions import Change, Revision
 from gateway.text.diffs import diff
@@ -32,6 +32,8 @@ def _lines_by_field(request: Request) -> dict[str, list[str]]:
         "operation": _lines(payload.operation),
         "questions": _lines("\n".join(questions)),
         "actions": _lines("\n".join(map(_action, payload.actions or ()))),
+        "reason": _sentences(payload.reason),
+        "terms": list(_terms(payload)),
         "risk": [request.rules.risk.value],
     }
 
@@ -51,6 +53,12 @@ def _question(question: Question) -> Iterator[str]:
     bullet = "☐" if question.multi_select else "•"
     for option in question.options or ():
         yield " ".join(filter(None, (bullet, option.label, option.description)))
+
+
+def _terms(payload: Payload) -> Iterator[str]:
+    yield from payload.named_capabilities
+    if terms := payload.grant_terms:
+        yield from (f"{name}: {value}" for name, value in terms.to_json().items())
 
 
 def _action(action: Action) -> str:

@@ -94,3 +94,17 @@ async def test_allow_for_30_minutes_stops_the_same_question_coming_back(chat, ne
     await gateway.approval("Third deploy?", **same)
     await chat.card("Third deploy?")
     assert not [shown for shown in chat.messages() if "Second" in shown.text]
+
+
+async def test_the_largest_grant_request_is_sent_whole_and_can_be_narrowed(chat, new_gateway):
+    gateway = await new_gateway(chat).start()
+    names = [f"tool{number:02}:".ljust(100, "x") for number in range(32)]
+    row = await ok(grants.ask(gateway, names, reason="Why. " * 2000, lifeHours=5), 201)
+    card = await chat.card("Too long for a card")
+    assert names[-1] in "".join(chat.files())
+
+    await chat.press(card, "32. ", by="ada")
+    await chat.press(await chat.shows(card, "31 of 32"), "Approve", by="ada")
+
+    assert (await gateway.decided(row))["outcome"]["granted"]["capabilities"] == names[:-1]
+    assert "Approved 31 of 32" in (await chat.closed(card)).text

@@ -139,3 +139,13 @@ async def test_the_queue_finds_grant_requests_and_decides_them_in_bulk(gateway, 
     await ok(gateway.call("POST", "/v1/requests/bulk", order, by="ada"))
 
     assert await allowed(gateway, "files:delete", mailer)
+
+
+async def test_a_revised_grant_request_shows_how_its_terms_changed(gateway):
+    older = await ok(ask(gateway, ["crm:write"], title="More?"), 201)
+
+    newer = await ok(ask(gateway, THREE[:2], title="More?", supersedes=older["hitlId"]), 201)
+
+    changes = {each["field"]: each["diff"] for each in newer["payload"]["revision"]["changes"]}
+    assert set(changes) == {"terms", "risk"}
+    assert {"+ email:send", "+ lifeHours: 12"} <= set(changes["terms"].splitlines())

@@ -1,3 +1,6 @@
+from gateway.app.deployment import Deployment
+from gateway.app.wiring import assembled
+from gateway.services.agents import HookAgents
 from tests.support.grants import (
     allowed,
     ask,
@@ -45,6 +48,17 @@ async def test_an_agent_holds_the_grants_of_each_subject_that_it_belongs_to(gate
     for by, subject in ((parent, "workflow:other"), ("ci", "role:admin")):
         call = gateway.call("POST", "/v1/agents", {"name": "X", "subjects": [subject]}, by=by)
         assert (await error_of(call, 422))["param"].startswith("subjects")
+
+
+async def test_a_hooks_agent_holds_the_hooks_grants(gateway, mailer):
+    await ok(give(gateway, "hook:send", "email:send"), 201)
+
+    async with assembled(Deployment.load(gateway.config_path)) as parts:
+        hooks = HookAgents(parts.core)
+        started = [await hooks.start(name, "mailer", "", None) for name in ("send", "other")]
+
+    agents = [*({"token": each.token} for each in started), mailer]
+    assert [await allowed(gateway, "email:send", agent) for agent in agents] == [True, False, False]
 
 
 async def test_one_keys_session_or_run_never_serves_another_key(gateway):
