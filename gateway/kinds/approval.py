@@ -106,6 +106,9 @@ class Approval:
                 param="actionId" if response.answers is None else "answers",
                 detail={"actions": ids},
             )
+        if action.id == REMEMBER and response.data is not None:
+            message = "Only a plain approval can be remembered. To send data, approve this once."
+            raise InvalidResponseError(message, param="data")
         verdict = verdicts_by_action(actions)[action.id]
         return Outcome(verdict=verdict, label=action.label, quote=response.note or None)
 

@@ -23,9 +23,10 @@ def with_likeness(request: Request, sent: Ask, keyed_digest: Callable[[str], str
 
 
 def forgetting_if_barred(request: Request) -> Request:
-    """What needs more than one owner's word each time has no such button, and uses no grant."""
+    """What one owner's plain yes might not settle has no such button, and uses no grant."""
     rules = request.rules
     several = approvals_needed(request, len(rules.stages) - 1) > 1
-    if several or rules.not_by or rules.risk is Risk.RESTRICTED:
+    editable = request.payload.response_schema is not None
+    if several or editable or rules.not_by or rules.risk is Risk.RESTRICTED:
         return replace(request, payload=without_remember(request.payload))
     return request

@@ -81,3 +81,5 @@ async def test_bad_input_names_its_field(gateway):
     ):
         body = {"kind": "approval", "title": "Go?", **SAME, **fields}
         assert (await error_of(gateway.call("POST", "/v1/requests", body), 422))["param"] == param
+    with_data = gateway.answer(await gateway.approval(**SAME), {**REMEMBER, "data": {"n": 1}})
+    assert (await error_of(with_data, 422))["param"] == "data"

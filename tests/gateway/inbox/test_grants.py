@@ -7,6 +7,7 @@ async def test_an_owner_approves_part_of_a_grant_and_later_revokes_it(new_gatewa
     row = await ok(ask(gateway, THREE, reason="<b>Please</b>", maxCalls=5), 201)
     ada, cleo = await visit(gateway), await visit(gateway, "cleo")
 
+    assert "5 calls: email:send, crm:write, files:delete" in (await ada.get()).text
     form = await ada.open(row)
     assert "<b>Please</b> For key:ci for 12 hours, and at most 5 calls" in form.text
     assert "email:send Send mail as us. Risk: Dangerous" in form.text
