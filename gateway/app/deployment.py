@@ -48,11 +48,16 @@ class Deployment:
         self._loaded = self._load(self._look(Snapshot()))
 
     @classmethod
-    def load(cls, config_path: Path | None) -> Self:
-        """Raises `ProblemsError` with every mistake in the config, the brain and the hooks."""
+    def load(cls, config_path: Path | None, *, needs_brain: bool = True) -> Self:
+        """Raises `ProblemsError` with every mistake in the config, the brain and the hooks.
+
+        Without `needs_brain`, only a mistake in the config itself raises.
+        """
         path = find_config(config_path)
-        deployment = cls(path, read_config(path, PLATFORMS))
-        if any(problem.is_error for problem in deployment.problems):
+        reading = read_config(path, PLATFORMS)
+        deployment = cls(path, reading)
+        problems = deployment.problems if needs_brain else reading.problems
+        if any(problem.is_error for problem in problems):
             raise ProblemsError(deployment.problems)
         return deployment
 

@@ -1,15 +1,17 @@
 """Putting the parts together."""
 
+import os
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from gateway.app.data_dir import prepare_data_dir
 from gateway.app.deployment import Deployment
+from gateway.model.errors import StartupError
 from gateway.ports.surface import Surface
 from gateway.services.agents import HookAgents
 from gateway.services.core import Core
-from gateway.store.opening import open_store
+from gateway.store.opening import SQLITE_FILE, open_store
 from gateway.text.redaction import Redactor
 from gateway.text.wording import Words
 from gateway.workers.notices import Notices
@@ -27,6 +29,8 @@ class Parts:
 @asynccontextmanager
 async def assembled(deployment: Deployment, *, serving: bool = False) -> AsyncIterator[Parts]:
     """The core on an open database, with nothing running. Enough for a command."""
+    if not serving:
+        _check_there_is_a_gateway(deployment)
     config, secret_key = prepare_data_dir(deployment.config)
     async with AsyncExitStack() as closing:
         store = open_store(config, serving=serving)
@@ -51,3 +55,14 @@ async def assembled(deployment: Deployment, *, serving: bool = False) -> AsyncIt
             notifier=Notices(core, parts.surfaces),
         )
         yield parts
+
+
+def _check_there_is_a_gateway(deployment: Deployment) -> None:
+    """Run from the wrong folder, a command would make an empty database and seem to work."""
+    config = deployment.config
+    if deployment.config_path or config.database or os.path.lexists(config.data_dir / SQLITE_FILE):
+        return
+    raise StartupError(
+        f"There is no config.yaml here, and no gateway's database in {config.data_dir}. "
+        "Run this in the gateway's folder, or name its config with --config or SAYSO_CONFIG."
+    )

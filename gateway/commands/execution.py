@@ -17,10 +17,13 @@ from sayso.cli.terminal import harmless, tell
 
 
 def with_deployment(
-    args: argparse.Namespace, command: Callable[[Deployment], Coroutine[Any, Any, int]]
+    args: argparse.Namespace,
+    command: Callable[[Deployment], Coroutine[Any, Any, int]],
+    *,
+    needs_brain: bool = True,
 ) -> int:
     try:
-        deployment = Deployment.load(args.config)
+        deployment = Deployment.load(args.config, needs_brain=needs_brain)
         with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
             return runner.run(command(deployment))
     except ProblemsError as error:
@@ -37,4 +40,5 @@ def with_core(args: argparse.Namespace, command: Callable[[Core], Awaitable[int]
         async with assembled(deployment) as parts:
             return await command(parts.core)
 
-    return with_deployment(args, on_the_database)
+    # The gateway runs on with a broken brain file, so that must not lock its owner out.
+    return with_deployment(args, on_the_database, needs_brain=False)

@@ -31,4 +31,5 @@ def run(args: argparse.Namespace) -> int:
     from gateway.commands.execution import with_deployment
 
     act = hook_actions.ACTIONS[args.action]
-    return with_deployment(args, lambda deployment: act(args, deployment))
+    needs_brain = args.action in ("list", "test")
+    return with_deployment(args, lambda deployment: act(args, deployment), needs_brain=needs_brain)
