@@ -87,7 +87,17 @@ def _complete(bot: Bot, fields: Fields, platforms: Mapping[str, Platform], confi
     if bot.on:
         for key, fix in platforms[bot.platform].check(bot, config.server).items():
             fields[key].fail(fix)
+        if fields["hitlChat"].empty and not _reaches_primary_owner(bot, config):
+            fields["token"].warn(
+                f"This bot has no hitlChat, and the first owner has no `{bot.platform}` id, so "
+                "it posts only cards that name a chat or an addressee. Send it /id for both."
+            )
     return bot
+
+
+def _reaches_primary_owner(bot: Bot, config: Config) -> bool:
+    primary = next((person for person in config.people if person.owner), None)
+    return primary is not None and bot.platform in primary.accounts
 
 
 def _read_hitl_chat(value: Value, bot: Bot, config: Config) -> Chat | None:

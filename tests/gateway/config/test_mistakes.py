@@ -76,6 +76,10 @@ def test_one_mistake_is_one_error_with_its_key_and_fix(folder, text, key, advice
         ("keys: [{name: ci, token: abc}]", "short enough to be guessed"),
         (f"keys: [{{{CI}, role: default}}]", "Add `model: true`"),
         (f"bots: [{{{TG}, role: Chief}}]", "Did you mean `chief`?"),
+        (
+            f"bots: [{{{TG}, token: '1:a'}}]",
+            "no hitlChat, and the first owner has no `telegram` id",
+        ),
         ("webhooks: {a: {url: 'https://a.example', secret: whsec_YWJj}}", "fewer than 24 bytes"),
         ("brain: brian", "no such folder"),
     ],
