@@ -31,7 +31,7 @@ async def event_stream(
     request: Request, events: Events, authenticate: Callable[[], Awaitable[Actor]]
 ) -> Response:
     resumed = position(request.headers.get("last-event-id"), "Last-Event-ID")
-    start = await events.position() if resumed is None else resumed
+    start = await events.resume_from(resumed)
 
     async def frames() -> AsyncIterator[str]:
         # An id with no data is no event, but lets a client that is cut off early resume from here.

@@ -22,7 +22,7 @@ def add_live_route(site: Site, core: Core) -> None:
         request = visit.request
         resumed = request.headers.get("last-event-id") or request.query_params.get("after")
         after = position(resumed, "after")
-        start = visit.position if after is None else after
+        start = visit.position if after is None else await events.resume_from(after)
 
         async def frames() -> AsyncIterator[str]:
             yield "retry: 1000\n\n"

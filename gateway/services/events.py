@@ -38,6 +38,11 @@ class Events:
         """Where the stream stands now."""
         return await self._core.store.read(lambda tx: tx.steps.last_position())
 
+    async def resume_from(self, seen: int | None) -> int:
+        """After a restored backup a listener is ahead, and would hear nothing for a long time."""
+        now = await self.position()
+        return now if seen is None else min(seen, now)
+
     async def of_request(self, request_id: str, name: EventName) -> Event:
         """The event as this request would publish it now. For the operator: it checks no access."""
         request = await self._core.store.read(lambda tx: tx.requests.get(request_id))

@@ -59,6 +59,13 @@ async def test_a_listener_gets_only_what_it_may_read(gateway):
         assert responded["data"]["decision"] == "approved"
 
 
+async def test_a_listener_that_is_ahead_of_a_restored_database_hears_what_follows(gateway):
+    async with listening(gateway, after="999999") as events:
+        row = await gateway.approval()
+
+        assert (await anext(events))["data"]["hitlId"] == row["hitlId"]
+
+
 async def test_a_stream_ends_when_its_token_is_revoked(gateway):
     parent = await gateway.register("planner")
     child = await gateway.register("coder", by=parent)
