@@ -68,8 +68,10 @@ def explain(
     faults: Sequence[ErrorDetails], error: type[SaysoError], shape: type[Wire] | None = None
 ) -> SaysoError:
     """Name the first fault, and list them all. The values, which may be secret, are left out."""
+    # Pydantic leaves bad items out of a list, and then calls the list too short.
+    real = [fault for fault in faults if fault["type"] != "too_short" or not fault["input"]]
     # A misspelt field is the likely cause of a missing one.
-    in_order = sorted(faults, key=lambda fault: fault["type"] != "extra_forbidden")[:20]
+    in_order = sorted(real or faults, key=lambda fault: fault["type"] != "extra_forbidden")[:20]
     listed = [
         {"param": _path(fault["loc"]), "message": _reason(fault, shape)} for fault in in_order
     ]

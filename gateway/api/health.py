@@ -12,11 +12,14 @@ from gateway.services.events import Events
 
 
 def add_health_routes(app: FastAPI, core: Core, surfaces: Mapping[str, Surface]) -> None:
+    # Many uptime monitors probe with HEAD.
+    @app.head("/healthz", include_in_schema=False)
     @app.get("/healthz", operation_id="healthz")
     async def healthz() -> JSONResponse:
         """The process is up."""
         return JSONResponse({"ok": True})
 
+    @app.head("/readyz", include_in_schema=False)
     @app.get("/readyz", operation_id="readyz")
     async def readyz() -> JSONResponse:
         """200 if the database answers and every bot that is on is connected, else 503."""

@@ -10,6 +10,9 @@ from pydantic.alias_generators import to_camel
 # Limits guard the door. What is stored always loads, even if redaction made it longer.
 _STORED = {"stored": True}
 
+_INKLESS_CATEGORIES = frozenset({"Cc", "Cf", "Mn", "Zl", "Zp", "Zs"})
+_FILLERS = "\u115f\u1160\u2800\u3164\uffa0"  # letters and symbols in name only
+
 
 class Wire(BaseModel):
     """Written in camelCase, and read in camelCase or snake_case."""
@@ -42,13 +45,17 @@ def text_limit(most: int, *, blank: bool = False, one_line: bool = False) -> Aft
             return text
         if len(text) > most:
             raise ValueError(f"has {len(text):,} characters, and the limit is {most:,}")
-        if not blank and not text.strip():
+        if not blank and all(map(_draws_nothing, text)):
             raise ValueError("must not be blank")
         if one_line and any(unicodedata.category(char) == "Cc" for char in text):
             raise ValueError("must be one line, with no control characters")
         return text
 
     return AfterValidator(check)
+
+
+def _draws_nothing(char: str) -> bool:
+    return unicodedata.category(char) in _INKLESS_CATEGORIES or char in _FILLERS
 
 
 def iso(moment: datetime) -> str:

@@ -76,7 +76,7 @@ def check_tree_usage(kind: str, roles: Sequence[Role], usage: TreeUsage) -> None
     quota = min((quota for quota in quotas if quota is not None), default=None)
     if not KINDS[kind].for_owners and quota is not None and usage.questions >= quota:
         raise RateLimitedError(
-            f"This agent's tree has used up its {quota} questions (asking.maxQuestions). "
+            f"This agent's tree has used up its questions (asking.maxQuestions is {quota}). "
             "Go on with your best judgment.",
             detail={"limit": "maxQuestions"},
         )

@@ -72,6 +72,12 @@ async def test_cancel_closes_it_and_show_tells_the_story(gateway, sayso):
         assert part in shown.out
 
 
+async def test_show_says_what_expiry_will_cause(gateway, sayso):
+    row = await gateway.approval(expiresInMs=60_000, consequence="The release slips")
+
+    assert "The release slips" in (await sayso(gateway, "show", row["hitlId"])).out
+
+
 async def test_list_filters_and_pages(gateway, sayso):
     for number in range(3):
         await gateway.approval(f"Deploy {number}", tags=["deploy"], expiresInMs=60_000, runId="r1")

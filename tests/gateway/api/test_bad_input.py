@@ -42,7 +42,8 @@ MISTAKES = [
     ("kind", {"title": "Deploy?"}),
     ("kind", {**APPROVAL, "kind": "poll"}),
     ("title", {"kind": "approval"}),
-    ("title", {**APPROVAL, "title": " \n"}),
+    *(("title", {**APPROVAL, "title": blank}) for blank in (" \n", "\u200b \ufe0f", "\u3164")),
+    ("actions[0].label", {**APPROVAL, "actions": [{"id": "a", "label": "\u2060"}]}),
     ("title", {**APPROVAL, "title": 7}),
     ("titel", {"kind": "approval", "titel": "Deploy?"}),
     ("humanOnly", {**APPROVAL, "humanOnly": False}),
@@ -90,6 +91,13 @@ async def test_a_mistake_names_its_field_and_stores_nothing(new_gateway):
     assert await try_open(gateway, APPROVAL, by="single") == "429 rate_limited"
     await gateway.approve(only)
     assert await try_open(gateway, APPROVAL, by="single") == "201"
+
+
+async def test_a_list_with_a_bad_item_is_not_also_called_empty(gateway):
+    refused = await gateway.call("POST", "/v1/requests", {**QUESTION, "questions": ["Which?"]})
+
+    errors = refused.json()["error"]["detail"]["errors"]
+    assert [error["param"] for error in errors] == ["questions[0]"]
 
 
 async def test_a_body_may_have_one_mebibyte_however_it_is_sent(gateway):

@@ -82,3 +82,8 @@ async def test_sigterm_ends_open_waits_and_streams_and_exits_0(telegram, slack, 
     assert (await waiter).json()["requestStatus"] == "pending"
     assert process.returncode == 0
     assert "Traceback" not in gateway.log_path.read_text()
+
+
+async def test_a_monitor_may_probe_with_head(gateway):
+    for path in ("/healthz", "/readyz"):
+        assert (await gateway.http.head(path)).status_code == 200

@@ -99,6 +99,7 @@ def _standing(request: Request) -> Iterator[tuple[str, str | None]]:
     yield "Grant", request.grant_id
     if request.pending and request.expires_at:
         yield "Expires", local_time(request.expires_at)
+        yield "Then", request.raw["expiry"].get("consequence")
     if request.delivery:
         chats = ", ".join(str(copy["chat"]) for copy in request.delivery.copies)
         state = request.delivery.state.replace("_", " ")
