@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import Connection, Row, bindparam, func, insert, select, text, update
 
@@ -108,7 +108,7 @@ class Requests:
                 **_progress(request),
             },
         )
-        (seq,) = inserted.inserted_primary_key_rows[0]
+        (seq,) = cast(tuple[int], inserted.inserted_primary_key)
         if rows := term_rows(request, seq):
             self._db.execute(_INSERT_TERMS, rows)
 
