@@ -3,6 +3,7 @@
 import asyncio
 
 from tests.support.faults import card_of, caught_up, hold_next_post
+from tests.support.hooks import add_hook, written
 from tests.support.outcomes import steps
 from tests.support.waiting import until
 
@@ -119,6 +120,17 @@ async def test_a_waiter_learns_that_its_card_is_undeliverable(chat, gateway):
     assert seen["delivery"]["lastError"]
     assert steps(seen).count("undeliverable") == 1
     assert (await gateway.approve(row)).status_code == 200
+
+
+async def test_a_hook_hears_that_a_card_is_undeliverable(chat, new_gateway):
+    gateway = new_gateway(chat)
+    add_hook(gateway, "alarm", event="hitl:undeliverable", sh="cat >> alarms")
+    await gateway.start()
+    chat.remove_bot(chat.hitl_chat)
+
+    await gateway.approval("Lost?")
+
+    assert await written(gateway, "alarms") == ["Lost?"]
 
 
 async def test_one_slow_chat_holds_up_no_other(chat, gateway):
