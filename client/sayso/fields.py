@@ -9,10 +9,16 @@ Risk = Literal["safe", "moderate", "dangerous", "restricted", "low", "medium", "
 Watcher = Callable[[Request], object]
 
 
+class Widget(TypedDict, total=False):
+    file: Required[str]
+    input: Mapping[str, Any]
+
+
 class Action(TypedDict, total=False):
     id: Required[str]
     label: Required[str]
     style: Literal["success", "primary", "danger", "muted"]
+    widget: Widget
 
 
 class Option(TypedDict, total=False):
@@ -104,6 +110,7 @@ class Remember(TypedDict):
 
 class ApprovalFields(OpeningFields, GuardFields, total=False):
     actions: Sequence[Action] | None
+    response_schema: Mapping[str, Any] | None
     capability: str | None
     remember: Remember | None
 

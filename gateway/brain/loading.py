@@ -6,6 +6,7 @@ from gateway.brain.manifest import is_manifest, read_manifest
 from gateway.brain.overrides import override_name, read_override
 from gateway.brain.policy import is_policy, read_policy
 from gateway.brain.roles import RoleReader, role_name
+from gateway.brain.widgets import read_widget, widget_name
 from gateway.files.last_good import LastGood
 from gateway.files.problems import Report
 from gateway.files.snapshot import Files, by_name
@@ -16,7 +17,13 @@ from gateway.model.settings import Config
 
 
 def is_brain_file(path: str) -> bool:
-    return bool(is_manifest(path) or is_policy(path) or role_name(path) or override_name(path))
+    return bool(
+        is_manifest(path)
+        or is_policy(path)
+        or role_name(path)
+        or override_name(path)
+        or widget_name(path)
+    )
 
 
 def role_names(files: Files) -> Collection[str]:
@@ -34,6 +41,7 @@ class BrainLoader:
         self._policies = LastGood[Policy]()
         self._roles = LastGood[Role]()
         self._overrides = LastGood[str]()
+        self._widgets = LastGood[str]()
 
     def load(self, files: Files, report: Report) -> Brain:
         manifests = self._manifests.update(
@@ -54,4 +62,5 @@ class BrainLoader:
             policy=policies.get("policy", Policy()),
             roles={DEFAULT_ROLE.name: DEFAULT_ROLE, **roles},
             templates=self._overrides.update(overrides, read_override, report),
+            widgets=self._widgets.update(by_name(files, widget_name), read_widget, report),
         )

@@ -52,9 +52,7 @@ def _named_options(field: Field, text: str) -> set[int]:
         matches = _matches(field, name)
         if len(matches) != 1:
             problem = "could be more than one" if matches else "is not one"
-            raise UnreadableError(
-                f"That {problem} of the choices. Write it as it is listed."
-            )
+            raise UnreadableError(f"That {problem} of the choices. Write it as it is listed.")
         positions.add(matches[0])
     return positions
 

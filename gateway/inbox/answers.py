@@ -30,7 +30,10 @@ _OWN_WORDS = "text"  # the radio button beside a question's text box
 def answer_from(request: Request, form: Form) -> Response:
     if request.kind not in _READERS:
         raise InvalidResponseError("This request takes no answer.")
-    fields = _READERS[request.kind](request.payload, form)
+    return noted_response(_READERS[request.kind](request.payload, form), form)
+
+
+def noted_response(fields: Mapping[str, Any], form: Form) -> Response:
     return _checked(Response, {**fields, "note": form.filled("note")})
 
 

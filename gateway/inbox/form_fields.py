@@ -48,7 +48,7 @@ def web_form(schema: Schema, typed: Form, error: SaysoError | None = None) -> We
     entries = _entries(schema, typed)
     controls = [
         Control(
-            _name(position),
+            control_name(position),
             field,
             entries[field.name] if typed.fields else entry_of(field, form.defaults),
             [fault.message for fault in faults if fault.field == field.name],
@@ -62,7 +62,7 @@ def data_from(schema: Schema, typed: Form) -> Values:
     """Raises `InvalidDataError`."""
     if schema.form:
         return read_entries(schema, schema.form, _entries(schema, typed))
-    data = _parsed(typed.text(EDITOR))
+    data = parse_json(typed.text(EDITOR))
     schema.check(data)
     return data
 
@@ -70,16 +70,16 @@ def data_from(schema: Schema, typed: Form) -> Values:
 def _entries(schema: Schema, typed: Form) -> Mapping[str, Entry]:
     fields = schema.form.fields if schema.form else ()
     return {
-        field.name: tuple(text.replace("\r\n", "\n") for text in typed.all(_name(position)))
+        field.name: tuple(text.replace("\r\n", "\n") for text in typed.all(control_name(position)))
         for position, field in enumerate(fields)
     }
 
 
-def _name(position: int) -> str:
+def control_name(position: int) -> str:
     return f"f{position}"
 
 
-def _parsed(text: str) -> Values:
+def parse_json(text: str) -> Values:
     try:
         data: Any = from_json(text, allow_inf_nan=False)
         check_nesting(data, "This", depth=2)

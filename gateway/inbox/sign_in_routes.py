@@ -15,7 +15,9 @@ from gateway.services.core import Core
 from gateway.services.sign_in import SignIn
 
 _SIGNING_IN_TAKES = timedelta(hours=1)
-_OUR_PAGE = re.compile(r"/(?:status|settings|requests/\w+)?(?:\?[\w%&=+.~-]{0,1000})?", re.ASCII)
+_OUR_PAGE = re.compile(
+    r"/(?:status|settings|requests/\w+(?:/widgets/\d+)?)?(?:\?[\w%&=+.~-]{0,1000})?", re.ASCII
+)
 
 
 def add_sign_in_routes(site: Site, core: Core) -> None:

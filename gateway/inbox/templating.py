@@ -16,9 +16,11 @@ from gateway.inbox.chart import in_words
 from gateway.inbox.form_fields import web_form
 from gateway.inbox.markdown import markdown_html
 from gateway.inbox.operation import change_lines, in_order, operation_lines
+from gateway.inbox.widget_pages import answered_review
 from gateway.kinds import KINDS
 from gateway.kinds.approval import DEFAULT_ACTIONS, verdicts_by_action
 from gateway.kinds.grant_choices import life_in_words, lives_on_offer
+from gateway.kinds.review import items_of
 from gateway.kinds.sign_in import link_warnings
 from gateway.model.sign_in_url import host_of
 from gateway.model.wire import iso
@@ -64,6 +66,8 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         verdicts=verdicts_by_action,
         life=life_in_words,
         host=host_of,
+        review_items=items_of,
+        answered_review=answered_review,
         link_warnings=partial(link_warnings, say=core.say),
         granted_by_all=granted_by_all,
         lives_on_offer=lives_on_offer,

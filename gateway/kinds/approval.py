@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from gateway.kinds.base import Choice, Controls, refuse_repeats
-from gateway.kinds.labels import APPROVES, DENIES, button_labels, fit_on_buttons
+from gateway.kinds.base import Choice, Controls, OpenPage, refuse_repeats
+from gateway.kinds.labels import APPROVES, DENIES, OPENS, button_labels, fit_on_buttons
+from gateway.kinds.widgets import check_data, widget_page
 from gateway.model.capabilities import REQUEST_APPROVALS
 from gateway.model.cards import Aside, Block, Quoted, Span, Style
 from gateway.model.effects import Effect, MintGrant
@@ -73,7 +74,7 @@ class Approval:
     takes_advice = True
     askable = True
     needs = REQUEST_APPROVALS
-    fields = frozenset({"actions", "capability", "remember"})
+    fields = frozenset({"actions", "capability", "remember", "response_schema"})
     response_fields = frozenset[str]()
 
     def complete(self, payload: Payload) -> Payload:
@@ -82,6 +83,9 @@ class Approval:
         actions = _actions(payload)
         if any(action.id == REMEMBER for action in actions):
             raise InvalidInputError(f"The id {REMEMBER} is the gateway's own.", param="actions")
+        if payload.response_schema is not None and not payload.has_widget:
+            message = "An approval takes a responseSchema only if one of its actions has a widget."
+            raise InvalidInputError(message, param="responseSchema")
         if payload.remember:
             if approving_action(actions) is None:
                 message = "remember needs a button that approves, and none of these actions does."
@@ -110,7 +114,9 @@ class Approval:
             message = "Only a plain approval can be remembered. To send data, approve this once."
             raise InvalidResponseError(message, param="data")
         verdict = verdicts_by_action(actions)[action.id]
-        return Outcome(verdict=verdict, label=action.label, quote=response.note or None)
+        outcome = Outcome(verdict=verdict, label=action.label, quote=response.note or None)
+        review = check_data(payload, action, response.data)
+        return review.narrow(outcome) if review and verdict is Verdict.APPROVED else outcome
 
     def effects(self, request: Request, closure: Closure) -> tuple[Effect, ...]:
         rules, remember = request.rules, request.payload.remember
@@ -141,7 +147,7 @@ class Approval:
         verdicts = verdicts_by_action(actions)
         labels = button_labels([action.label for action in actions])
         choices = tuple(
-            Choice(f"a{position}", _MARKS.get(verdicts[action.id], "") + label, action.style)
+            Choice(f"a{position}", _mark(action, verdicts[action.id]) + label, action.style)
             for position, (action, label) in enumerate(zip(actions, labels, strict=True))
         )
         notes: tuple[Block, ...] = ()
@@ -149,18 +155,31 @@ class Approval:
             notes = (Aside(say("grants.remembers", label=actions[-1].label)),)
         if without_remember(payload).actions == DEFAULT_ACTIONS:
             return Controls(notes, (choices,))
-        given = verdicts.values()
-        key = say("card.picks", approves=Verdict.APPROVED in given, denies=Verdict.DENIED in given)
+        given = [verdicts[action.id] for action in actions if not action.widget]
+        key = say(
+            "card.picks",
+            approves=Verdict.APPROVED in given,
+            denies=Verdict.DENIED in given,
+            opens=payload.has_widget,
+        )
         return Controls((Aside(key), *notes), (choices,))
 
-    def choose(self, payload: Payload, draft: Draft, code: str, say: Words) -> Response | None:
-        ids = {f"a{position}": action.id for position, action in enumerate(_actions(payload))}
-        return Response(action_id=ids[code]) if code in ids else None
+    def choose(
+        self, payload: Payload, draft: Draft, code: str, say: Words
+    ) -> Response | OpenPage | None:
+        for position, action in enumerate(_actions(payload)):
+            if code == f"a{position}":
+                return widget_page(position) if action.widget else Response(action_id=action.id)
+        return None
 
     def take_text(
         self, payload: Payload, draft: Draft, step: int, text: str, say: Words
     ) -> Response:
         return Response(custom_reply=text)
+
+
+def _mark(action: Action, verdict: Verdict) -> str:
+    return f"{OPENS} " if action.widget else _MARKS.get(verdict, "")
 
 
 def _actions(payload: Payload) -> tuple[Action, ...]:

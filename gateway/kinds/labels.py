@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from gateway.text.visible import one_line, shorten
 
-APPROVES, DENIES, TICKED, UNTICKED = "✅", "❌", "☑", "☐"
+APPROVES, DENIES, TICKED, UNTICKED, OPENS = "✅", "❌", "☑", "☐", "↗"
 
 # Clients clip a button at about this length.
 _LONGEST = 28
 # Platforms cap a whole keyboard's size too, so many labels must each be shorter.
 _MOST_BYTES = 1600
 _MOST_BYTES_PER_CHARACTER = 4
-_LOOKS_LIKE_A_MARK = str.maketrans("", "", "✅✔✓☑🗸🗹☐❌❎✖✕✗✘☒⛔🚫\ufe0f")
+_LOOKS_LIKE_A_MARK = str.maketrans("", "", "✅✔✓☑🗸🗹☐❌❎✖✕✗✘☒⛔🚫↗\ufe0f")
 
 
 def fit_on_buttons(labels: Sequence[str]) -> bool:

@@ -69,3 +69,4 @@ class Brain:
     roles: Mapping[str, Role] = field(default_factory=lambda: {"default": DEFAULT_ROLE})
     # The source of each file under `templates/`, by its path there, such as `cards/footer.j2`.
     templates: Mapping[str, str] = field(default_factory=dict)
+    widgets: Mapping[str, str] = field(default_factory=dict)  # the HTML of each, by its name

@@ -10,6 +10,7 @@ from gateway.model.revisions import Revision
 from gateway.model.sign_in_url import SignInUrl
 from gateway.model.subjects import Subject
 from gateway.model.terms import Calls, Capabilities, GrantTerms, Hours, Remember
+from gateway.model.widgets import Widget
 from gateway.model.wire import Label, LongText, Maybe, Name, Remark, Title, Wire, text_limit
 
 MOST_CHOICES = 50
@@ -19,6 +20,7 @@ class Action(Wire):
     id: Label
     label: Label
     style: Maybe[Style] = None
+    widget: Maybe[Widget] = None
 
 
 class Option(Wire):
@@ -82,6 +84,10 @@ class Payload(Wording):
         if self.scope is None or self.life_hours is None:
             return None
         return GrantTerms(scope=self.scope, life_hours=self.life_hours, max_calls=self.max_calls)
+
+    @property
+    def has_widget(self) -> bool:
+        return any(action.widget for action in self.actions or ())
 
     @property
     def headline(self) -> str:

@@ -75,6 +75,6 @@ class Outcome(Wire):
     quote: str | None = None
     responder: Responder | None = None  # None: the gateway closed it
     timed_out: bool = False
-    approved: Maybe[Share] = None  # of a grant request that was approved in part
+    approved: Maybe[Share] = None  # of a grant request or a review that was approved in part
     granted: Maybe[Granted] = None
     grant_id: Maybe[str] = None  # the grant that this answer made, or that gave this answer

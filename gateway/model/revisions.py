@@ -7,7 +7,16 @@ from gateway.model.wire import Wire
 
 class Change(Wire):
     field: Literal[
-        "title", "message", "operation", "questions", "actions", "reason", "terms", "risk"
+        "title",
+        "message",
+        "operation",
+        "questions",
+        "actions",
+        "widgets",
+        "link",
+        "reason",
+        "terms",
+        "risk",
     ]
     # Each line starts with `- `, `+ ` or two spaces, or is `…` for unchanged lines left out.
     # Empty if only a redacted part of the operation changed.

@@ -7,6 +7,7 @@ from gateway.forms.redaction import redact_schema
 from gateway.kinds import KINDS
 from gateway.kinds.fields import check_ask_fields
 from gateway.kinds.sign_in import SignIn, refuse_secrets_in
+from gateway.kinds.widgets import check_widgets
 from gateway.model.actors import AgentActor, Asker, is_model
 from gateway.model.agents import Agent
 from gateway.model.asks import Ask
@@ -57,6 +58,7 @@ class Opener:
             **wording, remember=ask.remember, hidden_characters=hidden or None
         )
         payload = KINDS[ask.kind].complete(payload)
+        check_widgets(payload, self.brain.widgets)
         where = resolve_whereabouts(ask, self.agent, self.asker, self.config)
         context = self._context(ask, where)
         lifetime_ms = self._lifetime_ms(ask, context.blocking)

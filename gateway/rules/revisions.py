@@ -1,5 +1,6 @@
 """Comparing a request with the one that it supersedes."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -32,6 +33,8 @@ def _lines_by_field(request: Request) -> dict[str, list[str]]:
         "operation": _lines(payload.operation),
         "questions": _lines("\n".join(questions)),
         "actions": _lines("\n".join(map(_action, payload.actions or ()))),
+        "widgets": list(_widgets(payload)),
+        "link": _lines(payload.url),
         "reason": _sentences(payload.reason),
         "terms": list(_terms(payload)),
         "risk": [request.rules.risk.value],
@@ -59,6 +62,12 @@ def _terms(payload: Payload) -> Iterator[str]:
     yield from payload.named_capabilities
     if terms := payload.grant_terms:
         yield from (f"{name}: {value}" for name, value in terms.to_json().items())
+
+
+def _widgets(payload: Payload) -> Iterator[str]:
+    for action in payload.actions or ():
+        if action.widget:
+            yield from _lines(json.dumps(action.widget.to_json(), indent=1, ensure_ascii=False))
 
 
 def _action(action: Action) -> str:

@@ -1,0 +1,152 @@
+"""Each sort of widget's page: its template, reading its form as data, and filling it from data."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from gateway.forms.entries import entry_of
+from gateway.forms.schemas import load_schema
+from gateway.inbox.form_fields import EDITOR, control_name, data_from, parse_json
+from gateway.inbox.forms import Form
+from gateway.kinds.approval import verdicts_by_action
+from gateway.kinds.input import Input
+from gateway.kinds.review import items_of
+from gateway.kinds.widgets import reviewed_in
+from gateway.model.errors import InvalidResponseError, NotFoundError
+from gateway.model.payload import Action
+from gateway.model.requests import Request
+from gateway.model.responses import Response, Verdict
+from gateway.model.widgets import FORM, REVIEW, Widget
+
+Data = Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Sender:
+    """A button that sends the page's data with one action."""
+
+    position: int
+    action: Action
+    verdict: Verdict
+    is_own: bool  # the action that opened the page
+
+
+@dataclass(frozen=True, slots=True)
+class WidgetPage:
+    request: Request
+    position: int
+    widget: Widget
+
+    @classmethod
+    def at(cls, request: Request, named: str) -> "WidgetPage":
+        for position, action in enumerate(request.payload.actions or ()):
+            if action.widget and str(position) == named:
+                return cls(request, position, action.widget)
+        raise NotFoundError("This request has no such widget.")
+
+    @property
+    def path(self) -> str:
+        return f"/requests/{self.request.id}/widgets/{self.position}"
+
+    @property
+    def senders(self) -> list[Sender]:
+        """Its own action first, then those that open no other widget."""
+        actions = self.request.payload.actions or ()
+        verdicts = verdicts_by_action(actions)
+        if self.request.kind == Input.name:
+            verdicts = dict.fromkeys(verdicts, Verdict.SUBMITTED)
+        senders = [
+            Sender(position, action, verdicts[action.id], position == self.position)
+            for position, action in enumerate(actions)
+            if position == self.position or not action.widget
+        ]
+        return sorted(senders, key=lambda sender: not sender.is_own)
+
+    @property
+    def template(self) -> str:
+        return self._sort.template
+
+    def answer(self, typed: Form) -> dict[str, Any]:
+        for sender in self.senders:
+            if str(sender.position) == typed.text("action"):
+                return {"actionId": sender.action.id, "data": self._sort.read(self, typed)}
+        raise InvalidResponseError("That is not one of this page's buttons.")
+
+    def filled_like(self, response: Response | None) -> Form:
+        """Approvals add up only if they are the same, so a second owner starts from the first's."""
+        if response is None or response.data is None:
+            return Form()
+        return Form(tuple(self._sort.fill(self, response, response.data)))
+
+    @property
+    def _sort(self) -> "_Sort":
+        return _BUILT_IN.get(self.widget.file, _FRAMED)
+
+
+@dataclass(frozen=True, slots=True)
+class _Sort:
+    template: str
+    read: Callable[[WidgetPage, Form], Data]
+    fill: Callable[[WidgetPage, Response, Data], list[tuple[str, str]]]
+
+
+def answered_review(request: Request, response: Response) -> Widget | None:
+    """The review that a stored response answers, if any."""
+    for action in request.payload.actions or ():
+        if action.id == response.action_id and response.data is not None:
+            return reviewed_in(request.payload, action, response.data)
+    return None
+
+
+def _read_review(page: WidgetPage, typed: Form) -> Data:
+    rulings = []
+    for number, item in enumerate(items_of(page.widget), 1):
+        name = f"item{number}"
+        if not typed.text(name):
+            raise InvalidResponseError(f"Item {number} is not decided yet.", param=name)
+        ruling = {"id": item.id, "verdict": typed.text(name)}
+        note = typed.filled(f"{name}-note")
+        rulings.append({**ruling, "note": note} if note else ruling)
+    return {"items": rulings}
+
+
+def _fill_review(page: WidgetPage, response: Response, data: Data) -> list[tuple[str, str]]:
+    fields = []
+    if answered_review(page.request, response) == page.widget:
+        for number, ruling in enumerate(data["items"], 1):
+            fields.append((f"item{number}", ruling["verdict"]))
+            fields.append((f"item{number}-note", ruling.get("note") or ""))
+    return fields
+
+
+def _read_form(page: WidgetPage, typed: Form) -> Data:
+    return data_from(load_schema(page.request.payload.response_schema or {}), typed)
+
+
+def _fill_form(page: WidgetPage, response: Response, data: Data) -> list[tuple[str, str]]:
+    form = load_schema(page.request.payload.response_schema or {}).form
+    if form is None:
+        return [(EDITOR, json.dumps(data, indent=2))]
+    return [
+        (control_name(position), text)
+        for position, field in enumerate(form.fields)
+        for text in entry_of(field, data)
+    ]
+
+
+def _read_proposal(page: WidgetPage, typed: Form) -> Data:
+    return parse_json(typed.text("data"))
+
+
+def _fill_proposal(page: WidgetPage, response: Response, data: Data) -> list[tuple[str, str]]:
+    if all(sender.action.id != response.action_id for sender in page.senders):
+        return []
+    return [("proposal", json.dumps({"actionId": response.action_id, "data": data}))]
+
+
+_BUILT_IN = {
+    REVIEW: _Sort("review.html", _read_review, _fill_review),
+    FORM: _Sort("form.html", _read_form, _fill_form),
+}
+_FRAMED = _Sort("framed.html", _read_proposal, _fill_proposal)

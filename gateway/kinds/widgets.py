@@ -1,0 +1,84 @@
+"""Actions that open a widget: what a request with them may hold, and what data answers it."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from gateway.forms.schemas import load_schema
+from gateway.kinds.base import OpenPage
+from gateway.kinds.review import Review, items_of, read_review
+from gateway.model.errors import InvalidInputError, InvalidResponseError
+from gateway.model.payload import Action, Payload
+from gateway.model.widgets import FORM, IN_THE_BRAIN, REVIEW, Widget
+
+# Each of these lets a request be answered with data that no widget has given.
+_NOT_WITH_A_WIDGET = ("remember", "capability")
+
+
+def widget_page(position: int) -> OpenPage:
+    return OpenPage(f"/widgets/{position}")
+
+
+def check_widgets(payload: Payload, in_the_brain: Collection[str]) -> None:
+    if not payload.has_widget:
+        return
+    for name in _NOT_WITH_A_WIDGET:
+        if getattr(payload, name) is not None:
+            raise InvalidInputError(f"{name} does not go with a widget.", param=name)
+    schema = payload.response_schema
+    if schema is not None and load_schema(schema).has_secret:
+        message = "A widget cannot take a secret. Ask for that with an input that has no actions."
+        raise InvalidInputError(message, param="responseSchema")
+    for position, widget in _widgets(payload):
+        where = f"actions[{position}].widget"
+        if widget.file == REVIEW:
+            items_of(widget, f"{where}.input.items")
+        elif widget.file == FORM and schema is None:
+            raise InvalidInputError(f"{FORM} needs a responseSchema.", param="responseSchema")
+        elif widget.file != FORM and widget.brain_name not in in_the_brain:
+            known = ", ".join([FORM, REVIEW, *(IN_THE_BRAIN + name for name in in_the_brain)])
+            message = f"{where}.file must be one of: {known}. Add your own as widgets/<name>.html."
+            raise InvalidInputError(message, param=f"{where}.file")
+
+
+def check_data(payload: Payload, action: Action, data: Mapping[str, Any] | None) -> Review | None:
+    """Raise unless the data may go with this action. Gives the review, if that is what it is."""
+    if data is None:
+        if action.widget:
+            message = f"The action {action.id} opens a widget, so its answer needs data."
+            raise InvalidResponseError(message, param="data")
+        return None
+    if not payload.has_widget:
+        return None
+    review = _as_review(payload, action, data)
+    if payload.response_schema is not None:
+        load_schema(payload.response_schema).check(data)
+    return review
+
+
+def reviewed_in(payload: Payload, action: Action, data: Mapping[str, Any]) -> Widget | None:
+    """The review that this data answers. A plain action can be sent from any widget's page."""
+    widgets = [action.widget] if action.widget else [widget for _, widget in _widgets(payload)]
+    reviews = [widget for widget in widgets if widget.file == REVIEW]
+    for widget in reviews:
+        if _fits(widget, data):
+            return widget
+    return reviews[0] if reviews and len(reviews) == len(widgets) else None
+
+
+def _as_review(payload: Payload, action: Action, data: Mapping[str, Any]) -> Review | None:
+    widget = reviewed_in(payload, action, data)
+    return read_review(widget, data) if widget else None
+
+
+def _fits(review: Widget, data: Mapping[str, Any]) -> bool:
+    try:
+        read_review(review, data)
+    except InvalidResponseError:
+        return False
+    return True
+
+
+def _widgets(payload: Payload) -> Iterator[tuple[int, Widget]]:
+    for position, action in enumerate(payload.actions or ()):
+        if action.widget:
+            yield position, action.widget

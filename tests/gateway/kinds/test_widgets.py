@@ -1,0 +1,124 @@
+from tests.support.manual import begin_example
+from tests.support.waiting import until
+from tests.support.widgets import DENY, PERCENT, ROLLOUT, opening, page_of, reviewing, rulings
+
+
+async def test_a_review_approves_only_as_far_as_its_items(gateway):
+    for verdicts, verdict, label in (
+        (("approved", "approved"), "approved", "Look closer"),
+        (("approved", "denied"), "approved_part", "Approved 1 of 2"),
+        (("denied", "denied"), "denied", "Denied every item"),
+    ):
+        row = await gateway.approval(actions=[reviewing(2), DENY])
+        answered = await gateway.answer(row, {"actionId": "open", "data": rulings(*verdicts)})
+        outcome = answered.json()["outcome"]
+        assert (outcome["verdict"], outcome["label"]) == (verdict, label)
+
+
+async def test_a_plain_approve_sent_with_a_review_is_held_to_it_too(gateway):
+    actions = [{**reviewing(2), "style": "muted"}, {"id": "approve", "label": "Approve"}]
+    row = await gateway.approval(actions=actions)
+
+    short = await gateway.answer(row, {"actionId": "approve", "data": rulings("denied")})
+    data = rulings("denied", "approved")
+    whole = await gateway.answer(row, {"actionId": "approve", "data": data})
+
+    assert short.status_code == 422
+    assert whole.json()["outcome"]["verdict"] == "approved_part"
+
+
+async def test_a_widgets_action_needs_its_data_and_is_never_decided_in_bulk(gateway, visit):
+    row = await gateway.approval(actions=[reviewing(2), DENY])
+    twice = {"items": rulings("approved")["items"] * 2}
+
+    for data in (None, {}, rulings("approved"), rulings("approved", "maybe"), twice):
+        assert (await gateway.answer(row, {"actionId": "open", "data": data})).status_code == 422
+    order = {"ids": [row["hitlId"]], "verdict": "approve"}
+    bulk = await gateway.call("POST", "/v1/requests/bulk", order, by="ada")
+    pressed = await (await visit(gateway)).act(row, "answer", action="0")
+
+    assert "not_bulkable" in bulk.text
+    assert pressed.status == 422
+    assert (await gateway.answer(row, {"actionId": "deny"})).status_code == 200
+
+
+async def test_a_widget_that_could_not_be_answered_is_refused_when_asking(new_gateway):
+    gateway = new_gateway()
+    gateway.write("widgets/rollout.html", ROLLOUT)
+    gateway.write("private.html", "not a widget")
+    await gateway.start()
+    file, items = "actions[0].widget.file", "actions[0].widget.input.items"
+    secret = {"properties": {"key": {"type": "string", "writeOnly": True}}}
+    files = ("brain/other", "brain/../private", "brain/rollout.html", "brain/", "engine/other")
+
+    for param, action, fields in (
+        *((file, opening(f"ui://{name}"), {}) for name in files),
+        (file, opening("rollout"), {}),
+        (items, opening("ui://engine/review"), {}),
+        (items, reviewing(201), {}),
+        (f"{items}[0]", opening("ui://engine/review", items=[7]), {}),
+        (f"{items}[1].id", opening("ui://engine/review", items=[{"id": 2}, "Second"]), {}),
+        ("responseSchema", opening("ui://engine/form"), {}),
+        ("responseSchema", opening("ui://brain/rollout"), {"responseSchema": {"type": "no"}}),
+        ("responseSchema", opening("ui://brain/rollout"), {"responseSchema": secret}),
+        ("responseSchema", DENY, {"responseSchema": PERCENT}),
+        ("remember", reviewing(1), {"remember": {"key": "k", "forMs": 60_000}}),
+    ):
+        ask = {"kind": "approval", "title": "Go?", "actions": [action], **fields}
+        refusal = await gateway.call("POST", "/v1/requests", ask)
+        assert (refusal.status_code, refusal.json()["error"]["param"]) == (422, param)
+
+
+async def test_the_form_widget_checks_its_values_and_keeps_what_was_typed(gateway, visit):
+    row = await gateway.approval(actions=[opening("ui://engine/form")], responseSchema=PERCENT)
+    ada = await visit(gateway)
+    assert (await ada.open(row)).href("Look closer") == page_of(row)
+
+    refused = await ada.post(page_of(row), action="0", f0="80")
+    closed = await ada.post(page_of(row), action="0", f0=" 25 ", note="Slowly")
+
+    assert (refused.status, refused.one("input", name="f0").attributes["value"]) == (422, "80")
+    assert "Approved by ada" in closed.text
+    response = (await gateway.read(row))["response"]
+    assert response == {"actionId": "open", "data": {"percent": 25}, "note": "Slowly"}
+
+
+async def test_the_page_is_judged_like_any_answer_and_keeps_late_notes(gateway, visit):
+    row = await gateway.approval(actions=[reviewing(1), DENY], addressee="cleo")
+    ada, cleo, dan = [await visit(gateway, name) for name in ("ada", "cleo", "dan")]
+    review = {"action": "0", "item1": "approved", "item1-note": "Checked by phone"}
+
+    assert "Only an owner" in (await cleo.get(page_of(row))).text
+    assert (await cleo.post(page_of(row), **review)).status == 403
+    assert (await dan.get(page_of(row))).status == 404
+    assert "Item 1 is not decided" in (await ada.post(page_of(row), action="0")).text
+    await gateway.cancel(row)
+    late = await ada.post(page_of(row), **review)
+
+    assert late.status == 409
+    assert "Checked by phone" in late.text
+
+
+async def test_a_second_owner_starts_from_the_first_ones_decisions(gateway, visit):
+    row = await gateway.approval(actions=[reviewing(2)], approvalsNeeded=2)
+    await gateway.answer(row, {"actionId": "open", "data": rulings("denied", "approved")})
+    bob = await visit(gateway, "bob")
+
+    radios = [it.attributes for it in (await bob.get(page_of(row))).all("input", type="radio")]
+    ticked = {radio["name"]: radio["value"] for radio in radios if "checked" in radio}
+    await bob.post(page_of(row), action="0", **ticked)
+
+    assert (await gateway.decided(row))["response"]["data"] == rulings("denied", "approved")
+
+
+async def test_the_manuals_review_runs(gateway):
+    example = await begin_example(gateway, "widgets.md")
+
+    async def listed():
+        return (await gateway.call("GET", "/v1/requests")).json()["items"]
+
+    (row,) = await until(listed, "the example to ask")
+    items = [{"id": 1187, "verdict": "approved"}, {"id": 1188, "verdict": "denied", "note": "No"}]
+    await gateway.answer(row, {"actionId": "review", "data": {"items": items}})
+
+    assert (await example.communicate())[0] == b"1187 approved None\n1188 denied No\n"
