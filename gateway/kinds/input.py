@@ -2,7 +2,8 @@
 
 from gateway.forms.schemas import Schema, load_schema
 from gateway.forms.showing import value_lines
-from gateway.kinds.base import Controls
+from gateway.kinds import widget_inputs
+from gateway.kinds.base import Controls, OpenPage
 from gateway.model.cards import Block
 from gateway.model.effects import Effect
 from gateway.model.errors import InvalidInputError, InvalidResponseError
@@ -22,10 +23,11 @@ class Input:
     askable = True
     takes_advice = True
     needs = None
-    fields = frozenset({"response_schema"})
+    fields = frozenset({"response_schema", "actions"})
     response_fields = frozenset[str]()
 
     def complete(self, payload: Payload) -> Payload:
+        widget_inputs.check_actions(payload)
         if not payload.title:
             raise InvalidInputError("An input needs a title.", param="title")
         if payload.response_schema is None:
@@ -41,6 +43,8 @@ class Input:
         return (Verb.ANSWER,)
 
     def read(self, payload: Payload, response: Response) -> Outcome:
+        if payload.has_widget:
+            return widget_inputs.read(payload, response)
         if response.data is None or response.action_id is not None:
             message = "An input is answered with data alone, which must fit its responseSchema."
             raise InvalidResponseError(message, param="data")
@@ -57,10 +61,12 @@ class Input:
         return ()
 
     def controls(self, payload: Payload, draft: Draft, person: str | None, say: Words) -> Controls:
+        if payload.has_widget:
+            return widget_inputs.controls(payload, say)
         return Controls((), ())
 
-    def choose(self, payload: Payload, draft: Draft, code: str, say: Words) -> None:
-        return None
+    def choose(self, payload: Payload, draft: Draft, code: str, say: Words) -> OpenPage | None:
+        return widget_inputs.choose(payload, code)
 
     def take_text(
         self, payload: Payload, draft: Draft, step: int, text: str, say: Words

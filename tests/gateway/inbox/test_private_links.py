@@ -1,4 +1,4 @@
-from tests.support.widgets import DENY, link_sent_to, page_of, reviewing
+from tests.support.widgets import DENY, link_sent_to, page_of, reviewing, rulings
 
 
 async def test_a_press_decides_nothing_and_only_its_presser_gets_a_link(chat, new_gateway, visit):
@@ -46,3 +46,32 @@ async def test_telegram_says_so_if_it_cannot_message_the_presser(telegram, new_g
 
     await telegram.told("bob", "press Start")
     assert len(telegram.notices("bob")) == 1
+
+
+async def test_an_addressee_who_is_not_listed_gets_that_one_request(chat, new_gateway, visit):
+    gateway = await new_gateway(chat).start()
+    stranger = f"{chat.platform}:{chat.users['stranger']}"
+    ask = {"kind": "input", "responseSchema": {"type": "object"}, "actions": [reviewing(1)]}
+    row = await gateway.open({**ask, "title": "This one", "addressee": stranger})
+    other = await gateway.open({**ask, "title": "Also theirs", "addressee": stranger})
+    review = {"action": "0", "item1": "denied"}
+    card = await chat.card("This one")
+    await chat.press(card, "Look closer", by="stranger")
+    guest = await visit(gateway, None)
+    await guest.use(await link_sent_to(chat, "stranger"))
+    await gateway.stop()
+    await gateway.start()
+
+    home = await guest.get("/")
+
+    assert list(card.buttons) == ["↗ Look closer", "Cancel request"]
+    assert home.href("Look closer") == page_of(row)
+    assert other["hitlId"] not in home.response.text
+    assert (await guest.open(other)).status == 404
+    assert (await guest.post(page_of(other), **review)).status == 404
+    assert (
+        "Also theirs" not in (await guest.post("/bulk", ids=other["hitlId"], verdict="deny")).text
+    )
+    assert (await guest.get("/status")).status == 403
+    assert f"Submitted by {stranger}" in (await guest.post(page_of(row), **review)).text
+    assert (await gateway.read(row))["response"]["data"] == rulings("denied")
