@@ -4,7 +4,17 @@ import functools
 from collections.abc import Callable, Coroutine
 from typing import Any, Generic, ParamSpec, Self
 
-from sayso.calls import agents, asking, claiming, grants, queue, sign_in, waiting
+from sayso.calls import (
+    agents,
+    asking,
+    claiming,
+    clarifying,
+    grants,
+    queue,
+    secrets,
+    sign_in,
+    waiting,
+)
 from sayso.drivers import AsyncDriver, BlockingDriver
 from sayso.endpoint import RETRY_SECONDS, Endpoint
 from sayso.guard import Guard
@@ -68,6 +78,8 @@ class Client:
     request_input = _Blocking(asking.request_input)
     request_sign_in = _Blocking(sign_in.request_sign_in)
     complete_sign_in = _Blocking(sign_in.complete_sign_in)
+    clarify = _Blocking(clarifying.clarify)
+    get_secret = _Blocking(secrets.get_secret)
     wait = _Blocking(waiting.wait)
     get = _Blocking(queue.get)
     list = _Blocking(queue.list_requests)
@@ -122,6 +134,8 @@ class AsyncClient:
     request_input = _Awaited(asking.request_input)
     request_sign_in = _Awaited(sign_in.request_sign_in)
     complete_sign_in = _Awaited(sign_in.complete_sign_in)
+    clarify = _Awaited(clarifying.clarify)
+    get_secret = _Awaited(secrets.get_secret)
     wait = _Awaited(waiting.wait)
     get = _Awaited(queue.get)
     list = _Awaited(queue.list_requests)

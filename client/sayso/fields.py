@@ -41,6 +41,11 @@ class Link(TypedDict, total=False):
     url: str
 
 
+class Source(TypedDict):
+    id: str
+    label: str
+
+
 class GivenAnswer(TypedDict, total=False):
     selected: Sequence[str]
     text: str
@@ -101,6 +106,10 @@ class OpeningFields(RequestFields, total=False):
     operation: str | None
     idempotency_key: str | None
     supersedes: str | None
+
+
+class ClarificationFields(RequestFields, total=False):
+    idempotency_key: str | None
 
 
 class Remember(TypedDict):
@@ -172,6 +181,7 @@ class AgentFields(TypedDict, total=False):
     addressee: str | None
     business: bool | None
     interactive: bool | None
+    available: Sequence[Source] | None
     subjects: Sequence[str] | None
     session_id: str | None
     run_id: str | None

@@ -13,7 +13,7 @@ from gateway.model.asks import Ask
 from gateway.model.errors import InvalidResponseError
 from gateway.model.rows import FullRow, Row
 from gateway.model.wire import Remark, Wire
-from gateway.rules.views import row_of
+from gateway.rules.views import reader_of, row_of
 from gateway.services.asking import Asking
 from gateway.services.core import Core
 from gateway.services.deciding import Deciding, Handover
@@ -59,7 +59,7 @@ def add_request_routes(api: Api, core: Core) -> None:
         """Answer it. The status is 202 if that is kept as a vote, advice or one approval."""
         response = await read_body(request, responses.Response, InvalidResponseError)
         after = await deciding.answer(actor, path_id(request), response)
-        return reply(row_of(after), 200 if after.decided_by_someone else 202)
+        return reply(row_of(after, reader_of(actor)), 200 if after.decided_by_someone else 202)
 
     @api.route("POST /v1/requests/{id}/escalate", body=Handover, returns=Row)
     async def escalate_request(request: Request, actor: Actor) -> Response:

@@ -23,9 +23,11 @@ from gateway.services.grants.rating import Rating
 from gateway.services.retention import prune_closed
 from gateway.services.secrets import Secrets
 from gateway.services.sign_in import SignIn
+from gateway.workers.abandonment import tell_abandoned
 from gateway.workers.admissions import Doorkeeper
 from gateway.workers.cards import CardCourier
 from gateway.workers.hook_fires import fire_hook
+from gateway.workers.notices import Notices
 from gateway.workers.nudges import Nudger
 from gateway.workers.outbox import LEASE, Handler, OutboxWorker
 from gateway.workers.scheduler import Scheduler, sweep_deadlines
@@ -82,6 +84,7 @@ async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[None
         JobKind.HOOK: partial(fire_hook, core.hooks()),
         JobKind.CALLBACK: Callbacks(core, parts.webhooks),
         JobKind.QUESTION: OutsideQuestions(core, parts.webhooks),
+        JobKind.ABANDONMENT: partial(tell_abandoned, core, Notices(core, parts.surfaces)),
         JobKind.ADMISSION: Doorkeeper(core, parts.surfaces),
     }
     rating = Rating(core)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from gateway.brain.intents import built_in_intents, intent_code, read_intent
 from gateway.brain.manifest import is_manifest, read_manifest
 from gateway.brain.overrides import override_name, read_override
 from gateway.brain.policy import is_policy, read_policy
@@ -13,17 +14,13 @@ from gateway.files.snapshot import Files, by_name
 from gateway.files.variables import Variables
 from gateway.model.brain import DEFAULT_ROLE, Brain, Manifest, Role
 from gateway.model.capabilities import Policy
+from gateway.model.intents import Intent
 from gateway.model.settings import Config
 
 
 def is_brain_file(path: str) -> bool:
-    return bool(
-        is_manifest(path)
-        or is_policy(path)
-        or role_name(path)
-        or override_name(path)
-        or widget_name(path)
-    )
+    readers = (is_manifest, is_policy, role_name, intent_code, override_name, widget_name)
+    return any(reads(path) for reads in readers)
 
 
 def role_names(files: Files) -> Collection[str]:
@@ -40,6 +37,7 @@ class BrainLoader:
         self._manifests = LastGood[Manifest]()
         self._policies = LastGood[Policy]()
         self._roles = LastGood[Role]()
+        self._intents = LastGood[Intent]()
         self._overrides = LastGood[str]()
         self._widgets = LastGood[str]()
 
@@ -56,11 +54,13 @@ class BrainLoader:
         )
         reader = RoleReader(self._config, self._variables, role_names(files))
         roles = self._roles.update(by_name(files, role_name), reader.read, report)
+        intents = self._intents.update(by_name(files, intent_code), read_intent, report)
         overrides = by_name(files, override_name)
         return Brain(
             manifest=manifests.get("manifest", Manifest()),
             policy=policies.get("policy", Policy()),
             roles={DEFAULT_ROLE.name: DEFAULT_ROLE, **roles},
+            intents={**built_in_intents(), **intents},
             templates=self._overrides.update(overrides, read_override, report),
             widgets=self._widgets.update(by_name(files, widget_name), read_widget, report),
         )

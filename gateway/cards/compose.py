@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from gateway.cards import content
 from gateway.cards.button_data import CANCEL, ESCALATE, ButtonData, reply_code
+from gateway.cards.clarifications import afterword_blocks, as_shown_in
 from gateway.cards.closing import moment, outcome_details, outcome_line
 from gateway.cards.deliberation import approvals_so_far
 from gateway.cards.fitting import ever_shorter, whole_text
@@ -72,7 +73,11 @@ class Composer:
         body = (*asked, *self._redaction(), *content.origin(request, self.copy.destination, say))
         if closure := request.closure:
             heading = outcome_line(closure, say)
-            details = outcome_details(closure, self.config.timezone, say)
+            shown = as_shown_in(self.copy.chat, request, closure, self.config)
+            details = (
+                *outcome_details(shown, self.config.timezone, say),
+                *afterword_blocks(request, say),
+            )
             kind = Aside(KINDS[request.kind].in_words.capitalize())
             sequel = sequel_blocks(request, self.config.timezone, say)
             blocks = (kind, *body, Said((Span(heading, bold=True),)), *details, *sequel)

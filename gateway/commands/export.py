@@ -25,6 +25,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, metavar="FILE", help="default: standard output"
     )
     parser.add_argument("--sort", default="oldest", help="as for `sayso list` (default: oldest)")
+    parser.add_argument(
+        "--shared", action="store_true", help="leave out what people entered in forms"
+    )
     add_filters(parser.add_argument_group("filters"))
 
 
@@ -41,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     async def export(core: Core) -> int:
         try:
             query = parse_query(_pairs(args))
-            rows = Export(core, query.filters, query.sort).rows()
+            rows = Export(core, query.filters, query.sort, args.shared).rows()
         except InvalidInputError as error:
             raise UsageError(error.message) from None
         with _opened(args.output) as out:

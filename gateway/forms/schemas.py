@@ -15,6 +15,7 @@ from gateway.forms.faults import SchemaError
 from gateway.forms.fields import Form
 from gateway.forms.from_schema import form_of, outline_of
 from gateway.forms.keywords import Json
+from gateway.forms.secret_fields import secret_fields
 from gateway.forms.values import as_json
 from gateway.model.errors import DataFault, InvalidDataError, InvalidInputError
 from gateway.text.visible import one_line, shorten
@@ -40,6 +41,7 @@ class Schema:
             raise SchemaError('must have "type": "object", since `data` is one. Wrap it in one')
         self.has_secret = expansion.has_secret
         form = form_of(expansion.schema)
+        self.secret_fields = secret_fields(expansion.schema, form) if self.has_secret else ()
         self.form = self._without_unfit_defaults(form) if form else None
         self.outline = outline_of(expansion.schema) or {}  # what a JSON editor starts with
 

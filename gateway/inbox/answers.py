@@ -70,6 +70,8 @@ def _read_grant_request(payload: Payload, form: Form) -> dict[str, Any]:
 
 
 def _read_input(payload: Payload, form: Form) -> dict[str, Any]:
+    if payload.intent and form.text("fallback"):
+        return {"actionId": form.text("fallback")}
     return {"data": data_from(schema_of(payload), form)}
 
 

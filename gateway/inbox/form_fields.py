@@ -39,13 +39,13 @@ class WebForm:
 
 
 def web_form(schema: Schema, typed: Form, error: SaysoError | None = None) -> WebForm:
-    """After a failed post, it holds what was typed."""
+    """After a failed post, it holds what was typed, except for a secret."""
     faults = error.faults if isinstance(error, InvalidDataError) else ()
     form = schema.form
     if form is None:
         text = typed.text(EDITOR) if typed.fields else as_json(schema.outline, indent=2)
         return WebForm([], text, [str(fault) for fault in faults])
-    entries = _entries(schema, typed)
+    entries = {**_entries(schema, typed), **dict.fromkeys(schema.secret_fields, ())}
     controls = [
         Control(
             control_name(position),

@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from gateway.cards.clarifications import afterword
 from gateway.cards.closing import moment
 from gateway.cards.content import asker_line
 from gateway.cards.deliberation import remark_heading, remark_text, remarks_of
@@ -57,6 +58,7 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         moment=partial(moment, timezone=core.config.timezone),
         asker=partial(asker_line, say=core.say),
         last_resort=last_resort,
+        afterword=partial(afterword, say=core.say),
         remarks=remarks_of,
         remark_heading=partial(remark_heading, say=core.say),
         remark_text=partial(remark_text, say=core.say),

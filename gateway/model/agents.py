@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, StrictBool
 
+from gateway.model.intents import Source, Sources
 from gateway.model.subjects import Subject
 from gateway.model.wire import LongText, Maybe, Name, Time, Wire
 
@@ -22,6 +23,7 @@ class NewAgent(Wire):
     session_id: Name | None = None
     run_id: Name | None = None
     started_by: Name | None = None
+    available: Sources | None = None
     subjects: Annotated[tuple[Subject, ...], Field(max_length=32)] = ()
 
 
@@ -52,6 +54,7 @@ class Agent(Wire):
     started_by: tuple[str, ...] = ()
     responds_to: Maybe[str] = None  # the request whose `hitl:responded` started it
     subjects: tuple[str, ...] = ()  # those that its key added, whose grants it holds too
+    available: tuple[Source, ...] = ()  # what its `source_choice` offers
     ended_at: Maybe[Time] = None
 
     @property

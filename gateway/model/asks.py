@@ -3,9 +3,10 @@
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, StrictBool, StrictInt, ValidationInfo, field_validator
+from pydantic import Field, StrictBool, StrictInt, ValidationInfo, field_validator, model_validator
 from pydantic_core import to_json
 
+from gateway.model.intents import Sources
 from gateway.model.payload import Wording
 from gateway.model.reminders import MOST_REMINDERS
 from gateway.model.responses import Response
@@ -18,7 +19,7 @@ _TEN_YEARS_MS = 10 * 366 * 24 * 3600 * 1000
 _Milliseconds = Annotated[StrictInt, Field(gt=0, le=_TEN_YEARS_MS)]
 
 # A model picks the words, never the rules.
-FIELDS_FOR_MODELS = frozenset({"kind", "risk", "supersedes", *Wording.model_fields})
+FIELDS_FOR_MODELS = frozenset({"kind", "risk", "supersedes", "intent", *Wording.model_fields})
 
 
 class Link(Wire):
@@ -67,6 +68,14 @@ class Ask(Wording):
     remind_every_ms: _Milliseconds | None = None
     max_reminders: Annotated[StrictInt, Field(ge=0, le=MOST_REMINDERS)] | None = None
     remember: Remember | None = None
+    intent: Name | None = None
+    available: Sources | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _an_intent_is_an_input(cls, sent: Any) -> Any:
+        names_intent = isinstance(sent, dict) and sent.get("intent") is not None
+        return {"kind": "input", **sent} if names_intent else sent
 
     @field_validator("metadata")
     @classmethod

@@ -12,6 +12,7 @@ from gateway.model.capabilities import (
     REQUEST_APPROVALS,
     Policy,
 )
+from gateway.model.intents import Intent
 from gateway.model.risk import Risk
 
 # These reach other askers' requests and grants, so they must be granted by name.
@@ -67,6 +68,7 @@ class Brain:
     policy: Policy = field(default_factory=Policy)
     # Always holds `default`, which a role file may replace.
     roles: Mapping[str, Role] = field(default_factory=lambda: {"default": DEFAULT_ROLE})
+    intents: Mapping[str, Intent] = field(default_factory=dict)  # the built-in ones too
     # The source of each file under `templates/`, by its path there, such as `cards/footer.j2`.
     templates: Mapping[str, str] = field(default_factory=dict)
     widgets: Mapping[str, str] = field(default_factory=dict)  # the HTML of each, by its name

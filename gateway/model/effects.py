@@ -18,4 +18,9 @@ class SettleAdmission:
     admitted: bool
 
 
-Effect = MintGrant | SettleAdmission
+@dataclass(frozen=True, slots=True)
+class AbandonWork:
+    """What waited for the answer will not go on, and its chat should know."""
+
+
+Effect = MintGrant | SettleAdmission | AbandonWork

@@ -18,6 +18,7 @@ class EventName(StrEnum):
 
 class StepType(StrEnum):
     REQUESTED = "requested"
+    WAIVED = "waived"  # asked, but put to nobody: it was never pending
     HELD = "held"
     RELEASED = "released"
     ESCALATED = "escalated"

@@ -14,6 +14,7 @@ class JobKind(StrEnum):
     CALLBACK = "callback"
     QUESTION = "question"  # to an outside responder
     ADMISSION = "admission"
+    ABANDONMENT = "abandonment"  # word to a chat that a clarification went unanswered
 
 
 class Priority(IntEnum):

@@ -70,6 +70,9 @@ class Wording(Wire):
 class Payload(Wording):
     """The wording as it is stored: redacted, and with its kind's defaults filled in."""
 
+    intent: Maybe[str] = None  # it is a clarification, with the wording of this intent
+    fallback: Maybe[dict[str, Any]] = None  # the `data` of best judgment, which makes it optional
+    secret_fields: Maybe[tuple[str, ...]] = None  # the writeOnly properties of its form
     hidden_characters: Maybe[int] = None  # how much of `operation` was redacted
     revision: Maybe[Revision] = None
     remember: Maybe[Remember] = None

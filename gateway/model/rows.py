@@ -52,6 +52,7 @@ class Row(Wire):
     result: Result | None
     supersedes: str | None
     superseded_by: str | None
+    input_used: Maybe[str] = None  # a clarification's values, for its addressee and owners
     grant_terms: GrantTerms | None
 
 

@@ -73,6 +73,8 @@ def _judge_person(request: Request, actor: PersonActor, verb: Verb) -> Rule | No
         return Rule.SEPARATION
     if rules.human_only and is_model(actor) and verb not in (*_STOPPING, Verb.ESCALATE):
         return Rule.HUMAN_ONLY
+    if request.payload.secret_fields and actor.vouched_by and verb is Verb.ANSWER:
+        return Rule.HUMAN_ONLY  # the secret would have passed through the outside responder
     if not person.owner:
         if rules.owners_only:
             return Rule.OWNER_ONLY

@@ -31,6 +31,7 @@ def new_agent(
     check_added_subjects(sent.subjects)
     where = resolve_whereabouts(sent, parent, asker, config)
     inherits_interactive = parent.interactive if parent else True
+    inherited_sources = parent.available if parent else ()
     agent = Agent(
         id=agent_id,
         name=sent.name,
@@ -46,6 +47,7 @@ def new_agent(
         session_id=where.session_id,
         run_id=where.run_id,
         started_by=where.started_by,
+        available=inherited_sources if sent.available is None else sent.available,
         subjects=tuple(dict.fromkeys((*(parent.subjects if parent else ()), *sent.subjects))),
     )
     if parent:

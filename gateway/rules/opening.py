@@ -22,6 +22,7 @@ from gateway.model.settings import Config
 from gateway.rules import routing
 from gateway.rules.capability_asks import with_terms
 from gateway.rules.holders import holder_of
+from gateway.rules.intents import intent_of
 from gateway.rules.limits import check_model_ask, role_chain, role_named
 from gateway.rules.reminders import cadence_of
 from gateway.rules.stages import check_reachable
@@ -52,10 +53,16 @@ class Opener:
         check_ask_fields(sent)
         if is_model(self.asker):
             check_model_ask(sent, self.asker)
+        if intent := intent_of(sent, self.agent, self.brain):
+            sent = sent.model_copy(update={"title": intent.title, "response_schema": intent.schema})
         ask, hidden = self._redacted(sent)
         wording = {name: getattr(ask, name) for name in Wording.model_fields}
         payload = Payload.model_construct(
-            **wording, remember=ask.remember, hidden_characters=hidden or None
+            **wording,
+            intent=ask.intent,
+            fallback=intent.fallback if intent else None,
+            remember=ask.remember,
+            hidden_characters=hidden or None,
         )
         payload = KINDS[ask.kind].complete(payload)
         check_widgets(payload, self.brain.widgets)
@@ -126,7 +133,8 @@ class Opener:
         if is_model(self.asker):
             floors = (role.asking.risk_floor for role in role_chain(self.asker, self.brain))
             risk = strictest(risk, *floors)
-        human_only = kind.for_owners or isinstance(kind, SignIn) or risk.rank >= Risk.DANGEROUS.rank
+        needs_a_person = kind.for_owners or isinstance(kind, SignIn) or bool(payload.secret_fields)
+        human_only = needs_a_person or risk.rank >= Risk.DANGEROUS.rank
         _check_default(ask, payload, human_only)
         self._check_callback(ask.callback)
         if ask.approvals_needed is not None and not kind.for_owners:

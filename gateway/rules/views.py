@@ -4,21 +4,33 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gateway.kinds import KINDS
+from gateway.model.actors import Actor, PersonActor
 from gateway.model.copies import Copy, Posted
 from gateway.model.events import Event, EventName, Step
 from gateway.model.requests import Request
 from gateway.model.rows import Approvals, CopyRow, Delivery, Expiry, FullRow, Row, StepRow
+from gateway.model.settings import Person
+from gateway.rules.clarifications import input_used, sees_input_used
 from gateway.rules.stages import approvals_needed
 from gateway.rules.verdicts import allows, is_bulkable
 from gateway.rules.votes import approvers
 
 
-def row_of(request: Request) -> Row:
-    return Row(**_row_fields(request))
+def reader_of(actor: Actor) -> Person | None:
+    return actor.person if isinstance(actor, PersonActor) else None
+
+
+def row_of(request: Request, reader: Person | None = None) -> Row:
+    """`reader` is None when a machine reads it."""
+    return Row(**_row_fields(request, reader))
 
 
 def full_row_of(
-    request: Request, steps: Sequence[Step], copies: Sequence[Copy], posted: Sequence[Posted]
+    request: Request,
+    steps: Sequence[Step],
+    copies: Sequence[Copy],
+    posted: Sequence[Posted],
+    reader: Person | None,
 ) -> FullRow:
     message_ids = {shown.copy_id: shown.message.id for shown in posted}
     errors = [copy.last_error for copy in copies if copy.last_error]
@@ -34,7 +46,7 @@ def full_row_of(
         )
         for step in steps
     )
-    return FullRow(**_row_fields(request), delivery=delivery, timeline=timeline)
+    return FullRow(**_row_fields(request, reader), delivery=delivery, timeline=timeline)
 
 
 def event_of(name: EventName, request: Request, note: str | None = None) -> Event:
@@ -67,7 +79,7 @@ def _filled(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
 
 
-def _row_fields(request: Request) -> dict[str, Any]:
+def _row_fields(request: Request, reader: Person | None) -> dict[str, Any]:
     closure = request.closure
     needed = approvals_needed(request)
     expiry = None
@@ -101,6 +113,7 @@ def _row_fields(request: Request) -> dict[str, Any]:
         "result": request.sequel.result,
         "supersedes": request.payload.revision.supersedes if request.payload.revision else None,
         "superseded_by": request.sequel.superseded_by,
+        "input_used": input_used(request) if reader and sees_input_used(request, reader) else None,
         "grant_terms": request.payload.grant_terms,
     }
 

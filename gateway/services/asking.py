@@ -26,6 +26,7 @@ from gateway.rules.limits import TreeUsage, check_tree_usage, role_chain
 from gateway.rules.opening import Opener
 from gateway.rules.remembering import with_likeness
 from gateway.services import deciding, lifecycle, revising
+from gateway.services.clarifying import reason_to_waive
 from gateway.services.core import Core
 from gateway.services.grants.minting import refuse_ended_run
 from gateway.services.grants.remembering import recall
@@ -125,6 +126,8 @@ def open_request(
 def _begin(
     ledger: Ledger, request: Request, asker: Asker, idempotency: Idempotency | None
 ) -> Request:
+    if reason := reason_to_waive(ledger, request):
+        return lifecycle.waive(ledger, request, asker, idempotency, reason)
     remembered = recall(ledger, request)
     if remembered is None:
         return lifecycle.begin(ledger, request, asker, idempotency)

@@ -67,7 +67,9 @@ class Core:
         return result
 
     def _run(self, tx: Tx, work: Callable[[Ledger], T]) -> tuple[Ledger, T | TurnedAwayError]:
-        ledger = Ledger(tx, clock.now(), self.config, self.brain(), self.hooks(), self.say)
+        ledger = Ledger(
+            tx, clock.now(), self.config, self.brain(), self.hooks(), self.say, self.cipher
+        )
         result: T | TurnedAwayError
         try:
             result = work(ledger)

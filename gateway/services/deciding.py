@@ -24,8 +24,10 @@ from gateway.rules.panels import current_panel
 from gateway.rules.verdicts import read_response, verb_of
 from gateway.rules.votes import Standing
 from gateway.services import lifecycle, posting
+from gateway.services.clarifying import heed_stop_asking
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
+from gateway.services.sealing import seal_secrets
 
 
 class Handover(Wire):
@@ -62,6 +64,10 @@ def answer(ledger: Ledger, request: Request, actor: Actor, response: Response) -
     """The request stays pending if the answer is only one of the voices that it needs."""
     admit(ledger, request, actor, verb_of(request, response))
     closure = closures.by_answer(request, actor, response, ledger.now)
+    if request.payload.secret_fields:
+        response = seal_secrets(ledger, request, response)
+        closure = closure.model_copy(update={"response": response})
+    heed_stop_asking(ledger, request, actor, response)
     verdict = closure.outcome.verdict
     weighed = votes.weigh(request, actor, response, verdict, ledger.config, ledger.now)
     if closure.outcome.granted:
@@ -126,6 +132,9 @@ def _as_advice(ledger: Ledger, request: Request, actor: Actor, handover: Handove
     said = {"reason": handover.reason or None, **votes.signature(request, actor, ledger.now)}
     if not isinstance(handover.advice, Response):
         return Advice(**said, escalated=True, advice=handover.advice or None)
+    if request.payload.secret_fields:
+        message = "Advice is stored in the clear, so on a request for a secret it can only be text."
+        raise InvalidResponseError(message, param="advice")
     leaning = handover.advice
     read_response(request.kind, request.payload, leaning)  # the next tier must be able to read it
     return Advice(

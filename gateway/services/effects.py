@@ -2,11 +2,12 @@
 
 from gateway.kinds import KINDS
 from gateway.model.admissions import AdmissionState
-from gateway.model.effects import MintGrant, SettleAdmission
+from gateway.model.effects import AbandonWork, MintGrant, SettleAdmission
 from gateway.model.grants import Change
 from gateway.model.jobs import Job, JobKind, Priority
 from gateway.model.requests import Closure, Request
 from gateway.rules import governance
+from gateway.services.clarifying import owe_word_of_abandonment
 from gateway.services.grants.minting import is_ended_run, new_grant
 from gateway.services.ledger import Ledger, new_job_id
 
@@ -19,6 +20,8 @@ def bring_about(ledger: Ledger, request: Request, closure: Closure) -> Closure:
                 closure = _mint(ledger, request, closure, effect)
             case SettleAdmission():
                 _settle(ledger, request, effect)
+            case AbandonWork():
+                owe_word_of_abandonment(ledger, request)
     return closure
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from gateway.model.queue import Filters, Position, Sight, Sort
 from gateway.model.rows import FullRow
+from gateway.rules.sharing import shareable
 from gateway.services.core import Core
 from gateway.services.queue import selection_of
 from gateway.services.reading import full_row
@@ -16,9 +17,10 @@ BATCH = 200
 class Export:
     """For the operator, who can read the database anyway: it checks no access."""
 
-    def __init__(self, core: Core, filters: Filters, sort: Sort) -> None:
+    def __init__(self, core: Core, filters: Filters, sort: Sort, shared: bool = False) -> None:
         self._core = core
         self._sort = sort
+        self._shared = shared
         # Made once, so that `today` stays the same day however long the export takes.
         self._selection = selection_of(core, filters, Sight())
 
@@ -34,4 +36,6 @@ class Export:
 
     def _batch(self, after: Position | None, tx: Tx) -> tuple[list[FullRow], Position | None]:
         requests, last = tx.pages.read(self._selection, self._sort, after, BATCH)
-        return [full_row(tx, request) for request in requests], last
+        owner = self._core.config.primary_owner
+        rows = [full_row(tx, request, owner) for request in requests]
+        return list(map(shareable, rows)) if self._shared else rows, last

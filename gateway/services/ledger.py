@@ -13,6 +13,7 @@ from gateway.model.settings import Config
 from gateway.model.tokens import new_id
 from gateway.ports.hooks import Hooks
 from gateway.rules.views import event_of
+from gateway.services.cipher import Cipher
 from gateway.services.signals import EVENTS, request_topic, tree_topic
 from gateway.store.tx import Tx
 from gateway.text.wording import Words
@@ -26,13 +27,21 @@ def new_job_id() -> str:
 
 class Ledger:
     def __init__(
-        self, tx: Tx, now: datetime, config: Config, brain: Brain, hooks: Hooks, say: Words
+        self,
+        tx: Tx,
+        now: datetime,
+        config: Config,
+        brain: Brain,
+        hooks: Hooks,
+        say: Words,
+        cipher: Cipher,
     ) -> None:
         self.tx = tx
         self.now = now
         self.config = config
         self.brain = brain
         self.say = say
+        self.cipher = cipher
         self._hooks = hooks
         self.steps: list[tuple[str, Step]] = []
         self.topics: set[str] = set()

@@ -35,6 +35,16 @@ def begin(
     return _run_out(ledger, request) if stage is None else _announce(ledger, request)
 
 
+def waive(
+    ledger: Ledger, request: Request, asker: Actor, idempotency: Idempotency | None, reason: str
+) -> Request:
+    """Store a request already answered with its fallback. No one hears that it was asked."""
+    request = replace(request, stage=request.rules.first_tier)
+    ledger.tx.requests.add(request, idempotency)
+    ledger.note(request, StepType.WAIVED, asker, reason=reason)
+    return close(ledger, request, closures.by_fallback(request, ledger.now))
+
+
 def take(ledger: Ledger, request_id: str) -> Request:
     """Lock a request, and first do what time has done to it: a late sweep admits no late answer."""
     request = ledger.tx.requests.lock(request_id)

@@ -3,15 +3,9 @@
 from gateway.model.actors import Actor, PersonActor
 from gateway.model.errors import ForbiddenError
 from gateway.model.preferences import Preferences
-from gateway.model.settings import Config, Person
+from gateway.model.settings import Person
 from gateway.rules.access import Rule
 from gateway.services.core import Core
-from gateway.store.tx import Tx
-
-
-def preferences_of(tx: Tx, config: Config, person: Person) -> Preferences:
-    chosen = tx.preferences.of(person)
-    return chosen or Preferences(ask_clarifying_questions=config.clarifies_by_default)
 
 
 class OwnPreferences:
@@ -20,7 +14,7 @@ class OwnPreferences:
 
     async def read(self, actor: Actor) -> Preferences:
         core, person = self._core, _person(actor)
-        return await core.store.glance(lambda tx: preferences_of(tx, core.config, person))
+        return await core.store.glance(lambda tx: tx.preferences.of(person, core.config))
 
     async def change(self, actor: Actor, chosen: Preferences) -> None:
         person = _person(actor)

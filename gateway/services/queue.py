@@ -1,12 +1,14 @@
 """Reading the queue: a page of what an actor may read, and counts of the rest."""
 
+from functools import partial
+
 from gateway.model import clock
 from gateway.model.actors import Actor
 from gateway.model.queue import Filters, Page, Query, Selection, Sight
 from gateway.model.rows import FullRow, Row
 from gateway.rules.cursors import Cursors
 from gateway.rules.sight import sight_of
-from gateway.rules.views import row_of
+from gateway.rules.views import reader_of, row_of
 from gateway.rules.windows import span_of
 from gateway.services.core import Core
 from gateway.services.facets import facets_of
@@ -31,7 +33,8 @@ class Queue:
 
         def read(tx: Tx) -> tuple[Page, list[Row | FullRow]]:
             page = self._page(tx, actor, query)
-            return page, [full_row(tx, item) if query.full else row_of(item) for item in page.items]
+            as_row = partial(full_row, tx) if query.full else row_of
+            return page, [as_row(item, reader_of(actor)) for item in page.items]
 
         return await self._core.store.read(read)
 

@@ -3,8 +3,9 @@
 from gateway.model.actors import Actor
 from gateway.model.requests import DeliveryState, Request
 from gateway.model.rows import FullRow
+from gateway.model.settings import Person
 from gateway.rules.access import may_read
-from gateway.rules.views import full_row_of
+from gateway.rules.views import full_row_of, reader_of
 from gateway.services.core import Core
 from gateway.services.lifecycle import no_such_request
 from gateway.services.signals import request_topic
@@ -18,10 +19,10 @@ def readable(tx: Tx, actor: Actor, request_id: str) -> Request:
     return request
 
 
-def full_row(tx: Tx, request: Request) -> FullRow:
+def full_row(tx: Tx, request: Request, reader: Person | None) -> FullRow:
     copies = tx.copies.of_request(request.id)
     posted = [message for copy in copies for message in tx.messages.of_copy(copy.id)]
-    return full_row_of(request, tx.steps.timeline(request.id), copies, posted)
+    return full_row_of(request, tx.steps.timeline(request.id), copies, posted, reader)
 
 
 class Reading:
@@ -33,7 +34,7 @@ class Reading:
 
     async def row(self, actor: Actor, request_id: str) -> FullRow:
         return await self._core.store.glance(
-            lambda tx: full_row(tx, readable(tx, actor, request_id))
+            lambda tx: full_row(tx, readable(tx, actor, request_id), reader_of(actor))
         )
 
     async def wait(self, actor: Actor, request_id: str, seconds: float) -> FullRow:
@@ -45,7 +46,7 @@ class Reading:
             request = readable(tx, actor, request_id)
             undeliverable = request.delivery is DeliveryState.UNDELIVERABLE
             if not request.pending or (undeliverable and was_undeliverable is False):
-                return full_row(tx, request)
+                return full_row(tx, request, reader_of(actor))
             was_undeliverable = undeliverable
             return None
 

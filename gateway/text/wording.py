@@ -21,6 +21,7 @@ _FILES = {
     "buttons": "cards/buttons.j2",
     "grants": "cards/grants.j2",
     "clarifications": "cards/clarifications.j2",
+    "secrets": "cards/secrets.j2",
     "chat": "notices/chat.j2",
     "refusals": "notices/refusals.j2",
 }

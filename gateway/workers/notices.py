@@ -1,4 +1,4 @@
-"""Plain messages to a chat, for hooks."""
+"""Plain messages to a chat."""
 
 import asyncio
 from collections.abc import Mapping

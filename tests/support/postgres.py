@@ -49,6 +49,16 @@ class Postgres:
             admin.execute(f"CREATE DATABASE {name}")
         return self._url(name)
 
+    def bytes_on_disk(self, url):
+        """Every file of this database, with the server's write-ahead log and its own log."""
+        with psycopg.connect(url, autocommit=True) as db:
+            db.execute("CHECKPOINT")
+            query = "SELECT oid FROM pg_database WHERE datname = current_database()"
+            (oid,) = db.execute(query).fetchone()
+        data = self._folder / "data"
+        paths = [*data.glob(f"base/{oid}/*"), *data.glob("pg_wal/0*"), self._folder / "server.log"]
+        return b"".join(path.read_bytes() for path in paths)
+
     def _url(self, database):
         return f"postgresql://sayso@127.0.0.1:{self._port}/{database}"
 

@@ -112,6 +112,10 @@ class ChatDesk:
         # Marked on every card that it could mean, so that it never answers the last one left.
         first_sight = partial(ledger.tx.chat_input.first_sight, bot=chat.bot)
         sightings = [first_sight(request.id, update_id=reply.update_id) for request, _ in taken]
+        if any(request.payload.secret_fields for request, _ in taken):
+            # From anyone, open or closed. A repeat may follow a crash, so it is deleted too.
+            warning = ledger.say("secrets.reply_refused") if all(sightings) else ""
+            return Reaction(warning, refused=True, private=reply.user is not None, erase=True)
         if not all(sightings):
             return Reaction()
         if reply.user is None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from gateway.cards import content
 from gateway.cards.button_data import CANCEL, ESCALATE, ButtonData, reply_code
+from gateway.cards.clarifications import afterword
 from gateway.cards.closing import outcome_line
 from gateway.cards.fitting import ever_shorter
 from gateway.kinds import KINDS
@@ -11,7 +12,7 @@ from gateway.kinds.base import OpenPage, Progress
 from gateway.model.actors import PersonActor
 from gateway.model.cards import Card
 from gateway.model.copies import Copy
-from gateway.model.requests import Request, Verb
+from gateway.model.requests import Request, Status, Verb
 from gateway.model.responses import Draft, Response
 from gateway.ports.desk import Prompt, Reaction
 from gateway.rules.stages import may_escalate
@@ -97,6 +98,8 @@ class Move:
 
     def _told(self, request: Request) -> Reaction:
         say = self.ledger.say
+        if request.status is Status.ANSWERED and (words := afterword(request, say)):
+            return notice(words)
         if request.closure:
             return notice(say("chat.recorded", outcome=outcome_line(request.closure, say)))
         return notice(say("chat.approval_counted", missing=approvals_missing(request)))

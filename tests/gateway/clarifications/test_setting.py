@@ -1,9 +1,6 @@
+from tests.support.clarifications import is_asked
+
 DEFAULT = "CHAT_OPTIONAL_CLARIFICATION_REQUESTS_DEFAULT"
-
-
-async def is_asked(gateway, person):
-    response = await gateway.call("GET", "/v1/me/settings", by=person)
-    return response.json()["askClarifyingQuestions"]
 
 
 async def put(gateway, value, by):

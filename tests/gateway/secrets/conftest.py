@@ -1,4 +1,5 @@
 from tests.support.files import folder
+from tests.support.hooks import receiver
 from tests.support.inbox import visit
 
-__all__ = ["folder", "visit"]
+__all__ = ["folder", "receiver", "visit"]

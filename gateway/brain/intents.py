@@ -1,0 +1,102 @@
+"""`<code>.intent.yaml`: the wording and the form of a clarification."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import templates
+from gateway.files.documents import read_yaml
+from gateway.files.nodes import Entries, as_json
+from gateway.files.problems import Place, Report
+from gateway.files.saved import SavedFile
+from gateway.files.values import Value
+from gateway.forms.schemas import Schema, load_schema
+from gateway.model.errors import InvalidInputError
+from gateway.model.intents import SOURCE_CHOICE, Intent
+
+_FILE_NAME = re.compile(r"(?:^|/)([^/]+)\.intent\.ya?ml$", re.IGNORECASE)
+_CODE = re.compile(r"[\w-]{1,100}")
+_LONGEST_TITLE = 300
+
+
+def intent_code(path: str) -> str | None:
+    """The intent that the file at this path defines, if it defines one."""
+    match = _FILE_NAME.search(path)
+    return match[1] if match else None
+
+
+@cache
+def built_in_intents() -> Mapping[str, Intent]:
+    report, intents = Report(), {}
+    for path in sorted(Path(templates.__file__).with_name("intents").iterdir()):
+        code = intent_code(path.name)
+        if code and (intent := read_intent(code, SavedFile.read(path), report)):
+            intents[code] = intent
+    report.raise_if_failed()
+    return intents
+
+
+def read_intent(code: str, file: SavedFile, report: Report) -> Intent | None:
+    if not _CODE.fullmatch(code):
+        fix = "Name the file <code>.intent.yaml, with only letters, digits, - and _ in the code."
+        report.error(Place(file.path), fix)
+    root = read_yaml(file, report)
+    if root is None:
+        return None
+    fields = root.section("title", "schema", "fallback")
+    title = fields["title"].required("Write the question that the card asks.")
+    if len(title) > _LONGEST_TITLE:
+        fields["title"].fail(f"Shorten this to {_LONGEST_TITLE} characters.")
+    if fields["schema"].empty:
+        fields["schema"].required("Give the JSON Schema of the answer.")
+    raw = _mapping(fields["schema"])
+    schema = None if raw is None else _checked(raw, fields["schema"])
+    if raw is None or schema is None:
+        return None
+    if code == SOURCE_CHOICE:
+        _check_source_choice(schema, fields)
+    return Intent(title, raw, _read_fallback(fields["fallback"], schema))
+
+
+def _mapping(value: Value) -> dict[str, Any] | None:
+    value.entries()  # reports what is not a mapping
+    return dict(as_json(value.node)) if isinstance(value.node, Entries) else None
+
+
+def _checked(raw: dict[str, Any], value: Value) -> Schema | None:
+    try:
+        return load_schema(raw, "This")
+    except InvalidInputError as error:
+        value.fail(error.message)
+        return None
+
+
+def _read_fallback(value: Value, schema: Schema) -> dict[str, Any] | None:
+    fallback = _mapping(value)
+    if fallback is None:
+        return None
+    if schema.has_secret:
+        value.fail("Only a person can give a secret, so there can be no fallback. Remove it.")
+    for fault in schema.faults(fallback):
+        at_fault = value.entries().get(fault.field or "", value)
+        name = f" at `{fault.field}`" if fault.field else ""
+        at_fault.fail(f"The fallback does not fit the schema{name}. {fault.message}")
+    return fallback
+
+
+def _check_source_choice(schema: Schema, fields: Mapping[str, Value]) -> None:
+    """The gateway adds the field `sources` and the fallback, so the rest must do without."""
+    if (
+        schema.form is None
+        or schema.form.named("sources")
+        or schema.has_secret
+        or schema.faults({})
+    ):
+        fields["schema"].fail(
+            "source_choice gets its `sources` from the gateway. "
+            "List only further fields that are plain, optional and not secret."
+        )
+    if fields["fallback"].written:
+        fields["fallback"].fail("source_choice always falls back on all sources. Remove this.")

@@ -1,0 +1,26 @@
+"""The job that tells a chat that the work behind a clarification was abandoned."""
+
+import logging
+
+from gateway.model.chats import Chat
+from gateway.model.jobs import Job
+from gateway.ports.failures import RefusedError
+from gateway.services.core import Core
+from gateway.workers.notices import Notices
+from gateway.workers.outbox import error_text
+
+log = logging.getLogger(__name__)
+
+
+async def tell_abandoned(core: Core, notices: Notices, job: Job) -> None:
+    request = await core.store.read(lambda tx: tx.requests.get(job.request_id))
+    if request is None:
+        return
+    words = core.say(
+        "clarifications.abandoned", title=request.payload.title, status=request.status.value
+    )
+    try:
+        await notices.notify(Chat(*job.target.split(":")), words, job.id)
+    except RefusedError as error:
+        reason = error_text(core, error)
+        log.warning("hitlId=%s chat=%s took no notice: %s", request.id, job.target, reason)
