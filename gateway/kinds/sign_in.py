@@ -17,7 +17,7 @@ from gateway.text.visible import one_line
 from gateway.text.wording import Words
 
 # Signing in needs these in its link: a parameter named like `oauth_token`, and a JWT as `state`.
-_PART_OF_THE_FLOW = re.compile(r"token(?==)|(?<==)eyJ", re.IGNORECASE)
+_PART_OF_THE_FLOW = re.compile(r"(?<!access_)(?<!refresh_)token(?==)|(?<==)eyJ", re.IGNORECASE)
 
 
 class SignIn:

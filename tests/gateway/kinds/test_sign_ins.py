@@ -96,6 +96,7 @@ async def test_a_link_is_kept_whole_or_refused(gateway):
         'https://bank.example".evil.example/',
         "https://bank.example:99999/",
         f"{LINK}&pad={'x' * 2000}",
+        f"{LINK}&access_token=0f9a8b7c6d5e",
         f"{LINK}&client_secret=0f9a8b7c6d5e",
         f"{LINK}&token={token_of('ci')}",
     ):
