@@ -39,6 +39,7 @@ def run(args: argparse.Namespace) -> int:
 
 async def _serve(args: argparse.Namespace, deployment: "Deployment") -> int:
     import asyncio
+    import gc
     import logging
     import signal
 
@@ -52,6 +53,7 @@ async def _serve(args: argparse.Namespace, deployment: "Deployment") -> int:
     for signal_number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(signal_number, stop.set)
     async with running(deployment) as core:
+        gc.freeze()  # what start-up built lives for good, so the collector need not walk it again
         await _greet(args, core)
         await stop.wait()
     return 0

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, cast
+from functools import lru_cache
+from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, func, insert, select, text, update
 
@@ -41,6 +42,7 @@ SELECT_REQUESTS = select(
     requests.c.closure,
     requests.c.sequel,
 )
+_LARGEST_KEPT = 8000  # characters of JSON
 _IS_PENDING = requests.c.status == Status.PENDING.value
 _GET = SELECT_REQUESTS.where(requests.c.id == bindparam("request_id"))
 _LOCK = _GET.with_for_update(key_share=True)
@@ -48,7 +50,7 @@ _BY_IDEMPOTENCY_KEY = SELECT_REQUESTS.add_columns(requests.c.fingerprint).where(
     requests.c.credential == bindparam("credential"),
     requests.c.idempotency_key == bindparam("key"),
 )
-_INSERT = insert(requests)
+_INSERT = insert(requests).returning(requests.c.seq)
 _INSERT_TERMS = insert(terms)
 _UPDATE = update(requests).where(requests.c.id == bindparam("request_id"))
 _UPDATE_IF_PENDING = _UPDATE.where(_IS_PENDING)
@@ -108,8 +110,7 @@ class Requests:
                 **_progress(request),
             },
         )
-        (seq,) = cast(tuple[int], inserted.inserted_primary_key)
-        if rows := term_rows(request, seq):
+        if rows := term_rows(request, inserted.scalar_one()):
             self._db.execute(_INSERT_TERMS, rows)
 
     def save(self, request: Request) -> None:
@@ -173,15 +174,26 @@ def _progress(request: Request) -> dict[str, Any]:
     }
 
 
+@lru_cache(maxsize=512)
+def _parse_asked(
+    request_id: str, payload: str, context: str, rules: str
+) -> tuple[Payload, Context, Rules]:
+    """A request is read several times in quick succession, and these parts are frozen."""
+    return Payload.from_stored(payload), Context.from_stored(context), Rules.from_stored(rules)
+
+
 def request_from(row: Row[*tuple[Any, ...]]) -> Request:
     said = row.deliberation
+    is_small = len(row.payload) + len(row.context) < _LARGEST_KEPT
+    parse = _parse_asked if is_small else _parse_asked.__wrapped__
+    payload, context, rules = parse(row.id, row.payload, row.context, row.rules)
     return Request(
         seq=row.seq,
         id=row.id,
         kind=row.kind,
-        payload=Payload.from_stored(row.payload),
-        context=Context.from_stored(row.context),
-        rules=Rules.from_stored(row.rules),
+        payload=payload,
+        context=context,
+        rules=rules,
         created_at=row.created_at,
         expires_at=row.expires_at,
         stage=row.stage,
