@@ -4,10 +4,12 @@ import asyncio
 import math
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import cache
 from typing import Any, TypeVar
 
 from fastapi import Request
 from pydantic import ValidationError
+from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails, from_json
 from starlette.requests import ClientDisconnect
 
@@ -43,9 +45,27 @@ async def read_body(
     """`error` is raised if the JSON does not fit the shape."""
     sent = await read_json(request, error)
     try:
-        return shape.model_validate(sent)
+        return shape.model_validate(_as_meant(sent, shape))
     except ValidationError as faults:
         raise explain(faults.errors(), error, shape) from None
+
+
+def _as_meant(sent: dict[str, Any], shape: type[Wire]) -> dict[str, Any]:
+    """Many JSON writers give `null` for a field that was left unset, and 30000.0 for 30000."""
+    return {
+        name: int(value) if isinstance(value, float) and value.is_integer() else value
+        for name, value in sent.items()
+        if value is not None or name not in _never_null(shape)
+    }
+
+
+@cache
+def _never_null(shape: type[Wire]) -> frozenset[str]:
+    fields = shape.model_fields.items()
+    names = [
+        name for name, field in fields if not field.is_required() and field.default is not None
+    ]
+    return frozenset((*names, *map(to_camel, names)))
 
 
 async def read_json(

@@ -160,3 +160,13 @@ async def test_an_idempotency_key_belongs_to_one_body_and_one_key(gateway):
     for change in ({"title": "Other?"}, {"operation": "pay --token=Yy00aa11"}):
         assert gist(await send(body | change)).startswith("409 idempotency_conflict")
     assert gist(await send(body, by="other")) == "201"
+
+
+async def test_null_means_unset_and_a_whole_float_is_an_integer(gateway):
+    row = await gateway.approval(tags=None, metadata=None, allow_reply=None, expiresInMs=30000.0)
+
+    assert (row["payload"]["tags"], row["payload"]["allowReply"]) == ([], True)
+    lifetime = datetime.fromisoformat(row["expiry"]["at"]) - datetime.fromisoformat(
+        row["createdAt"]
+    )
+    assert lifetime.total_seconds() == 30
