@@ -133,3 +133,18 @@ async def test_long_text_never_runs_off_a_phones_screen(gateway, new_page):
         assert await page.evaluate("document.documentElement.scrollWidth") == 390
     overflowing = "parts => parts.filter(part => part.scrollWidth > part.clientWidth).length"
     assert await page.locator(".asked *").evaluate_all(overflowing) == 0
+
+
+async def test_a_ticked_row_shows_the_end_of_its_operation_or_says_that_it_cannot(gateway, page):
+    await gateway.approval("Say hello?", operation=f"echo {'hello ' * 100}; rm -rf /data")
+    await gateway.approval("Say more?", operation="x" * 1500)
+    await sign_in(page, gateway)
+    operation = page.locator(".row-operation").first
+    is_clipped = "code => code.scrollWidth > code.clientWidth"
+    assert await operation.evaluate(is_clipped)
+
+    await page.get_by_label("Select all").check()
+
+    assert not await operation.evaluate(is_clipped)
+    await expect(operation).to_contain_text("rm -rf /data")
+    await expect(page.get_by_text("500 more characters")).to_be_visible()
