@@ -60,8 +60,8 @@ class Listeners:
     async def _on_submission(self, ack: AsyncAck, body: Json) -> None:
         submission = modal.read_submission(self._bot, body)
         reaction = await self._desk.submit(submission)
-        if reaction.refused:
-            await ack(response_action="errors", errors={modal.FIELD: reaction.notice})
+        if reaction.refused and (errors := modal.errors_in(reaction, submission)):
+            await ack(response_action="errors", errors=errors)
             return
         self._responder.tell(submission.user, submission.card.chat, reaction.notice)
         await ack()

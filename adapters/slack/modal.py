@@ -3,31 +3,26 @@
 import json
 from dataclasses import replace
 
-from adapters.slack import drawing
+from adapters.slack import drawing, inputs
 from adapters.slack.drawing import Json, plain
 from adapters.slack.text import clip
 from gateway.model.cards import Aside, Card
 from gateway.model.chats import Chat, Message
-from gateway.ports.desk import Prompt, Submission
+from gateway.ports.desk import Prompt, Reaction, Submission
 
 CALLBACK_ID = "sayso_prompt"
-FIELD = "answer"
 MOST_TITLE = 24
-MOST_FIELD_LABEL = 2000
+MOST_BLOCKS = 100
 
 SEE_THE_CARD = Card("", (Aside("What you are answering is on the card."),))
 
 
 def view(prompt: Prompt, card: Message, *, with_context: bool = True) -> Json:
     context = replace(prompt.context, buttons=())
-    if not with_context or not drawing.fits(context):
+    fields = [block for field in prompt.fields for block in inputs.draw(field)]
+    has_room = len(drawing.draw(context)) + len(fields) <= MOST_BLOCKS
+    if not (with_context and has_room and drawing.fits(context)):
         context = SEE_THE_CARD
-    field = {
-        "type": "input",
-        "block_id": FIELD,
-        "label": plain(clip(prompt.label, MOST_FIELD_LABEL)),
-        "element": {"type": "plain_text_input", "action_id": FIELD, "multiline": True},
-    }
     # A submission names no channel or message, so the view has to carry them.
     origin = {"channel": card.chat.id, "thread": card.chat.thread, "ts": card.id}
     return {
@@ -36,7 +31,7 @@ def view(prompt: Prompt, card: Message, *, with_context: bool = True) -> Json:
         "private_metadata": json.dumps({**origin, "data": prompt.data}),
         "title": plain(clip(prompt.title, MOST_TITLE)),
         "submit": plain(clip(prompt.submit, MOST_TITLE)),
-        "blocks": [*drawing.draw(context), field],
+        "blocks": [*drawing.draw(context), *fields],
     }
 
 
@@ -49,5 +44,15 @@ def read_submission(bot: str, payload: Json) -> Submission:
         user=payload["user"]["id"],
         card=Message(Chat(bot, origin["channel"], origin["thread"]), origin["ts"]),
         data=origin["data"],
-        text=submitted["state"]["values"][FIELD][FIELD].get("value") or "",
+        entries={key: inputs.read(held[key]) for key, held in submitted["state"]["values"].items()},
     )
+
+
+def errors_in(reaction: Reaction, submission: Submission) -> dict[str, str]:
+    """Slack shows an error only under an input, so one about the whole goes under the first."""
+    errors = {key: why for key, why in reaction.errors.items() if key in submission.entries}
+    rest = [reaction.notice, *(why for key, why in reaction.errors.items() if key not in errors)]
+    first = min(submission.entries, default=None)
+    if first and any(rest):
+        errors[first] = " ".join(filter(None, (errors.get(first), *rest)))
+    return errors

@@ -30,6 +30,7 @@ CHECK_SECONDS = 600
 
 class SlackSurface:
     flat_threads = True
+    has_dialogs = True
 
     def __init__(self, bot: Bot, desk: Desk) -> None:
         self._bot = bot

@@ -22,6 +22,7 @@ from gateway.ports.surface import Acknowledgement, Health, Inbound, Post
 
 class TelegramSurface:
     flat_threads = False
+    has_dialogs = False
 
     def __init__(self, bot: Bot, server: Server, desk: Desk) -> None:
         self._api = Api(bot)

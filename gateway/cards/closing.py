@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from gateway.cards.fitting import shorten_lines
 from gateway.kinds.grant_choices import life_in_words
 from gateway.model.cards import Aside, Block, Quoted, Span
 from gateway.model.requests import Closure, Status
@@ -34,9 +35,11 @@ def outcome_line(closure: Closure, say: Words) -> str:
 
 def outcome_details(closure: Closure, timezone: ZoneInfo, say: Words) -> Iterator[Block]:
     said = prose(_what_was_said(closure)).strip()
+    is_a_form = closure.outcome.verdict is Verdict.SUBMITTED
+    brief = shorten_lines(said.split("\n")) if is_a_form else shorten(said, _LONGEST_QUOTE)
     if said:
-        yield Quoted((Span(shorten(said, _LONGEST_QUOTE)),))
-    if len(said) > _LONGEST_QUOTE:
+        yield Quoted((Span(brief),))
+    if brief != said:
         yield Aside(say("card.answer_shortened"))
     if granted := closure.outcome.granted:
         yield Aside(granted_line("grants.granted", granted, say))

@@ -9,6 +9,7 @@ from gateway.cards.clarifications import afterword_blocks, as_shown_in
 from gateway.cards.closing import moment, outcome_details, outcome_line
 from gateway.cards.deliberation import approvals_so_far
 from gateway.cards.fitting import ever_shorter, whole_text
+from gateway.cards.forms import controls_of
 from gateway.cards.sequels import sequel_blocks
 from gateway.kinds import KINDS
 from gateway.kinds.base import Choice, Controls
@@ -87,8 +88,8 @@ class Composer:
             blocks = (*body, *approvals_so_far(request, say), Said((Span(heading, bold=True),)))
             return Card(f"{heading} {self._headline}", blocks)
         heading = say("card.heading", kind=KINDS[request.kind].in_words)
-        controls = KINDS[request.kind].controls(
-            request.payload, self.draft, self.copy.draft_by, say
+        controls = controls_of(
+            request, self.draft, self.copy.draft_by, self.surface.has_dialogs, say
         )
         blocks = (
             Said((Span(heading, bold=True),)),
@@ -139,7 +140,7 @@ class Composer:
             has_choices=bool(controls.choices),
             how=how,
         )
-        return Aside(footer)
+        return Aside(controls.footer or footer)
 
     def _buttons(self, controls: Controls) -> tuple[tuple[Button, ...], ...]:
         payload = self.request.payload

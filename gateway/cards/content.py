@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gateway.cards.deliberation import advice_so_far
+from gateway.cards.forms import editable_values
 from gateway.cards.revisions import revision_blocks
 from gateway.kinds import KINDS
 from gateway.model.cards import Aside, Block, Code, Quoted, Span
@@ -24,6 +25,7 @@ def asked(request: Request, say: Words, styled: bool = True) -> Iterator[Block]:
         yield Code(operation)
         if operation != payload.operation:
             yield Aside(say("card.escapes"))
+    yield from editable_values(request, say)
     yield from KINDS[request.kind].content(payload, say)
     if payload.revision:
         yield from revision_blocks(payload.revision, say)

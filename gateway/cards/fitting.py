@@ -8,6 +8,8 @@ from gateway.text.visible import shorten
 
 Fits = Callable[[Card], bool]
 
+_SHORTEST_LINE = 20
+
 
 def text_of(block: Block) -> str:
     if isinstance(block, Said | Quoted):
@@ -32,6 +34,14 @@ def ever_shorter(blocks: Sequence[Block], most: int = 3000) -> Iterator[tuple[Bl
         yield tuple(_cut(block, most) for block in blocks)
         most = most * 3 // 4
     yield ()
+
+
+def shorten_lines(lines: Sequence[str], room: int = 1200) -> str:
+    """The longest lines give way first, so that one long value does not push out the rest."""
+    most = room
+    while most > _SHORTEST_LINE and sum(min(len(line), most) + 1 for line in lines) > room:
+        most = most * 9 // 10
+    return shorten("\n".join(shorten(line, most) for line in lines), room)
 
 
 def split_message(text: str, fits: Fits) -> Iterator[Card]:

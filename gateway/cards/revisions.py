@@ -20,4 +20,4 @@ def revision_blocks(revision: Revision, say: Words) -> Iterator[Block]:
 
 
 def visible_diff(change: Change) -> str:
-    return exact(change.diff) if change.field == "operation" else prose(change.diff)
+    return exact(change.diff) if change.field in ("operation", "values") else prose(change.diff)

@@ -3,7 +3,7 @@
 An entry is what one control holds: its text, or the positions of the options that are picked.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from gateway.forms.complaints import REQUIRED
@@ -17,6 +17,8 @@ from gateway.model.errors import DataFault, InvalidDataError
 
 Entry = tuple[str, ...]
 Values = dict[str, Any]
+
+_AS_A_BROWSER_SENDS = str.maketrans({"\r": "\n", "\0": "\N{REPLACEMENT CHARACTER}"})
 
 
 def entry_of(field: Field, values: Mapping[str, Any]) -> Entry:
@@ -37,17 +39,16 @@ def positions_of(field: Field, value: Any) -> list[int]:
     ]
 
 
-def read_entries(schema: Schema, form: Form, entries: Mapping[str, Entry]) -> Values:
+def read_entries(
+    schema: Schema, form: Form, entries: Mapping[str, Entry], spelled: Collection[str] = ()
+) -> Values:
     """The checked `data`, from entries by field name. Raises `InvalidDataError`."""
     values = dict(form.defaults)
     faults = []
-    for field in form.fields:
-        entry = entries.get(field.name)
-        # What was left alone stays exactly as it was, even if it would be ambiguous to type.
-        if entry is None or (field.name in values and _is_untouched(field, entry, values)):
-            continue
+    for field in (field for field in form.fields if field.name in entries):
+        entry = entries[field.name]
         try:
-            values = _with_entry(form, field, entry, values)
+            values = with_entry(form, field, entry, values, spelled=field.name in spelled)
         except UnreadableError as error:
             faults.append(DataFault((field.name,), str(error)))
     unread = {fault.field for fault in faults}
@@ -57,7 +58,25 @@ def read_entries(schema: Schema, form: Form, entries: Mapping[str, Entry]) -> Va
     return in_order(form, values)
 
 
-def left_blank(form: Form, field: Field, values: Mapping[str, Any]) -> Values:
+def with_entry(form: Form, field: Field, entry: Entry, values: Values, *, spelled: bool) -> Values:
+    """`spelled`: the entry names its options in words, not by position."""
+    by_position = bool(field.options and not (spelled and entry))
+    comparable = field.name in form.defaults and (by_position or not field.options)
+    # What was left alone stays exactly as it was, even if it would be ambiguous to type.
+    if comparable and _tidied(entry) == _tidied(entry_of(field, form.defaults)):
+        return {**values, field.name: form.defaults[field.name]}
+    if not _tidied(entry):
+        return _left_blank(form, field, values)
+    if by_position:
+        return {**values, field.name: _read_positions(field, entry)}
+    return {**values, field.name: entry[0] if field.secret else read_typed(field, entry[0])}
+
+
+def in_order(form: Form, values: Mapping[str, Any]) -> Values:
+    return {**{f.name: values[f.name] for f in form.fields if f.name in values}, **values}
+
+
+def _left_blank(form: Form, field: Field, values: Values) -> Values:
     """Clearing a default is said outright where it can be, lest the asker apply it again."""
     if not field.may_be_blank:
         raise UnreadableError(REQUIRED)
@@ -69,26 +88,15 @@ def left_blank(form: Form, field: Field, values: Mapping[str, Any]) -> Values:
     return {name: value for name, value in values.items() if name != field.name}
 
 
-def in_order(form: Form, values: Mapping[str, Any]) -> Values:
-    return {**{f.name: values[f.name] for f in form.fields if f.name in values}, **values}
-
-
-def _is_untouched(field: Field, entry: Entry, values: Mapping[str, Any]) -> bool:
-    return _tidied(entry) == _tidied(entry_of(field, values))
-
-
 def _tidied(entry: Entry) -> set[str]:
-    """Browsers and chat clients change line ends, and trim."""
-    return {text.replace("\r\n", "\n").replace("\r", "\n").strip() for text in entry} - {""}
+    """Without what browsers and chat clients change by themselves."""
+    texts = (text.replace("\r\n", "\n").translate(_AS_A_BROWSER_SENDS) for text in entry)
+    return {text.strip() for text in texts} - {""}
 
 
-def _with_entry(form: Form, field: Field, entry: Entry, values: Values) -> Values:
-    if not _tidied(entry):
-        return left_blank(form, field, values)
-    if not field.options:
-        return {**values, field.name: entry[0] if field.secret else read_typed(field, entry[0])}
+def _read_positions(field: Field, entry: Entry) -> Any:
     offered = {str(position) for position in range(len(field.options))}
     takes_several = field.type is FieldType.SEVERAL_OF
     if not offered.issuperset(entry) or (len(entry) > 1 and not takes_several):
         raise UnreadableError("That is not one of the choices.")
-    return {**values, field.name: picked(field, set(map(int, entry)))}
+    return picked(field, set(map(int, entry)))

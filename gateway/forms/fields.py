@@ -1,9 +1,11 @@
 """The one form model, which the inbox, a dialog and a card each draw in their own way."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
+
+LONGEST_LINE = 200
 
 
 class FieldType(StrEnum):
@@ -35,11 +37,17 @@ class Field:
     nullable: bool = False
     options: tuple[Option, ...] = ()  # a boolean has them too
     secret: bool = False
-    read_only: bool = False
 
     @property
     def may_be_blank(self) -> bool:
         return not self.required or self.nullable or self.type is FieldType.SEVERAL_OF
+
+    def with_room_for(self, value: Any) -> "Field":
+        """A box of one line would drop a text's line breaks, or hide its end."""
+        if self.type is not FieldType.TEXT or not isinstance(value, str):
+            return self
+        is_long = len(value) > LONGEST_LINE or "\n" in value or "\r" in value
+        return replace(self, type=FieldType.LONG_TEXT) if is_long else self
 
 
 @dataclass(frozen=True, slots=True)

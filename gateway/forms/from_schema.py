@@ -5,14 +5,13 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from gateway.forms.fields import YES_OR_NO, Field, FieldType, Form, Option
+from gateway.forms.fields import LONGEST_LINE, YES_OR_NO, Field, FieldType, Form, Option
 from gateway.forms.keywords import Json
 from gateway.forms.values import as_json
 from gateway.text.visible import one_line, prose, shorten
 
 MOST_FIELDS = 30
 _LONGEST_LABEL = 150
-_LONGEST_LINE = 200
 _LONG_FORMATS = ("textarea", "multiline")
 # With one of these, which fields there are depends on the answer.
 _BRANCHING = ("allOf", "anyOf", "oneOf", "if", "dependentSchemas")
@@ -32,10 +31,15 @@ def form_of(schema: Json) -> Form | None:
         field = _field(name, plain, name in required, nullable)
         if field is None:
             return None
-        fields.append(field)
+        fields.append(field.with_room_for(plain.get("default")))
         if plain.get("default") is not None and not field.secret:
             defaults[name] = plain["default"]
     return Form(_told_apart(fields), defaults)
+
+
+def read_only_in(schema: Json) -> tuple[str, ...]:
+    properties = schema.get("properties", {}).items()
+    return tuple(name for name, it in properties if _unwrapped(it)[0].get("readOnly") is True)
 
 
 def outline_of(schema: Any) -> Any:
@@ -89,7 +93,6 @@ def _field(name: str, schema: Json, required: bool, nullable: bool) -> Field | N
         nullable=nullable,
         options=options,
         secret=schema.get("writeOnly") is True,
-        read_only=schema.get("readOnly") is True,
     )
 
 
@@ -104,7 +107,7 @@ def _type_and_options(schema: Json) -> tuple[FieldType | None, tuple[Option, ...
         case "string" if schema.get("format") == "date":
             return FieldType.DATE, ()
         case "string":
-            is_long = schema.get("maxLength", 0) > _LONGEST_LINE
+            is_long = schema.get("maxLength", 0) > LONGEST_LINE
             is_long = is_long or schema.get("format") in _LONG_FORMATS
             return FieldType.LONG_TEXT if is_long else FieldType.TEXT, ()
         case "array" if options := _options(_unwrapped(schema.get("items"))[0]):

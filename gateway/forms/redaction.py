@@ -4,7 +4,9 @@ from typing import Any
 
 from gateway.forms.keywords import Json, holds_schemas, map_schemas
 from gateway.model.errors import InvalidInputError
+from gateway.model.payload import Editable
 from gateway.text.redaction import Redactor
+from gateway.text.visible import one_line, shorten
 
 # Rewriting one of these would change what the schema means.
 _BINDING = ("enum", "const", "pattern")
@@ -29,7 +31,7 @@ def redact_schema(schema: Json, redactor: Redactor, param: str) -> Json:
             elif keyword not in _SUGGESTING:
                 kept[keyword] = redactor.json(held)
             # A secret default is dropped, or someone would submit "[redacted]" as their answer.
-            elif not _suggests_a_secret(part, held, name, redactor):
+            elif not _looks_secret(part, held, name, redactor):
                 kept[keyword] = held
         return kept
 
@@ -37,7 +39,22 @@ def redact_schema(schema: Json, redactor: Redactor, param: str) -> Json:
     return redacted
 
 
-def _suggests_a_secret(part: Json, value: Any, name: str | None, redactor: Redactor) -> bool:
+def redact_editable(editable: Editable, redactor: Redactor) -> Editable:
+    """The asker gets the values back and acts on them, so they are refused, never rewritten."""
+    schema = redact_schema(editable.values_schema, redactor, "editable.schema")
+    properties = schema.get("properties")
+    for name, value in editable.values.items():
+        part = properties.get(name) if isinstance(properties, dict) else None
+        if _looks_secret(part if isinstance(part, dict) else {}, value, name, redactor):
+            raise InvalidInputError(
+                f"editable.values has what looks like a secret in {shorten(one_line(name), 80)}, "
+                "and a card shows every editable value. Take it out, or rename it if it is none.",
+                param="editable.values",
+            )
+    return editable.model_copy(update={"values_schema": schema})
+
+
+def _looks_secret(part: Json, value: Any, name: str | None, redactor: Redactor) -> bool:
     if part.get("writeOnly") is True:
         return True
     options = part.get("enum")

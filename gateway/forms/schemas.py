@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, islice
@@ -13,7 +14,7 @@ from gateway.forms.complaints import faults_in
 from gateway.forms.expansion import Expansion
 from gateway.forms.faults import SchemaError
 from gateway.forms.fields import Form
-from gateway.forms.from_schema import form_of, outline_of
+from gateway.forms.from_schema import form_of, outline_of, read_only_in
 from gateway.forms.keywords import Json
 from gateway.forms.secret_fields import secret_fields
 from gateway.forms.values import as_json
@@ -21,6 +22,7 @@ from gateway.model.errors import DataFault, InvalidDataError, InvalidInputError
 from gateway.text.visible import one_line, shorten
 
 MOST_DATA_CHARACTERS = 100_000
+TOO_MUCH = DataFault((), "This answer is too large to check. Shorten it.")
 _MOST_FAULTS = 100
 # At worst every part of a schema meets every value of an answer, and every step of its patterns
 # meets every character. These keep either to a fraction of a second.
@@ -40,14 +42,25 @@ class Schema:
         if expansion.schema.get("type", "object") != "object":
             raise SchemaError('must have "type": "object", since `data` is one. Wrap it in one')
         self.has_secret = expansion.has_secret
+        self.read_only = read_only_in(expansion.schema)
         form = form_of(expansion.schema)
         self.secret_fields = secret_fields(expansion.schema, form) if self.has_secret else ()
         self.form = self._without_unfit_defaults(form) if form else None
         self.outline = outline_of(expansion.schema) or {}  # what a JSON editor starts with
 
+    def starting_from(self, values: Json) -> "Schema":
+        """The same schema, with a form for editing these values."""
+        edited = copy(self)
+        fields = self.form.fields if self.form else ()
+        free = (field for field in fields if field.name not in self.read_only)
+        roomy = tuple(field.with_room_for(values.get(field.name)) for field in free)
+        edited.form = Form(roomy, values) if roomy else None
+        edited.outline = values
+        return edited
+
     def faults(self, data: Mapping[str, Any]) -> list[DataFault]:
         if self._is_too_much(data):
-            return [DataFault((), "This answer is too large to check. Shorten it.")]
+            return [TOO_MUCH]
         errors = self._validator.iter_errors(data)
         return list(islice(chain.from_iterable(map(faults_in, errors)), _MOST_FAULTS))
 

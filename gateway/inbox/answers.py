@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from gateway.api.bodies import explain
 from gateway.api.requests import Cancellation
+from gateway.inbox.edits import approved_data
 from gateway.inbox.form_fields import data_from
 from gateway.inbox.forms import Form
 from gateway.kinds.grant_choices import lives_on_offer
@@ -20,6 +21,7 @@ from gateway.model.payload import Payload, Question
 from gateway.model.requests import Request
 from gateway.model.responses import Response
 from gateway.model.wire import Wire
+from gateway.rules.sheets import sheet_of
 
 T = TypeVar("T")
 Shape = TypeVar("Shape", bound=Wire)
@@ -30,7 +32,11 @@ _OWN_WORDS = "text"  # the radio button beside a question's text box
 def answer_from(request: Request, form: Form) -> Response:
     if request.kind not in _READERS:
         raise InvalidResponseError("This request takes no answer.")
-    return noted_response(_READERS[request.kind](request.payload, form), form)
+    fields = _READERS[request.kind](request.payload, form)
+    sheet = sheet_of(request)
+    if request.pending and sheet and sheet.is_edit and fields["actionId"] == sheet.approves_with:
+        fields["data"] = approved_data(sheet, form)
+    return noted_response(fields, form)
 
 
 def noted_response(fields: Mapping[str, Any], form: Form) -> Response:

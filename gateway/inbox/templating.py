@@ -14,6 +14,7 @@ from gateway.cards.sequels import sequel_line
 from gateway.forms.schemas import load_schema
 from gateway.forms.showing import shown
 from gateway.inbox.chart import in_words
+from gateway.inbox.edits import edit_form
 from gateway.inbox.form_fields import web_form
 from gateway.inbox.markdown import markdown_html
 from gateway.inbox.operation import change_lines, in_order, operation_lines
@@ -25,7 +26,9 @@ from gateway.kinds.review import items_of
 from gateway.kinds.sign_in import link_warnings
 from gateway.model.sign_in_url import host_of
 from gateway.model.wire import iso
+from gateway.rules.edits import edit_of
 from gateway.rules.joint_grants import granted_by_all
+from gateway.rules.sheets import sheet_of
 from gateway.rules.stages import last_resort
 from gateway.services.core import Core
 from gateway.services.sign_in import LINK_MINUTES
@@ -63,6 +66,9 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         remark_heading=partial(remark_heading, say=core.say),
         remark_text=partial(remark_text, say=core.say),
         schema=load_schema,
+        sheet=sheet_of,
+        edit=edit_of,
+        edit_form=edit_form,
         web_form=web_form,
         shown_values=shown,
         verdicts=verdicts_by_action,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gateway.kinds.base import Choice, Controls, OpenPage, refuse_repeats
+from gateway.kinds.edits import check_edit, check_editable
 from gateway.kinds.labels import APPROVES, DENIES, OPENS, button_labels, fit_on_buttons
 from gateway.kinds.widgets import check_data, widget_page
 from gateway.model.capabilities import REQUEST_APPROVALS
@@ -74,7 +75,7 @@ class Approval:
     takes_advice = True
     askable = True
     needs = REQUEST_APPROVALS
-    fields = frozenset({"actions", "capability", "remember", "response_schema"})
+    fields = frozenset({"actions", "capability", "editable", "remember", "response_schema"})
     response_fields = frozenset[str]()
 
     def complete(self, payload: Payload) -> Payload:
@@ -86,6 +87,8 @@ class Approval:
         if payload.response_schema is not None and not payload.has_widget:
             message = "An approval takes a responseSchema only if one of its actions has a widget."
             raise InvalidInputError(message, param="responseSchema")
+        if payload.editable:
+            check_editable(payload.editable, approving_action(actions))
         if payload.remember:
             if approving_action(actions) is None:
                 message = "remember needs a button that approves, and none of these actions does."
@@ -98,7 +101,8 @@ class Approval:
 
     def allows(self, payload: Payload) -> tuple[Verb, ...]:
         given = set(verdicts_by_action(_actions(payload)).values())
-        return tuple(verb for verdict, verb in _VERBS.items() if verdict in given)
+        verbs = tuple(verb for verdict, verb in _VERBS.items() if verdict in given)
+        return (*verbs, Verb.EDIT) if payload.editable else verbs
 
     def read(self, payload: Payload, response: Response) -> Outcome:
         actions = _actions(payload)
@@ -114,6 +118,8 @@ class Approval:
             message = "Only a plain approval can be remembered. To send data, approve this once."
             raise InvalidResponseError(message, param="data")
         verdict = verdicts_by_action(actions)[action.id]
+        if payload.editable and response.data is not None:
+            check_edit(payload.editable, response.data, verdict)
         outcome = Outcome(verdict=verdict, label=action.label, quote=response.note or None)
         review = check_data(payload, action, response.data)
         return review.narrow(outcome) if review and verdict is Verdict.APPROVED else outcome

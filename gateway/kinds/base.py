@@ -29,6 +29,7 @@ class Controls:
 
     blocks: tuple[Block, ...]
     choices: tuple[tuple[Choice, ...], ...]
+    footer: str | None = None  # what a reply does just now, if not the usual
 
 
 @dataclass(frozen=True, slots=True)

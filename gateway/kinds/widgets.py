@@ -11,7 +11,7 @@ from gateway.model.payload import Action, Payload
 from gateway.model.widgets import FORM, IN_THE_BRAIN, REVIEW, Widget
 
 # Each of these lets a request be answered with data that no widget has given.
-_NOT_WITH_A_WIDGET = ("remember", "capability")
+_NOT_WITH_A_WIDGET = ("editable", "remember", "capability")
 
 
 def widget_page(position: int) -> OpenPage:

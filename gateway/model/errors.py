@@ -53,6 +53,10 @@ class ExpiredError(NotPendingError):
     code, status = "input_request_expired", 410
 
 
+class ValuesChangedError(TurnedAwayError):
+    code, status = "values_changed", 409
+
+
 class IdempotencyConflictError(SaysoError):
     code, status = "idempotency_conflict", 409
 

@@ -40,6 +40,13 @@ class Question(Wire):
     multi_select: StrictBool = False
 
 
+class Editable(Wire):
+    """Values that an approver may correct, and the JSON Schema that they must then fit."""
+
+    values: dict[str, Any]
+    values_schema: dict[str, Any] = Field(alias="schema")
+
+
 class Wording(Wire):
     """The fields that any asker may fill, a model included."""
 
@@ -52,6 +59,7 @@ class Wording(Wire):
     )
     questions: Maybe[Annotated[tuple[Question, ...], Field(min_length=1, max_length=4)]] = None
     response_schema: Maybe[dict[str, Any]] = None
+    editable: Maybe[Editable] = None
     allow_reply: StrictBool = True
     cancellable: StrictBool = True
     tags: Annotated[tuple[Name, ...], Field(max_length=32)] = ()

@@ -28,6 +28,7 @@ class Verb(StrEnum):
     APPROVE = "approve"
     DENY = "deny"
     ANSWER = "answer"
+    EDIT = "edit"
     REPLY = "reply"
     CANCEL = "cancel"
     ESCALATE = "escalate"

@@ -56,11 +56,21 @@ class Response(Wire):
     life_hours: Maybe[Hours] = None
 
 
+class Filling(Wire):
+    """A form that is being filled in one field at a time."""
+
+    seal: str  # of the values that it began from
+    values: dict[str, Any]
+    at: int  # the position of the field being asked for; past the last is the last look
+    reached: int
+
+
 class Draft(Wire):
     """How far one person has got with a card that takes several steps."""
 
     answers: tuple[Answer, ...] = ()
     ticked: tuple[str, ...] = ()
+    filling: Maybe[Filling] = None
     withheld: tuple[str, ...] = ()  # the capabilities that they unticked
     life_hours: Maybe[Hours] = None
 

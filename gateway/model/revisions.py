@@ -14,6 +14,8 @@ class Change(Wire):
         "actions",
         "widgets",
         "link",
+        "form",
+        "values",
         "reason",
         "terms",
         "risk",

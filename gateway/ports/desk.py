@@ -5,12 +5,18 @@ acknowledges an update to its platform only after the call returns. An update ha
 under one `update_id` takes effect once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Protocol
 
 from gateway.model.cards import Card
 from gateway.model.chats import Chat, Message
+
+MOST_PROMPT_CHOICES = 100
+
+# By each field's key: its text, its date in ISO 8601, or the positions of its picked choices.
+Entries = Mapping[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +47,7 @@ class Submission:
     user: str
     card: Message
     data: str  # the prompt's
-    text: str
+    entries: Entries  # without any field that the platform could not draw
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,14 +69,33 @@ class Addition:
     title: str | None = None
 
 
+class Shape(Enum):
+    LINE = auto()
+    PARAGRAPH = auto()
+    DATE = auto()
+    ONE = auto()
+    SEVERAL = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class PromptField:
+    key: str  # short, and ASCII
+    label: str
+    shape: Shape
+    help: str = ""
+    required: bool = True
+    choices: tuple[str, ...] = ()  # labels
+    entry: tuple[str, ...] = ()  # what it starts with
+
+
 @dataclass(frozen=True, slots=True)
 class Prompt:
-    """A dialog with one text field."""
+    """A dialog."""
 
     title: str
-    label: str
     submit: str
-    context: Card  # what is being answered, shown above the field
+    context: Card  # what is being answered, shown above the fields
+    fields: tuple[PromptField, ...]
     data: str
 
 
@@ -82,6 +107,7 @@ class Reaction:
     refused: bool = False  # what they did had no effect, so they must not miss the notice
     private: bool = True  # False: the notice may be shown to the whole chat
     prompt: Prompt | None = None
+    errors: Mapping[str, str] = field(default_factory=dict)  # of a submission, by field's key
     erase: bool = False  # after a reply: it may hold a secret, so delete it where a bot can
     # After a press: a message that nobody but the presser may see. It holds a sign-in link.
     for_presser: Card | None = field(default=None, repr=False)

@@ -51,6 +51,8 @@ class Surface(Protocol):
 
     # A reply here names only a thread, which cards may share, so cards get a Reply button.
     flat_threads: bool
+    # It can open a `Prompt`. If not, a form is filled in one field at a time, on the card.
+    has_dialogs: bool
 
     async def run(self) -> None:
         """Connect and hand updates to the desk until cancelled, riding out every outage."""

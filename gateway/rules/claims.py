@@ -3,11 +3,13 @@
 import hmac
 from typing import Any
 
+from gateway.forms.values import same
 from gateway.model.actors import Actor, AgentActor, reaches_session
 from gateway.model.errors import AlreadyClaimedError, NotApprovedError, OperationMismatchError
 from gateway.model.requests import Request
 from gateway.model.sequels import ClaimState
 from gateway.rules.access import is_asker
+from gateway.rules.edits import values_in
 
 
 def is_own(request: Request, actor: Actor) -> bool:
@@ -43,15 +45,9 @@ def check_same_work(request: Request, operation_digest: str, data: dict[str, Any
         raise OperationMismatchError(message, param="operation")
     response = request.closure.response if request.closure else None
     approved = response.data if response else None
-    if not _same_json(data or {}, approved or {}):
+    if editable := request.payload.editable:
+        # With no data, a claim is for the values as they were asked.
+        approved, data = values_in(editable, response), editable.values if data is None else data
+    if not same(data or {}, approved or {}):
         message = "This is not the data that was approved. Send the answer's `data`, if it has any."
         raise OperationMismatchError(message, param="data")
-
-
-def _same_json(one: Any, other: Any) -> bool:
-    """Like `==`, except that true is not 1."""
-    if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(_same_json(one[key], other[key]) for key in one)
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(_same_json, one, other))
-    return isinstance(one, bool) == isinstance(other, bool) and bool(one == other)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from gateway.forms.redaction import redact_schema
+from gateway.forms.redaction import redact_editable, redact_schema
 from gateway.kinds import KINDS
 from gateway.kinds.fields import check_ask_fields
 from gateway.kinds.sign_in import SignIn, refuse_secrets_in
@@ -92,12 +92,14 @@ class Opener:
 
     def _redacted(self, ask: Ask) -> tuple[Ask, int]:
         fields = ask.model_dump(mode="json", by_alias=False, exclude_unset=True)
-        for name in fields.keys() & _FREE_TEXT - {"operation", "response_schema"}:
+        for name in fields.keys() & _FREE_TEXT - {"operation", "response_schema", "editable"}:
             fields[name] = self.redactor.json(fields[name])
         if schema := ask.response_schema:
             fields["response_schema"] = redact_schema(schema, self.redactor, "responseSchema")
         if ask.url:
             refuse_secrets_in(ask.url, self.redactor)
+        if ask.editable:
+            fields["editable"] = redact_editable(ask.editable, self.redactor)
         hidden = 0
         if ask.operation:
             fields["operation"], hidden = self.redactor.measure(ask.operation)

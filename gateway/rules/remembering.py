@@ -26,7 +26,7 @@ def forgetting_if_barred(request: Request) -> Request:
     """What one owner's plain yes might not settle has no such button, and uses no grant."""
     rules = request.rules
     several = approvals_needed(request, len(rules.stages) - 1) > 1
-    editable = request.payload.response_schema is not None
+    editable = request.payload.response_schema is not None or request.payload.editable is not None
     if several or editable or rules.not_by or rules.risk is Risk.RESTRICTED:
         return replace(request, payload=without_remember(request.payload))
     return request

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from gateway.forms.values import as_json
 from gateway.model.payload import Action, Payload, Question
 from gateway.model.requests import Request
 from gateway.model.revisions import Change, Revision
@@ -25,7 +26,7 @@ def revision_of(older: Request, newer: Request) -> Revision:
 
 
 def _lines_by_field(request: Request) -> dict[str, list[str]]:
-    payload = request.payload
+    payload, editable = request.payload, request.payload.editable
     questions = (line for question in payload.questions or () for line in _question(question))
     return {
         "title": _sentences(payload.title),
@@ -37,12 +38,18 @@ def _lines_by_field(request: Request) -> dict[str, list[str]]:
         "link": _lines(payload.url),
         "reason": _sentences(payload.reason),
         "terms": list(_terms(payload)),
+        "form": _json_lines(editable.values_schema if editable else payload.response_schema),
+        "values": _json_lines(editable.values if editable else None),
         "risk": [request.rules.risk.value],
     }
 
 
 def _lines(text: str | None) -> list[str]:
     return text.split("\n") if text else []
+
+
+def _json_lines(value: object) -> list[str]:
+    return _lines(as_json(value, indent=1) if value else None)
 
 
 def _sentences(text: str | None) -> list[str]:

@@ -58,8 +58,8 @@ def allows(request: Request) -> tuple[Verb, ...]:
 
 
 def is_bulkable(request: Request) -> bool:
-    """Deciding in bulk is deciding unread, which a widget or a hidden part does not allow."""
-    if request.payload.has_widget:
+    """Deciding in bulk is deciding unread. Widgets, editable values and hidden parts forbid it."""
+    if request.payload.has_widget or request.payload.editable:
         return False
     askable = KINDS[request.kind].askable
     return askable and Verb.APPROVE in allows(request) and not request.payload.hidden_characters

@@ -7,12 +7,14 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import Any
 
+from gateway.forms.values import same
 from gateway.model.actors import Actor, AgentActor, PersonActor, SupervisorActor
 from gateway.model.deliberation import Advice, Vote
 from gateway.model.errors import AlreadyVotedError
 from gateway.model.requests import Request
 from gateway.model.responses import Response, Verdict
 from gateway.model.settings import Config
+from gateway.rules.edits import values_in
 from gateway.rules.panels import current_panel
 from gateway.rules.stages import approvals_needed
 
@@ -98,8 +100,7 @@ def _weigh_approval(request: Request, vote: Vote, config: Config) -> Weighed:
     """Approvals add up only if they are of the same thing, and by people who are still owners."""
     said = request.deliberation
     owners = {person.name for person in config.people if person.owner}
-    substance = _substance(vote.response)
-    votes = tuple(v for v in said.votes if v.by in owners and _substance(v.response) == substance)
+    votes = tuple(v for v in said.votes if v.by in owners and _agree(request, v, vote))
     votes = tuple(v for v in votes if v.by != vote.by or _terms(v) == _terms(vote))
     cleared = (*said.cleared, *(earlier for earlier in said.votes if earlier not in votes))
     if all(earlier.by != vote.by for earlier in votes):
@@ -130,6 +131,12 @@ def _weigh_vote(request: Request, remark: Vote | Advice, config: Config) -> Weig
     # Mere doubt leaves the request with the tier's people. Disagreement takes it further.
     stays = len(tally) <= 1 and panel.has_people(config)
     return Weighed(request, Standing.OPEN if stays else Standing.DEADLOCKED)
+
+
+def _agree(request: Request, one: Vote, other: Vote) -> bool:
+    if editable := request.payload.editable:
+        return same(values_in(editable, one.response), values_in(editable, other.response))
+    return _substance(one.response) == _substance(other.response)
 
 
 def _substance(response: Response) -> str:

@@ -20,6 +20,7 @@ from gateway.model.routes import Audience
 from gateway.model.wire import Remark, Wire
 from gateway.rules import closures, joint_grants, stages, votes
 from gateway.rules.access import is_asker, judge
+from gateway.rules.edits import check_names_its_values
 from gateway.rules.panels import current_panel
 from gateway.rules.verdicts import read_response, verb_of
 from gateway.rules.votes import Standing
@@ -69,6 +70,7 @@ def answer(ledger: Ledger, request: Request, actor: Actor, response: Response) -
         closure = closure.model_copy(update={"response": response})
     heed_stop_asking(ledger, request, actor, response)
     verdict = closure.outcome.verdict
+    check_names_its_values(request, response, verdict)
     weighed = votes.weigh(request, actor, response, verdict, ledger.config, ledger.now)
     if closure.outcome.granted:
         joint = joint_grants.narrowed(weighed.request, response)

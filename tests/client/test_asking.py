@@ -115,16 +115,6 @@ async def test_no_deadline_differs_from_the_default_deadline(gateway, connect):
     assert never.expires_at is None
 
 
-async def test_an_input_request_carries_its_schema_untouched(gateway, relay, connect):
-    schema = {"type": "object", "properties": {"due_date": {"type": "string"}}}
-
-    with pytest.raises(InvalidInputError):  # The gateway has no forms yet.
-        await connect(relay).request_input("When?", schema)
-
-    assert b'"kind": "input"' in relay.sent
-    assert b'"responseSchema": {"type": "object", "properties": {"due_date"' in relay.sent
-
-
 async def test_refusals_are_typed_and_name_their_cause(gateway, connect):
     client = connect(gateway)
     request = await client.request_approval("Deploy?", idempotency_key="deploy-1")

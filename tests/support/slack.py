@@ -3,6 +3,7 @@
 import math
 
 from adapters.simulators.slack import SlackSimulator
+from adapters.simulators.slack.modal_state import inputs_of
 from adapters.simulators.slack.workspace import BOT_USER
 from tests.support.chat import PEOPLE, ChatDriver, Shown
 from tests.support.waiting import PATIENCE, until
@@ -107,6 +108,14 @@ class SlackDriver(ChatDriver):
         modal = await self.modal(by)
         assert await self._actor(by).submit(text)
         return " ".join(modal.errors.values()) if self.people[by].modal else None
+
+    async def fill_in(self, given, *, by):
+        """The same for several inputs, given by label. Returns the errors, by label."""
+        modal = await self.modal(by)
+        assert await self._actor(by).submit(given)
+        labels = {block["block_id"]: label for label, block in inputs_of(modal.view).items()}
+        errors = {labels[block]: why for block, why in modal.errors.items()}
+        return errors if self.people[by].modal else {}
 
     async def settled(self):
         await until(lambda: self.sim.courier.idle, "Slack's deliveries to end")

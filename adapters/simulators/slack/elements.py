@@ -2,7 +2,7 @@
 
 import re
 
-from adapters.simulators.slack.node import Node
+from adapters.simulators.slack.node import Node, check_unique
 
 MOST_OPTIONS = {
     "static_select": 100,
@@ -12,7 +12,7 @@ MOST_OPTIONS = {
     "overflow": 5,
 }
 ACTIONS = ("button", *MOST_OPTIONS)
-INPUTS = ("plain_text_input", *(kind for kind in MOST_OPTIONS if kind != "overflow"))
+INPUTS = ("plain_text_input", "datepicker", *(kind for kind in MOST_OPTIONS if kind != "overflow"))
 
 RICH_CONTAINERS = ("rich_text_section", "rich_text_quote", "rich_text_preformatted")
 RICH_REQUIRED_FIELD = {
@@ -48,6 +48,10 @@ def check_element(node: Node, allowed: tuple[str, ...]) -> None:
         _check_button(node)
     elif kind == "plain_text_input":
         node.optional_strings(initial_value=3000)
+    elif kind == "datepicker":
+        initial = node.optional("initial_date")
+        if initial and not re.fullmatch(r"\d{4}-\d\d-\d\d", initial.string()):
+            initial.fail("must be a date in the form YYYY-MM-DD")
     else:
         _check_options(node, MOST_OPTIONS[kind])
 
@@ -72,6 +76,10 @@ def _check_options(node: Node, most: int) -> None:
         option["value"].string(150)
         if description := option.optional("description"):
             check_text(description, 75)
+    check_unique(node["options"].items(), "value")
+    takes_several = node["type"].value in ("checkboxes", "multi_static_select")
+    if other := node.optional("initial_option" if takes_several else "initial_options"):
+        other.fail("invalid additional property")
     several = node.optional("initial_options")
     for initial in several.items() if several else [node.optional("initial_option")]:
         if initial and initial.value not in node["options"].value:

@@ -1,12 +1,15 @@
 """What a member of the workspace can do, and see."""
 
+from collections.abc import Mapping
+
 from adapters.simulators.slack.activity import Activity
 from adapters.simulators.slack.appearance import appearance_of, buttons_in
 from adapters.simulators.slack.blocks import check_message_blocks
 from adapters.simulators.slack.courier import Courier, Delivery
+from adapters.simulators.slack.modal_state import Given, inputs_of, state_of
 from adapters.simulators.slack.typed_text import encode_typed, escape
 from adapters.simulators.slack.view_methods import Triggers
-from adapters.simulators.slack.wire import Json, length
+from adapters.simulators.slack.wire import Json
 from adapters.simulators.slack.workspace import (
     APP_ID,
     BOT_USER,
@@ -16,8 +19,6 @@ from adapters.simulators.slack.workspace import (
     Modal,
     Workspace,
 )
-
-MOST_TYPED_IN_A_MODAL = 3000
 
 
 class Person:
@@ -96,14 +97,14 @@ class Person:
         )
         return ack is not None
 
-    async def submit(self, text: str) -> bool:
-        """Type into the open modal's one field. It stays open unless the app accepts."""
-        if length(text) > MOST_TYPED_IN_A_MODAL:
-            raise ValueError(f"A field takes at most {MOST_TYPED_IN_A_MODAL} characters.")
+    async def submit(self, given: str | Mapping[str, Given]) -> bool:
+        """Fill in the open modal, by label or its one input. It stays open unless accepted."""
         modal = self._workspace.modals[self.id]
-        (field,) = [block for block in modal.view["blocks"] if block["type"] == "input"]
-        typed = {"type": "plain_text_input", "value": text or None}
-        values = {field["block_id"]: {field["element"]["action_id"]: typed}}
+        if isinstance(given, str):
+            (label,) = inputs_of(modal.view)
+            given = {label: given}
+        values = state_of(modal.view, {**modal.given, **given})
+        modal.given.update(given)
         ack = await self._interact(
             "view_submission", view={**modal.view, "state": {"values": values}}
         )

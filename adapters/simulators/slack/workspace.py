@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field
 
 from adapters.simulators.slack.appearance import Appearance, appearance_of
+from adapters.simulators.slack.modal_state import Given
 from adapters.simulators.slack.wire import ApiError, Json
 
 TEAM_ID = "T0SIMULATED"
@@ -71,6 +72,7 @@ class Ephemeral:
 class Modal:
     view: Json
     errors: dict[str, str] = field(default_factory=dict)  # by input block, after a submission
+    given: dict[str, Given] = field(default_factory=dict)  # by label; it stays after an error
 
     @property
     def appearance(self) -> Appearance:

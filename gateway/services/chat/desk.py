@@ -14,8 +14,10 @@ from gateway.model.requests import Request, Verb
 from gateway.ports.desk import Addition, Command, OpenThread, Press, Reaction, Reply, Submission
 from gateway.ports.surface import Surface
 from gateway.rules.access import judge
+from gateway.rules.sheets import chat_sheet_of
 from gateway.services import admitting, copies, posting
 from gateway.services.chat.commands import BEFORE_ADMISSION, Answerer
+from gateway.services.chat.form_moves import FormMove
 from gateway.services.chat.in_flight import PostsInFlight
 from gateway.services.chat.matching import copies_in_thread, copies_nudged, copy_shown_by
 from gateway.services.chat.moves import Move, notice
@@ -38,13 +40,11 @@ class ChatDesk:
         self._commands = commands
 
     async def press(self, press: Press) -> Reaction:
-        return await self._use_button(press, Move.press)
+        return await self._use_button(press, lambda move, data: move.press(data))
 
     async def submit(self, submission: Submission) -> Reaction:
-        def type_text(move: Move, data: ButtonData) -> Reaction:
-            return move.type(submission.text, data.reply_step)
-
-        return await self._use_button(submission, type_text)
+        entries = submission.entries
+        return await self._use_button(submission, lambda move, data: move.submit(data, entries))
 
     async def reply(self, reply: Reply) -> Reaction:
         chat = reply.message.chat
@@ -100,7 +100,7 @@ class ChatDesk:
             request, copy = _take(ledger, found[0], update.card)
             if not ledger.tx.chat_input.first_sight(request.id, chat.bot, update.update_id):
                 return Reaction()
-            return play(Move(ledger, request, copy, self._actor(chat, update.user)), data)
+            return play(self._move(ledger, request, copy, self._actor(chat, update.user)), data)
 
         return await self._react(use)
 
@@ -129,7 +129,13 @@ class ChatDesk:
             return Reaction()  # people talking among themselves
         if len(taken) > 1:
             return notice(ledger.say("chat.which_card"), refused=True)
-        return Move(ledger, request, copy, actor).type(reply.text)
+        return self._move(ledger, request, copy, actor).type(reply.text)
+
+    def _move(self, ledger: Ledger, request: Request, copy: Copy, actor: PersonActor) -> Move:
+        if sheet := chat_sheet_of(request):
+            has_dialogs = self._surfaces[copy.chat.bot].has_dialogs
+            return FormMove(ledger, request, copy, actor, sheet, has_dialogs)
+        return Move(ledger, request, copy, actor)
 
     async def _find_shown(self, message: Message, data: ButtonData | None) -> list[Copy]:
         def look(tx: Tx) -> list[Copy]:

@@ -14,7 +14,7 @@ from gateway.model.cards import Card
 from gateway.model.copies import Copy
 from gateway.model.requests import Request, Status, Verb
 from gateway.model.responses import Draft, Response
-from gateway.ports.desk import Prompt, Reaction
+from gateway.ports.desk import Entries, Prompt, PromptField, Reaction, Shape
 from gateway.rules.stages import may_escalate
 from gateway.rules.votes import approvals_missing
 from gateway.services import deciding, posting
@@ -23,6 +23,7 @@ from gateway.services.ledger import Ledger
 from gateway.text.visible import one_line, shorten
 
 _LONGEST_NOTICE = 200
+_REPLY_FIELD = "answer"
 
 
 def notice(text: str, *, refused: bool = False, private: bool = True) -> Reaction:
@@ -73,6 +74,9 @@ class Move:
         # The card itself shows that the text was taken, so a notice would only be noise.
         return reaction if reaction.refused else Reaction()
 
+    def submit(self, data: ButtonData, entries: Entries) -> Reaction:
+        return self.type("".join(entries.get(_REPLY_FIELD, ())), data.reply_step)
+
     def _escalate(self) -> Reaction:
         ledger = self.ledger
         # A double tap must not send the request up two tiers.
@@ -105,15 +109,23 @@ class Move:
         return notice(say("chat.approval_counted", missing=approvals_missing(request)))
 
     def _prompt(self, step: int) -> Prompt:
-        say, request = self.ledger.say, self.request
-        reminder = next(ever_shorter(tuple(content.asked(request, say, styled=False)), most=300))
+        say = self.ledger.say
+        label = say(
+            "buttons.dialog_label", kind=self.request.kind, step=step + 1, steps=self._steps
+        )
         return Prompt(
             title=say("buttons.dialog_title"),
-            label=say("buttons.dialog_label", kind=request.kind, step=step + 1, steps=self._steps),
             submit=say("buttons.dialog_submit"),
-            context=Card(shorten(one_line(request.payload.headline), 80), reminder),
+            context=self._reminder(),
+            fields=(PromptField(_REPLY_FIELD, label, Shape.PARAGRAPH),),
             data=str(ButtonData(self.copy.id, reply_code(step))),
         )
+
+    def _reminder(self) -> Card:
+        """What a dialog shows of the card."""
+        asked = tuple(content.asked(self.request, self.ledger.say, styled=False))
+        headline = shorten(one_line(self.request.payload.headline), 80)
+        return Card(headline, next(ever_shorter(asked, most=300)))
 
     @property
     def _steps(self) -> int:

@@ -10,7 +10,7 @@ from adapters.slack import drawing, fallback, modal
 from adapters.slack.text import as_typed, length, split
 from gateway.model.cards import Aside, Button, Card, Code, Quoted, Said, Span, Style
 from gateway.model.chats import Chat, Message
-from gateway.ports.desk import Prompt
+from gateway.ports.desk import Prompt, PromptField, Shape
 
 seeded = settings(
     derandomize=True, max_examples=120, deadline=None, suppress_health_check=list(HealthCheck)
@@ -66,7 +66,8 @@ def test_a_card_that_fits_is_accepted_and_shown_whole_with_no_ping(card):
         if words(block).strip():
             assert words(block) in seen.paragraphs
             assert words(block) in seen.quotes or isinstance(block, Said | Aside)
-    prompt = Prompt("A title that is too long for Slack", "Your reply", "Send", card, "data")
+    fields = (PromptField("answer", "Your reply", Shape.PARAGRAPH),)
+    prompt = Prompt("A title that is too long for Slack", "Send", card, fields, "data")
     check_view(modal.view(prompt, Message(Chat("sl", "C0HITL"), "1.000001")), "modal")
 
 
