@@ -56,3 +56,6 @@ bots:
 
 # Delete closed requests after this long. By default they are kept.
 # retentionDays: 90
+
+# How long the asker can fetch a secret that a person gave.
+# secretTtlHours: 24

@@ -21,6 +21,9 @@ async def as_revision(core: Core, asker: Asker, request: Request, older_id: str)
     if older is None or not is_own(older, asker):
         message = f"supersedes must name one of your own requests, and {older_id!r} is not one."
         raise InvalidInputError(message, param="supersedes")
+    if older.payload.intent:  # closing it would tell its chat that the work was abandoned
+        message = "A clarification has no wording of yours to revise. Cancel it, or let it stand."
+        raise InvalidInputError(message, param="supersedes")
     return _with(request, await asyncio.to_thread(revision_of, older, request))
 
 

@@ -25,6 +25,9 @@ async def test_a_secret_is_masked_and_the_browser_keeps_none_of_it(gateway, page
     await expect(key).to_have_value("")
 
     await key.fill(SECRET)
+    await account.focus()
+    await gateway.approval()  # the page refreshes itself, which must not empty the field
+    await expect(page.get_by_role("link", name="Next open request")).to_be_visible()
     await page.get_by_role("button", name="Submit").click()
 
     await expect(page.get_by_text("provided")).to_be_visible()

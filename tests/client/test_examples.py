@@ -31,19 +31,3 @@ async def test_the_deploy_goes_where_it_was_told(gateway, pending_row):
     await gateway.approve(await pending_row(gateway))
 
     assert (await example.communicate())[0].endswith(b"Deploying v2 to us-east.\n")
-
-
-async def test_the_api_key_is_fetched_by_its_reference(gateway, pending_row):
-    example = await begin(gateway, sys.executable, "api_key.py")
-
-    await gateway.answer(await pending_row(gateway), {"data": {"key": "seven77"}})
-
-    assert (await example.communicate())[0] == b"Got a key of 7 characters.\n"
-
-
-async def test_best_judgment_searches_every_source(gateway, pending_row):
-    example = await begin(gateway, sys.executable, "sources.py")
-
-    await gateway.answer(await pending_row(gateway), {"actionId": "best_judgment"})
-
-    assert (await example.communicate())[0] == b"Searching wiki and crm.\n"

@@ -23,6 +23,7 @@ async def test_the_gateway_owns_the_wording(gateway):
         ("responseSchema", {"responseSchema": {}}),
         ("questions", {"questions": [{"question": "Mine?"}]}),
         ("defaultResponse", {"onTimeout": "default", "defaultResponse": BEST}),
+        ("supersedes", {"supersedes": (await ask_sources(gateway))["hitlId"]}),
         ("available", {"available": [SOURCES[0], SOURCES[0]]}),
         ("available", {"intent": "timeframe", "available": SOURCES}),
     ]
