@@ -2,6 +2,7 @@
 
 from tests.support.clarifications import ALL_SOURCES, SOURCES, ask_sources
 from tests.support.faults import card_of
+from tests.support.forms import Filler
 
 INTENT = {"intent": "source_choice"}
 
@@ -29,6 +30,33 @@ async def test_best_judgment_then_stop_asking_then_never_asked(chat, new_gateway
     await chat.command("clarify on", by="cleo")
     await card_of(gateway, chat, await gateway.open(INTENT, by=agent))
     assert len(chat.messages(chat.team_chat)) == 3
+
+
+async def choose_in_telegram(telegram, card):
+    cleo = Filler(telegram, card, "cleo")
+    await telegram.press(card, "Customer records", by="cleo")
+    await cleo.presses("Done", then="Details")
+    await cleo.types("Only 2027", then="last look")
+    await cleo.presses("Submit", then="Submitted")
+
+
+async def choose_in_slack(slack, card):
+    await slack.press(card, "Fill in", by="cleo")
+    given = {"Sources": ["Customer records"], "Details": "Only 2027"}
+    assert await slack.fill_in(given, by="cleo") == {}
+
+
+async def test_sources_are_chosen_in_a_group_and_left_off_its_closed_card(chat, new_gateway):
+    gateway = await new_gateway(chat).start()
+    row = await ask_sources(gateway, chat=chat.address(chat.team_chat), addressee="cleo")
+    card = await card_of(gateway, chat, row)
+
+    await {"telegram": choose_in_telegram, "slack": choose_in_slack}[chat.platform](chat, card)
+
+    closed = await gateway.decided(row)
+    assert closed["response"] == {"data": {"sources": ["crm"], "details": "Only 2027"}}
+    text = (await chat.closed(card)).text
+    assert [value for value in ("Customer records", "Only 2027") if value in text] == []
 
 
 async def test_cancel_and_expiry_abandon_the_work_and_tell_the_chat(chat, new_gateway):

@@ -1,3 +1,4 @@
+from gateway.cards.form_codes import Act, FormCode
 from tests.support.faults import card_of, is_pending, told_times
 from tests.support.secrets import SECRET, ask_secret, give_secret
 
@@ -24,10 +25,11 @@ async def test_no_button_opens_a_form_in_the_chat(chat, new_gateway):
     card = await card_of(gateway, chat, await ask_secret(gateway))
     copy_id = card.button("privately").partition(":")[0]
 
-    await chat.press(card, data=f"{copy_id}:reply0", by="ada")
+    for code in ("reply0", FormCode(Act.OPEN)):
+        await chat.press(card, data=f"{copy_id}:{code}", by="ada")
 
     assert list(card.buttons) == ["🔒 Enter it privately", "Cancel request"]
-    await chat.told("ada", "does not belong")
+    await told_times(chat, "ada", "does not belong", 2)
 
 
 async def test_telegram_deletes_the_reply_wherever_the_bot_may(telegram, new_gateway):
