@@ -1,5 +1,6 @@
 """Ask a person through a Sayso gateway."""
 
+from sayso.calls.forms import Submitted
 from sayso.clients import AsyncClient, Client
 from sayso.errors import (
     ApiError,
@@ -70,6 +71,7 @@ __all__ = [
     "RequestExpiredError",
     "Result",
     "SaysoError",
+    "Submitted",
     "UnauthorizedError",
     "UsageError",
     "WaitTimeoutError",

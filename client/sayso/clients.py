@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Callable, Coroutine
-from typing import Any, Generic, ParamSpec, Self
+from typing import Any, Generic, ParamSpec, Self, cast
 
 from sayso.calls import (
     agents,
     asking,
     claiming,
     clarifying,
+    forms,
     grants,
     queue,
     secrets,
@@ -75,7 +76,7 @@ class Client:
     await_approval = _Blocking(asking.await_approval)
     request_question = _Blocking(asking.request_question)
     ask_question = _Blocking(asking.ask_question)
-    request_input = _Blocking(asking.request_input)
+    request_input = cast(forms.RequestsInput, _Blocking(forms.request_input))
     request_sign_in = _Blocking(sign_in.request_sign_in)
     complete_sign_in = _Blocking(sign_in.complete_sign_in)
     clarify = _Blocking(clarifying.clarify)
@@ -131,7 +132,7 @@ class AsyncClient:
     await_approval = _Awaited(asking.await_approval)
     request_question = _Awaited(asking.request_question)
     ask_question = _Awaited(asking.ask_question)
-    request_input = _Awaited(asking.request_input)
+    request_input = cast(forms.AwaitsInput, _Awaited(forms.request_input))
     request_sign_in = _Awaited(sign_in.request_sign_in)
     complete_sign_in = _Awaited(sign_in.complete_sign_in)
     clarify = _Awaited(clarifying.clarify)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Required, TypedDict
 
 from sayso.results import Request
+from sayso.schemas import Model
 
 Risk = Literal["safe", "moderate", "dangerous", "restricted", "low", "medium", "high"]
 Watcher = Callable[[Request], object]
@@ -117,11 +118,21 @@ class Remember(TypedDict):
     for_ms: int
 
 
+class Editable(TypedDict):
+    values: Mapping[str, Any]
+    schema: Mapping[str, Any] | type[Model]
+
+
 class ApprovalFields(OpeningFields, GuardFields, total=False):
     actions: Sequence[Action] | None
     response_schema: Mapping[str, Any] | None
     capability: str | None
     remember: Remember | None
+    editable: Editable | Model | None
+
+
+class InputFields(OpeningFields, total=False):
+    actions: Sequence[Action] | None
 
 
 class GrantRequestFields(OpeningFields, total=False):

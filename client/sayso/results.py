@@ -258,6 +258,15 @@ class Decision(Request):
         return self.response.get("data")
 
     @property
+    def values(self) -> Json | None:
+        """The `editable` values that were approved, edited or not. None if none were."""
+        editable = self.payload.get("editable")
+        if not (self.approved and editable):
+            return None
+        values: Json = self.response.get("data", editable["values"])
+        return values
+
+    @property
     def answers(self) -> tuple[Answer, ...]:
         """One for each question, in order. A typed reply to the whole card is one answer."""
         return answers_in(self.response)

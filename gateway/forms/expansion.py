@@ -72,7 +72,11 @@ class Expansion:
         }
         if "$ref" not in schema:
             return expanded
-        return _joined(expand(self._target(schema["$ref"]), None), expanded)
+        target = expand(self._target(schema["$ref"]), None)
+        # A generator titles a definition with its class's name, which is no label for a field.
+        if isinstance(target, dict) and schema["$ref"].endswith(f"/{target.get('title')}"):
+            target.pop("title", None)
+        return _joined(target, expanded)
 
     def _count(self, visits: int, length: int, patterns: tuple[str, ...] = ()) -> None:
         size = self.size

@@ -30,7 +30,8 @@ async def new_page(browser, gateway):
 
     def note(message):
         is_an_outage = "net::ERR_" in message.text  # from a test that stops the gateway
-        if message.type == "error" and not is_an_outage:
+        is_a_form_with_errors = "status of 422" in message.text
+        if message.type == "error" and not (is_an_outage or is_a_form_with_errors):
             errors.append(message.text)
 
     async def make(**options):

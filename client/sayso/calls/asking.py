@@ -1,4 +1,4 @@
-"""Putting approvals, questions and forms to a person."""
+"""Putting approvals and questions to a person."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
@@ -7,7 +7,6 @@ from sayso.calls.opening import Opening
 from sayso.errors import UsageError
 from sayso.fields import (
     ApprovalFields,
-    OpeningFields,
     Option,
     Question,
     QuestionFields,
@@ -16,6 +15,7 @@ from sayso.fields import (
 )
 from sayso.plans import Plan
 from sayso.results import Decision, Request
+from sayso.schemas import editable_on_the_wire
 
 
 def request_approval(title: str, **fields: Unpack[ApprovalFields]) -> Plan[Request]:
@@ -56,19 +56,9 @@ def ask_question(
     return questions(question, options, fields).send_and_wait(on_update)
 
 
-def request_input(
-    title: str,
-    response_schema: Mapping[str, Any],
-    *,
-    on_update: Watcher | None = None,
-    **fields: Unpack[OpeningFields],
-) -> Plan[Decision]:
-    """Ask for values that fit a JSON Schema, and wait. Read them from `.data`."""
-    body = {"kind": "input", "title": title, "response_schema": response_schema, **fields}
-    return Opening(body).send_and_wait(on_update)
-
-
 def approval(title: str, fields: Mapping[str, Any]) -> Opening:
+    if (editable := fields.get("editable")) is not None:
+        fields = {**fields, "editable": editable_on_the_wire(editable)}
     return Opening({"kind": "approval", "title": title, **fields})
 
 

@@ -76,6 +76,8 @@ def report_closed(closed: Request, as_json: bool) -> int:
             terminal.print_text("\n".join(answer.selected) or answer.text or "")
         if closed.outcome.timed_out:
             terminal.tell("Nobody answered in time, so this is the default answer.")
+    elif closed.verdict == "submitted":
+        terminal.print_json(closed.data)
     else:
         terminal.print_text(closed.summary)
     return exit_for_outcome(closed)

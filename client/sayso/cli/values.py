@@ -62,6 +62,10 @@ def json_object(value: str) -> dict[str, Any]:
     return parsed
 
 
+def json_file(path: str) -> dict[str, Any]:
+    return json_object(file_text(path))
+
+
 def metadata(value: str) -> dict[str, Any]:
     if value.lstrip().startswith("{"):
         return json_object(value)

@@ -23,7 +23,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     words.required = False  # With nargs="*", argparse would refuse an ANSWER after a flag.
     parser.add_argument("--note", metavar="TEXT", help="a note to go with the button")
-    parser.add_argument("--data", metavar="JSON", type=values.json_object, help="values with it")
+    parser.add_argument(
+        "--data", metavar="JSON", type=values.json_object, help="a form's values, or edited ones"
+    )
     parser.add_argument(
         "--only", metavar="CAPABILITY", action="append", help="grant only this; repeatable"
     )
@@ -36,7 +38,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if bool(args.words) == (args.reply is not None):
+    is_a_form = args.data is not None and not args.words and args.reply is None
+    if not is_a_form and bool(args.words) == (args.reply is not None):
         raise UsageError("Give an ANSWER or --reply, one of the two. See `sayso answer --help`.")
     with Client(args.url) as client:
         response = _response(client, args)
@@ -61,6 +64,8 @@ def _response(client: Client, args: argparse.Namespace) -> ResponseFields:
     }
     if args.reply is not None:
         return {**extras, "custom_reply": args.reply}
+    if not args.words:
+        return extras
     card = client.get(args.id).payload
     if card.get("questions"):
         return {**extras, "answers": answers_to(card["questions"], args.words)}

@@ -3,6 +3,8 @@
 import argparse
 
 from sayso.calls.asking import questions
+from sayso.calls.forms import form
+from sayso.cli import values
 from sayso.cli.opening import add_field, add_request_flags, request_fields, send
 from sayso.cli.responses import answers_to
 from sayso.errors import UsageError
@@ -20,6 +22,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a choice; repeatable. With none, the answer is typed",
     )
     parser.add_argument("--multi", action="store_true", help="several options may be chosen")
+    parser.add_argument(
+        "--schema",
+        metavar="FILE",
+        type=values.json_file,
+        help="a JSON Schema: ask for a form, and print its data as JSON",
+    )
     parser.add_argument("--default", metavar="ANSWER", help="the answer if it expires")
     add_field(parser, "title", "--title", metavar="TEXT", help="a title above the question")
     add_request_flags(parser)
@@ -27,6 +35,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     fields = request_fields(args)
+    if args.schema is not None:
+        if args.option or args.multi or args.default is not None or "title" in fields:
+            raise UsageError("--schema says what to ask. Drop -o, --multi, --default and --title.")
+        return send(form(args.question, args.schema, fields), args)
     if args.multi:
         if not args.option:
             raise UsageError("--multi needs options to choose from. Add them with -o.")
