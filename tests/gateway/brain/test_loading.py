@@ -1,5 +1,6 @@
 import pytest
 
+from gateway.brain.intents import built_in_intents
 from gateway.model.brain import DEFAULT_ROLE, Asking, Brain, Manifest, Role
 from gateway.model.risk import Risk
 
@@ -9,7 +10,8 @@ MANIFEST = "brain/constitution/MANIFEST.yaml"
 def test_every_file_is_optional(folder):
     deployment = folder.load()
 
-    assert (deployment.brain, deployment.hooks, deployment.problems) == (Brain(), {}, ())
+    assert deployment.brain == Brain(intents=built_in_intents())
+    assert (deployment.hooks, deployment.problems) == ({}, ())
 
 
 def test_the_manifest_is_read_and_zero_is_not_the_default(folder):
@@ -40,7 +42,7 @@ def test_a_role_is_read_from_any_folder(folder, monkeypatch):
             parent_first_ms=0,
             child_roles=("mailer", "default"),
             may_ask_questions=False,
-            asking=Asking(Risk.DANGEROUS, 3, 60_000, {"News", "2026"}),
+            asking=Asking(Risk.DANGEROUS, 3, 60_000, tags={"News", "2026"}),
             run=(str(folder.brain / "work/send.sh"), "${NOT_EXPANDED}"),
             workdir=folder.brain / "work",
             env={"mail_key": "k", "retryCount": "007"},
