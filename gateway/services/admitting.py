@@ -42,7 +42,9 @@ def bot_added(ledger: Ledger, addition: Addition, adder: PersonActor | None) -> 
     last = admissions.get(chat)
     if last and last.update_id == addition.update_id:
         return
-    asked = lifecycle.take(ledger, last.request_id) if last and last.request_id else None
+    # Retention may have deleted the request of an admission that was settled.
+    locked = ledger.tx.requests.lock(last.request_id) if last and last.request_id else None
+    asked = lifecycle.catch_up(ledger, locked) if locked else None
     waiting = asked if asked and asked.pending else None
     by_owner = adder is not None and adder.person.owner
     if by_owner or is_named(ledger.config, chat.bot, admissions.ids_of(chat)):

@@ -147,3 +147,24 @@ async def test_an_asker_cannot_open_an_admission(gateway):
     body = {"kind": "admission", "title": "Let me in?"}
 
     assert (await error_of(gateway.call("POST", "/v1/requests", body), 422))["param"] == "kind"
+
+
+async def test_a_chat_is_asked_about_again_after_retention_took_its_admission(
+    telegram, new_gateway
+):
+    group = telegram.chat_without_bot()
+    gateway = await new_gateway(telegram).start()
+    row, card = await asked(gateway, telegram, group)
+    await gateway.answer(row, {"actionId": "deny"})
+    await has_left(telegram, group)
+    gateway.config["retentionDays"] = 1e-9
+
+    async def pruned_at_start():
+        await gateway.stop()
+        await gateway.start()
+        reply = await gateway.call("GET", f"/v1/requests/{row['hitlId']}", by="ada")
+        return reply.status_code == 404
+
+    await until(pruned_at_start)
+
+    assert (await asked(gateway, telegram, group))[1].id != card.id
