@@ -36,6 +36,10 @@ class Stage(Wire):
         """The names in `to` of one sort, such as `person`."""
         return names_of(sort, self.to)
 
+    @property
+    def names_people(self) -> bool:
+        return OWNERS in self.to or ADDRESSEE in self.to or bool(self.named("person"))
+
 
 # With no route: the people whom the rules allow, and any supervisor that covers the run.
 ONLY_TIER = Stage(to=(OWNERS, ADDRESSEE, ANY_SUPERVISOR))

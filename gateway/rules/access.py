@@ -15,7 +15,7 @@ from gateway.model.actors import (
 from gateway.model.agents import Agent
 from gateway.model.capabilities import DENY_AND_CANCEL, READ_ALL
 from gateway.model.requests import Request, Verb
-from gateway.model.routes import ADDRESSEE, OWNERS, Audience
+from gateway.model.routes import Audience
 from gateway.rules.panels import Panel, current_panel
 
 
@@ -83,14 +83,9 @@ def _judge_person(request: Request, actor: PersonActor, verb: Verb) -> Rule | No
             return Rule.ADDRESSEE
     # A parent's head start keeps the card back, but not the first tier's people.
     panel = Panel(request, max(request.stage, rules.first_tier))
-    if actor.vouched_by and not _names_any_people(panel):
+    if actor.vouched_by and not panel.stage.names_people:
         return None
     return None if panel.names(person) else Rule.TIER
-
-
-def _names_any_people(panel: Panel) -> bool:
-    stage = panel.stage
-    return OWNERS in stage.to or ADDRESSEE in stage.to or bool(stage.named("person"))
 
 
 def _is_anothers_guest(request: Request, actor: Actor) -> bool:

@@ -47,19 +47,38 @@ def check_reachable(request: Request, config: Config) -> None:
     rules = request.rules
     if not rules.owners_only:
         return
-    owners: set[str] = set()
-    for index, stage in enumerate(rules.stages):
-        asked = config.people if stage.vouches else Panel(request, index).people(config)
-        owners |= {person.name for person in asked if could_decide(request, person)}
     needed = approvals_needed(request, len(rules.stages) - 1)
-    if len(owners) >= needed:
+    within_reach = _approvals_within_reach(request, config, needed)
+    if within_reach >= needed:
         return
     param = (
         "approvalsNeeded" if rules.approvals_needed > 1 else "notBy" if rules.not_by else "route"
     )
     along = f" along the route {rules.route}" if rules.route else ""
+    fixes = {
+        "Ask for fewer": rules.approvals_needed > 1,
+        "Shut out fewer": rules.not_by,
+        "Name more owners in the route's last tier": rules.route,
+        "Add an owner": not rules.route,
+    }
+    fix = ", or ".join(text for text, applies in fixes.items() if applies).capitalize()
     raise InvalidInputError(
-        f"This needs the approval of {needed} owner{'s' if needed > 1 else ''}, but only "
-        f"{len(owners)} could give it{along}. Ask for fewer, shut out fewer, or add an owner.",
+        f"This needs the approval of {needed} owner{'s' if needed > 1 else ''}, but "
+        f"{f'only {within_reach}' if within_reach else 'none'} could give it{along}. {fix}.",
         param=param,
     )
+
+
+def _approvals_within_reach(request: Request, config: Config, needed: int) -> int:
+    named: set[str] = set()
+    tokens = 0  # each speaks for one owner, once
+    for index, stage in enumerate(request.rules.stages):
+        panel = Panel(request, index)
+        # Where one approval is enough it closes the request, so it adds to no later count.
+        if needed == 1 or approvals_needed(request, index) > 1:
+            named |= {person.name for person in panel.people(config)}
+            if stage.vouches and not stage.names_people:
+                tokens += len(stage.named("webhook"))
+        if not (stage.lasts_ms or request.expires_at or panel.is_empty(config)):
+            break  # time never runs out here, so the last resort is never asked
+    return min(len(named) + tokens, sum(could_decide(request, each) for each in config.people))

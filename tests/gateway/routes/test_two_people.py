@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tests.support.routes import add_route, escalate, rule_of
+from tests.support.routes import add_responder, add_route, escalate, rule_of
 
 
 async def test_one_person_in_two_chats_counts_once(telegram, slack, new_gateway):
@@ -87,6 +87,37 @@ async def test_a_count_that_cannot_be_reached_is_refused(gateway, fields, param)
     body = {"kind": "approval", "title": "Pay?", **fields}
     refused = await gateway.call("POST", "/v1/requests", body)
     assert (refused.status_code, refused.json()["error"]["param"]) == (422, param)
+
+
+async def test_only_approvals_that_a_route_can_gather_count_as_reachable(receiver, new_gateway):
+    gateway = new_gateway()
+    add_responder(gateway, receiver)
+    vouching = {"to": ["webhook:tickets"], "people": True}
+    bob_and_another = {"to": ["person:bob"], "approvalsNeeded": 2}
+    routes = {
+        "one-token": [vouching],
+        "vouches-for-ada": [{**vouching, "to": ["webhook:tickets", "person:ada"]}],
+        "token-then-bob": [vouching, "person:bob"],
+        "ada": ["person:ada"],
+        "ada-then-bob": ["person:ada", bob_and_another],
+    }
+    for name, tiers in routes.items():
+        add_route(gateway, *tiers, name=name)
+    await gateway.start()
+    two = {"approvalsNeeded": 2}
+
+    for route, fields, status in (
+        ("one-token", {}, 201),
+        ("one-token", two, 422),
+        ("vouches-for-ada", two, 422),
+        ("token-then-bob", two, 201),
+        ("ada", {**two, "onTimeout": "escalate"}, 422),  # its time never runs out
+        ("ada", {**two, "onTimeout": "escalate", "expiresInMs": 60_000}, 201),
+        ("ada-then-bob", {}, 422),  # ada's approval would have closed it before bob's tier
+        ("ada-then-bob", two, 201),
+    ):
+        body = {"kind": "approval", "title": "Pay?", "route": route, **fields}
+        assert (await gateway.call("POST", "/v1/requests", body)).status_code == status, body
 
 
 async def test_a_tiers_floor_never_falls_again(new_gateway):
