@@ -1,10 +1,11 @@
 """Answering, cancelling, completing and escalating: the only ways to a decision, from anywhere."""
 
+from dataclasses import replace
 from typing import Self
 
 from gateway.cards.closing import outcome_line
 from gateway.kinds.sign_in import SignIn
-from gateway.model.actors import Actor, AgentActor, PersonActor
+from gateway.model.actors import Actor, AgentActor, PersonActor, SupervisorActor
 from gateway.model.deliberation import Advice
 from gateway.model.errors import (
     ExpiredError,
@@ -45,11 +46,20 @@ class Handover(Wire):
 
 def admit(ledger: Ledger, request: Request, actor: Actor, verb: Verb) -> None:
     """Raise unless the actor may do this now. A refusal goes on the timeline."""
-    if rule := judge(request, actor, verb):
+    if rule := judge(_as_known_now(ledger, request, actor), actor, verb):
         ledger.note(request, StepType.REFUSED, actor, rule=rule.value, verb=verb.value)
         why = ledger.say(f"refusals.{rule}", is_person=isinstance(actor, PersonActor), verb=verb)
         raise ForbiddenError(why, rule.value)
     check_pending(ledger, request)
+
+
+def _as_known_now(ledger: Ledger, request: Request, actor: Actor) -> Request:
+    """A supervisor may have been named as its run's starter since the request was opened."""
+    rules, run_id = request.rules, request.context.run_id
+    if run_id is None or not isinstance(actor, SupervisorActor):
+        return request
+    starters = (*rules.started_by, *ledger.tx.run_starters.of_run(rules.owner, run_id))
+    return replace(request, rules=rules.model_copy(update={"started_by": starters}))
 
 
 def check_pending(ledger: Ledger, request: Request) -> None:

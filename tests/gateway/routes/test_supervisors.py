@@ -177,6 +177,16 @@ async def test_whoever_started_a_run_never_answers_it_however_deep_the_asker(sup
     assert (await gateway.answer(another_keys_run, pick("yes"), by="s1")).status_code == 200
 
 
+async def test_a_runs_starter_cannot_answer_what_was_asked_before_it_was_named(supervised):
+    gateway = await supervised("supervisor:*", "owners")
+    earlier = await gateway.question(options=OPTIONS, runId="deploy-1")
+
+    await gateway.register("root", runId="deploy-1", startedBy="s1")
+
+    assert rule_of(await gateway.answer(earlier, pick("yes"), by="s1")) == "separation"
+    assert (await gateway.answer(earlier, pick("yes"), by="s2")).status_code == 200
+
+
 async def test_a_tier_with_too_few_left_to_agree_is_passed_over(supervised):
     gateway = await supervised({"to": ["supervisor:*"], "agree": 3}, "owners")
     assert (await gateway.question(startedBy="s1"))["tier"] == 1
