@@ -1,5 +1,7 @@
 """Which route a request gets, and how it moves through tiers of people."""
 
+import asyncio
+
 import pytest
 
 from tests.support.hooks import add_hook, written
@@ -183,3 +185,23 @@ async def test_on_timeout_escalate_asks_all_owners(chat, new_gateway):
 async def test_on_timeout_escalate_gives_one_more_lifetime_and_no_third(gateway):
     row = await gateway.decided(await gateway.question(onTimeout="escalate", expiresInMs=50))
     assert [step["type"] for step in row["timeline"]] == ["requested", "escalated", "expired"]
+
+
+async def test_an_answer_racing_its_tiers_timeout_settles_it_or_is_refused(database, new_gateway):
+    gateway = new_gateway(database=database)
+    timeouts = [f"{2**power}ms" for power in range(18)]
+    for timeout in timeouts:
+        add_route(gateway, {"to": ["person:ada"], "timeout": timeout}, "person:bob", name=timeout)
+    await gateway.start()
+
+    async def race(route):
+        row = await gateway.approval(route=route)
+        return (await gateway.approve(row, by="ada")).status_code, await gateway.read(row)
+
+    results = await asyncio.gather(*map(race, timeouts))
+
+    endings = {
+        (status, row["tier"], *(step["type"] for step in row["timeline"][1:]))
+        for status, row in results
+    }
+    assert endings == {(200, 0, "answered"), (403, 1, "escalated", "refused")}
