@@ -25,7 +25,10 @@ def check_unclaimed(request: Request) -> None:
     claim = request.claim
     if claim is None:
         state = request.closure.outcome.verdict.value if request.closure else request.status.value
-        message = f"Only an approved approval can be claimed, and this {request.kind} is {state}."
+        what = (
+            f"this one is {state}" if request.kind == "approval" else f"its kind is {request.kind}"
+        )
+        message = f"Only an approved approval can be claimed, and {what}."
         raise NotApprovedError(message, detail={"state": state})
     detail = {"state": claim.state.value}
     if claim.state is ClaimState.CLAIMED:
