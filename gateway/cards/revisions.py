@@ -10,7 +10,10 @@ from gateway.text.wording import Words
 
 def revision_blocks(revision: Revision, say: Words) -> Iterator[Block]:
     heading = say(
-        "card.revised", changed=bool(revision.changes), already_claimed=revision.already_claimed
+        "card.revised",
+        changed=bool(revision.changes),
+        already_claimed=revision.already_claimed,
+        grant_id=revision.grant_id,
     )
     yield Said((Span(heading, bold=True),))
     for change in revision.changes:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from gateway.model.wire import Wire
+from gateway.model.wire import Maybe, Wire
 
 
 class Change(Wire):
@@ -19,6 +19,7 @@ class Change(Wire):
         "reason",
         "terms",
         "risk",
+        "deciders",
     ]
     # Each line starts with `- `, `+ ` or two spaces, or is `…` for unchanged lines left out.
     # Empty if only a redacted part of the operation changed.
@@ -29,3 +30,4 @@ class Revision(Wire):
     supersedes: str
     changes: tuple[Change, ...]
     already_claimed: bool = False  # the older one was used, so approving this does the work again
+    grant_id: Maybe[str] = None  # what the older one granted, which a revision does not take back

@@ -8,6 +8,7 @@ from gateway.forms.values import as_json
 from gateway.model.payload import Action, Payload, Question
 from gateway.model.requests import Request
 from gateway.model.revisions import Change, Revision
+from gateway.rules.stages import approvals_needed
 from gateway.text.diffs import diff
 
 # A paragraph is one line, and showing it twice over would bury the sentence that changed.
@@ -41,6 +42,7 @@ def _lines_by_field(request: Request) -> dict[str, list[str]]:
         "form": _json_lines(editable.values_schema if editable else payload.response_schema),
         "values": _json_lines(editable.values if editable else None),
         "risk": [request.rules.risk.value],
+        "deciders": list(_deciders(request)),
     }
 
 
@@ -75,6 +77,15 @@ def _widgets(payload: Payload) -> Iterator[str]:
     for action in payload.actions or ():
         if action.widget:
             yield from _lines(json.dumps(action.widget.to_json(), indent=1, ensure_ascii=False))
+
+
+def _deciders(request: Request) -> Iterator[str]:
+    rules = request.rules
+    if rules.route:
+        yield f"route: {rules.route}"
+    if (needed := approvals_needed(request, len(rules.stages) - 1)) > 1:
+        yield f"approvalsNeeded: {needed}"
+    yield from (f"notBy: {person}" for person in sorted(rules.not_by))
 
 
 def _action(action: Action) -> str:

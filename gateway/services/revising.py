@@ -43,7 +43,9 @@ def retire_older(ledger: Ledger, request: Request, asker: Asker) -> Request:
         older = deciding.cancel(ledger, older, asker, f"Superseded by {request.id}.")
     older = sequels.superseded(ledger, older, asker, request.id)
     was_claimed = older.claim is not None and older.claim.state is ClaimState.CLAIMED
-    return _with(request, revision.model_copy(update={"already_claimed": was_claimed}))
+    grant_id = older.closure.outcome.grant_id if older.closure else None
+    left_behind = {"already_claimed": was_claimed, "grant_id": grant_id}
+    return _with(request, revision.model_copy(update=left_behind))
 
 
 def _with(request: Request, revision: Revision) -> Request:

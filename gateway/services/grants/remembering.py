@@ -24,6 +24,8 @@ def recall(ledger: Ledger, request: Request) -> Remembered | None:
     rules, grants = request.rules, ledger.tx.grants
     if request.payload.remember is None or rules.remembers is None:
         return None
+    if request.payload.revision:  # what changed is for a person to see
+        return None
     holder = Holder(rules.owner, (rules.credential,))
     for grant_id in grants.usable(holder, rules.remembers, ledger.now):
         grant = grants.get(grant_id)

@@ -132,13 +132,26 @@ async def test_a_pending_requests_risk_follows_the_policy(gateway, restarting):
 async def test_the_queue_finds_grant_requests_and_decides_them_in_bulk(gateway, mailer):
     await gateway.approval()
     row = await ok(ask(gateway, THREE, mailer, title="More rights"), 201)
-    for filters in ({"capability": "crm:write"}, {"q": "NEWSLETTER"}, {"q": "files:del"}):
+    by_text = ({"q": "NEWSLETTER"}, {"q": "files:del"})
+    for filters in ({"capability": "crm:write"}, {"kind": "permission"}, *by_text):
         assert [found["hitlId"] for found in await pending(gateway, **filters)] == [row["hitlId"]]
+    page = await ok(gateway.call("GET", "/v1/requests", by="ada", facets="true"))
+    assert page["facets"]["capability"] == dict.fromkeys(THREE, 1)
 
     order = {"ids": [row["hitlId"]], "verdict": "approve"}
     await ok(gateway.call("POST", "/v1/requests/bulk", order, by="ada"))
 
     assert await allowed(gateway, "files:delete", mailer)
+
+
+async def test_a_revision_says_that_the_grant_already_given_stands(telegram, new_gateway):
+    gateway = await new_gateway(telegram).start()
+    older = await ok(gateway.approve(await ok(ask(gateway, THREE), 201)))
+
+    await ok(ask(gateway, THREE[:1], supersedes=older["hitlId"]), 201)
+
+    await telegram.card(f"{older['outcome']['grantId']}, is not revoked")
+    assert await allowed(gateway, THREE[2], "ci")
 
 
 async def test_a_revised_grant_request_shows_how_its_terms_changed(gateway):

@@ -83,3 +83,11 @@ async def test_bad_input_names_its_field(gateway):
         assert (await error_of(gateway.call("POST", "/v1/requests", body), 422))["param"] == param
     with_data = gateway.answer(await gateway.approval(**SAME), {**REMEMBER, "data": {"n": 1}})
     assert (await error_of(with_data, 422))["param"] == "data"
+
+
+async def test_a_revision_is_put_to_a_person_whatever_is_remembered(gateway):
+    older = await gateway.approval(**SAME)
+    await ok(gateway.answer(older, REMEMBER))
+
+    assert not await is_approved(gateway, message="Now in full.", supersedes=older["hitlId"])
+    assert await is_approved(gateway)

@@ -132,3 +132,19 @@ async def test_a_revision_that_is_refused_leaves_the_older_request_alone(new_gat
     key = {"Idempotency-Key": "v3"}
     replies = [await supersede(gateway, pending, "small", key) for _ in range(2)]
     assert [reply.status_code for reply in replies] == [201, 200]
+
+
+async def test_a_revision_shows_that_it_is_easier_to_approve(telegram, new_gateway):
+    gateway = new_gateway(telegram)
+    gateway.config["routes"] = {"pair": [{"to": ["owners"], "approvalsNeeded": 2}]}
+    await gateway.start()
+    older = await gateway.approval("Deploy v3?", route="pair", notBy=["cleo"])
+
+    await supersede(gateway, older)
+
+    card = await telegram.card("Who decides")
+    assert card.quoted.splitlines()[-3:] == [
+        "- route: pair",
+        "- approvalsNeeded: 2",
+        "- notBy: cleo",
+    ]
