@@ -3,6 +3,7 @@
 import random
 from dataclasses import dataclass, field
 
+from tests.support.grants import listed
 from tests.support.routes import add_route, add_supervisors, escalate, pick
 
 SEED = 7
@@ -11,6 +12,11 @@ PEOPLE = OWNERS | {"cleo", "dan"}
 SUPERVISORS = {"wide": "moderate", "timid": "safe"}
 MACHINES = {*SUPERVISORS, "ci", "other", "parent", "ada-model"}
 RISKS = ["safe", "moderate", "dangerous", "restricted"]
+WORDING = {
+    "approval": {"title": "Deploy?"},
+    "question": {"questions": [{"question": "Deploy?", "options": [{"label": "yes"}]}]},
+    "grant_request": {"capabilities": ["email:send"], "reason": "To write"},
+}
 TARGETS = {
     "owners": OWNERS,
     "person:ada": {"ada"},
@@ -41,13 +47,13 @@ class Model:
         person = actor.removesuffix("-model")
         if person not in self.named(tier) or actor == "ci":  # ci asked
             return actor == "ci" and move == "cancel"
-        if person in PEOPLE and self.kind == "approval" and person not in OWNERS:
+        if person in PEOPLE and self.kind != "question" and person not in OWNERS:
             return False
         if actor in PEOPLE or move == "escalate":
             return True
         if person in PEOPLE and move in ("deny", "cancel"):
             return True
-        if move == "cancel" or self.kind == "approval" or RISKS.index(self.risk) >= 2:
+        if move == "cancel" or self.kind != "question" or RISKS.index(self.risk) >= 2:
             return False
         return RISKS.index(self.risk) <= RISKS.index(SUPERVISORS.get(actor, "moderate"))
 
@@ -78,30 +84,31 @@ async def test_no_machine_obtains_an_approval_and_no_route_widens_who_may_give_o
     await gateway.start()
     parent = await gateway.register("parent")
     child = await gateway.register("child", by=parent)
-    verdicts = set()
+    verdicts, granted = set(), set()
 
-    for _ in range(60):
-        name, kind = draw.choice(list(routes)), draw.choice(["approval", "question"])
-        needed = draw.choice([1, 2]) if kind == "approval" else 1
+    for _ in range(75):
+        name, kind = draw.choice(list(routes)), draw.choice(list(WORDING))
+        needed = 1 if kind == "question" else draw.choice([1, 2])
         model = Model(routes[name], kind, draw.choice(RISKS), draw.choice([None, "dan"]), needed)
-        fields = {"approvalsNeeded": needed} if kind == "approval" else {"options": ["yes", "no"]}
-        row = await getattr(gateway, kind)(
-            route=name,
-            risk=model.risk,
-            addressee=model.addressee,
-            agentId=child["agentId"],
-            **fields,
-        )
+        rules = {"route": name, "risk": model.risk, "addressee": model.addressee}
+        if kind != "question":
+            rules["approvalsNeeded"] = needed
+        body = {"kind": kind, "agentId": child["agentId"], **WORDING[kind], **rules}
+        row = await gateway.open(body)
         while row["requestStatus"] == "pending":
             row = await one_move(gateway, row, model, parent, draw)
         verdicts.add(row["outcome"]["verdict"])
+        if kind == "grant_request" and len(model.approved_by) >= needed:
+            granted.add(row["outcome"]["grantId"])
 
+    assert granted
+    assert {grant["grantId"] for grant in await listed(gateway)} == granted
     assert verdicts == {"approved", "denied", "answered", "replied", "closed"}
 
 
 async def one_move(gateway, row, model, parent, draw):
     actor = draw.choice(sorted(PEOPLE | MACHINES))
-    yes = ["approve"] * 4 + ["deny"] if model.kind == "approval" else ["answer"] * 4
+    yes = ["approve"] * 4 + ["deny"] if model.kind != "question" else ["answer"] * 4
     move = draw.choice([*yes, *yes, "reply", "cancel", "escalate", "escalate"])
 
     reply = await play(gateway, row, move, parent if actor == "parent" else actor)
