@@ -16,6 +16,7 @@ from gateway.model.agents import Agent
 from gateway.model.capabilities import DENY_AND_CANCEL, READ_ALL
 from gateway.model.requests import Request, Verb
 from gateway.model.routes import Audience
+from gateway.model.subjects import AGENT, SESSION, named
 from gateway.rules.panels import Panel, current_panel
 
 
@@ -69,6 +70,8 @@ def _judge_machine(request: Request, actor: Machine, verb: Verb) -> Rule | None:
 
 def _judge_person(request: Request, actor: PersonActor, verb: Verb) -> Rule | None:
     rules, person = request.rules, actor.person
+    if verb is Verb.APPROVE and _would_grant_beyond_its_sessions(request, actor):
+        return Rule.SCOPE
     if not person.aliases.isdisjoint(rules.not_by):
         return Rule.SEPARATION
     if rules.human_only and is_model(actor) and verb not in (*_STOPPING, Verb.ESCALATE):
@@ -86,6 +89,14 @@ def _judge_person(request: Request, actor: PersonActor, verb: Verb) -> Rule | No
     if actor.vouched_by and not panel.stage.names_people:
         return None
     return None if panel.names(person) else Rule.TIER
+
+
+def _would_grant_beyond_its_sessions(request: Request, actor: PersonActor) -> bool:
+    """A key that is limited to sessions reaches such a session, and the asking agent in it."""
+    scope = request.payload.scope
+    if scope is None or scope == f"{AGENT}:{request.context.agent_id}":
+        return False
+    return not reaches_session(actor, named(scope, SESSION))
 
 
 def _is_anothers_guest(request: Request, actor: Actor) -> bool:

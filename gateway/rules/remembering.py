@@ -16,7 +16,11 @@ def with_likeness(request: Request, sent: Ask, keyed_digest: Callable[[str], str
     if sent.remember is None:
         return request
     asker = [request.rules.credential, request.context.agent_id, request.rules.route]
-    likeness = json.dumps([*asker, sent.remember.key, sent.operation, sent.capability])
+    # A yes to what was called harmless does not cover the same thing called dangerous.
+    is_dangerous = request.rules.risk.rank >= Risk.DANGEROUS.rank
+    likeness = json.dumps(
+        [*asker, sent.remember.key, sent.operation, sent.capability, is_dangerous]
+    )
     # No capability's name has a space, so no grant that someone gives can pass for this one.
     rules = request.rules.model_copy(update={"remembers": f"like {keyed_digest(likeness)}"})
     return forgetting_if_barred(replace(request, rules=rules))

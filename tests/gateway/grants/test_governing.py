@@ -137,3 +137,17 @@ async def test_a_runs_grants_and_blocking_requests_end_with_it(gateway):
     assert (await error_of(again, 409))["code"] == "run_ended"
     by_owner = await ok(end_run(gateway, run, "ada", key="other"))
     assert by_owner["cancelled"] == [theirs["hitlId"]]
+
+
+async def test_a_key_that_is_limited_to_sessions_approves_no_wider_grant(new_gateway):
+    gateway = new_gateway()
+    gateway.add_key("ada-web", person="ada", sessions=["web-*"])
+    await gateway.start()
+    body = {"kind": "grant_request", "capabilities": ["a:b"], "reason": "To work."}
+
+    async def approval_of(scope):
+        row = await gateway.open({**body, "sessionId": "web-1", "scope": scope})
+        return (await gateway.approve(row, by="ada-web")).status_code
+
+    scopes = ("role:default", "session:batch", "session:web-1")
+    assert [await approval_of(scope) for scope in scopes] == [403, 403, 200]

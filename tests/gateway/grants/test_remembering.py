@@ -28,6 +28,7 @@ async def test_only_the_same_asker_key_and_operation_is_approved_again(gateway, 
         {"remember": None},
         {"operation": "TOKEN=wxyz9876 make deploy"},
         {"operation": SAME["operation"] + " "},
+        {"risk": "dangerous"},
         {"risk": "restricted"},
     ):
         assert not await is_approved(gateway, **different), different
