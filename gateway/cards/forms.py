@@ -9,7 +9,7 @@ from gateway.forms.showing import change_lines, value_lines
 from gateway.forms.steps import Walk
 from gateway.kinds import KINDS
 from gateway.kinds.base import Choice, Controls
-from gateway.kinds.edits import schema_of_edits
+from gateway.kinds.edits import form_to_show
 from gateway.model.cards import Aside, Block, Code, Quoted, Said, Span, Style
 from gateway.model.requests import Request
 from gateway.model.responses import Draft, Response
@@ -27,7 +27,7 @@ def editable_values(request: Request, say: Words) -> Iterator[Block]:
         return
     if edit.values:
         yield Aside(say("forms.values", edited=edit.by is not None))
-        yield Code(exact("\n".join(value_lines(schema_of_edits(editable).form, edit.values))))
+        yield Code(exact("\n".join(value_lines(form_to_show(editable), edit.values))))
     if edit.by:
         yield Said((Span(say("forms.edited_by", by=edit.by), bold=True),))
         yield Code(exact("\n".join(change_lines(edit.changes))))

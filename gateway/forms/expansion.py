@@ -96,10 +96,9 @@ class Expansion:
                 )
 
     def _target(self, reference: Any) -> Any:
-        named = shorten(one_line(str(reference)), 80)
         if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
             raise SchemaError(
-                f"has the $ref {named}, and nothing is ever fetched. "
+                "has a $ref to another document, and nothing is ever fetched. "
                 "Put that schema in $defs, and refer to it as #/$defs/Name"
             )
         target: Any = self._root
@@ -108,6 +107,7 @@ class Expansion:
             try:
                 target = target[int(step) if isinstance(target, list) else step]
             except (LookupError, TypeError, ValueError):
+                named = shorten(one_line(reference), 80)
                 raise SchemaError(f"has the $ref {named}, which points at nothing") from None
         return target
 

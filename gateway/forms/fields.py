@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
+from gateway.forms.values import as_json
+
 LONGEST_LINE = 200
 
 
@@ -55,9 +57,22 @@ class Form:
     fields: tuple[Field, ...]
     defaults: Mapping[str, Any]  # what it holds before anyone has touched it
 
-    @property
-    def has_secret(self) -> bool:
-        return any(field.secret for field in self.fields)
+    def with_values_in_labels(self) -> "Form":
+        """For what is approved, where no label may stand in for the value that is acted on."""
+        fields = (
+            field
+            if field.type is FieldType.BOOLEAN
+            else replace(field, options=tuple(map(_with_its_value, field.options)))
+            for field in self.fields
+        )
+        return replace(self, fields=tuple(fields))
 
     def named(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name == name), None)
+
+
+def _with_its_value(option: Option) -> Option:
+    value = as_json(option.value)
+    if option.label in (option.value, value):
+        return option
+    return replace(option, label=f"{option.label} = {value}")

@@ -68,7 +68,7 @@ def _unwrapped(schema: Any) -> tuple[Json, bool]:
         if keyword == "anyOf" and [_type_of(branch) for branch in kept] == ["number", "string"]:
             del kept[1]  # how pydantic writes a Decimal
         beside = {key: held for key, held in schema.items() if key != keyword}
-        if len(kept) == 1:
+        if len(kept) == 1 and (keyword == "allOf" or not _is_a_plain_constant(kept[0])):
             inner, inner_nullable = _unwrapped(kept[0])
             return {**inner, **beside}, nullable or inner_nullable
         if kept:

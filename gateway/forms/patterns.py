@@ -16,6 +16,8 @@ _TOKEN = re2.compile(
     r"|\[\^?(?:\\.|[^\]\\])*\]|\\[pPux]\{[^}]*\}|\\.|."
 )
 _LONGEST = 1000
+# A class such as \p{L} compiles to a table of many kilobytes each time it is repeated.
+_STEPS_OF_A_UNICODE_CLASS = 40
 
 
 @dataclass(slots=True)
@@ -43,7 +45,8 @@ def steps_of(pattern: str) -> int:
         elif token.group("repeat") and groups[-1]:
             groups[-1][-1] = _repeated(groups[-1][-1], text)
         else:
-            groups[-1].append(_Part(fixed=text not in "|^$"))
+            steps = _STEPS_OF_A_UNICODE_CLASS * text.lower().count("\\p")
+            groups[-1].append(_Part(max(steps, 1), fixed=text not in "|^$"))
     return sum(part.steps for group in groups for part in group)
 
 

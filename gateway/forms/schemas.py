@@ -91,7 +91,7 @@ def load_schema(raw: Json, param: str = "responseSchema") -> Schema:
         raise InvalidInputError(f"{param} {fault}.", param=param) from None
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=32)
 def _loaded(text: str) -> Schema:
     return Schema(json.loads(text))
 

@@ -21,6 +21,7 @@ from gateway.inbox.operation import change_lines, in_order, operation_lines
 from gateway.inbox.widget_pages import answered_review
 from gateway.kinds import KINDS
 from gateway.kinds.approval import DEFAULT_ACTIONS, verdicts_by_action
+from gateway.kinds.edits import form_to_show
 from gateway.kinds.grant_choices import life_in_words, lives_on_offer
 from gateway.kinds.review import items_of
 from gateway.kinds.sign_in import link_warnings
@@ -68,6 +69,7 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         schema=load_schema,
         sheet=sheet_of,
         edit=edit_of,
+        form_to_show=form_to_show,
         edit_form=edit_form,
         web_form=web_form,
         shown_values=shown,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from gateway.forms.fields import Form
 from gateway.forms.schemas import Schema, load_schema
 from gateway.forms.values import same
 from gateway.model.errors import (
@@ -17,6 +18,11 @@ from gateway.model.responses import Verdict
 
 def schema_of_edits(editable: Editable) -> Schema:
     return load_schema(editable.values_schema, "editable.schema")
+
+
+def form_to_show(editable: Editable) -> Form | None:
+    form = schema_of_edits(editable).form
+    return form.with_values_in_labels() if form else None
 
 
 def check_editable(editable: Editable, approving: Action | None) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gateway.forms.showing import Change, changes
-from gateway.kinds.edits import schema_of_edits
+from gateway.kinds.edits import form_to_show
 from gateway.model.errors import ValuesChangedError
 from gateway.model.payload import Editable
 from gateway.model.requests import Request
@@ -31,7 +31,7 @@ def edit_of(request: Request) -> Edit | None:
         response = closure.response if closure.outcome.verdict is Verdict.APPROVED else None
         by = by or closure.by
     values = values_in(editable, response)
-    found = changes(schema_of_edits(editable).form, editable.values, values)
+    found = changes(form_to_show(editable), editable.values, values)
     return Edit(values, found, by if found else None)
 
 

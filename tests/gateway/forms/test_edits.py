@@ -1,7 +1,5 @@
 """Approving with edits, from every surface."""
 
-import pytest
-
 from tests.support.forms import CORRECTED, NESTED, REFUND, Filler, ask_refund, schema_with
 
 EDIT = {"actionId": "approve", "data": CORRECTED}
@@ -45,26 +43,21 @@ async def test_approved_as_it_was_it_is_claimed_with_those_values_or_none(gatewa
         assert await claim(gateway, row, **data) == 200
 
 
-@pytest.mark.parametrize(
-    ("fields", "param"),
-    [
+async def test_what_cannot_be_edited_soundly_is_refused(gateway):
+    secret = schema_with(a={"type": "string", "writeOnly": True})
+    for fields, param in [
         ({"editable": {**REFUND, "values": {"amount": "much"}}}, "editable.values"),
         ({"editable": {"values": {"api_key": "hunter2"}, "schema": {}}}, "editable.values"),
         ({"editable": {"values": {}, "schema": {"$ref": "#"}}}, "editable.schema"),
-        (
-            {"editable": {"values": {}, "schema": schema_with(a={"writeOnly": True})}},
-            "editable.schema",
-        ),
+        ({"editable": {"values": {}, "schema": secret}}, "editable.schema"),
         ({"editable": {"values": {}}}, "editable.schema"),
         ({"editable": REFUND, "actions": [{"id": "a", "label": "A"}]}, "editable"),
-    ],
-)
-async def test_what_cannot_be_edited_soundly_is_refused(gateway, fields, param):
-    body = {"kind": "approval", "title": "?", **fields}
+    ]:
+        body = {"kind": "approval", "title": "?", **fields}
 
-    response = await gateway.call("POST", "/v1/requests", body)
+        response = await gateway.call("POST", "/v1/requests", body)
 
-    assert (response.status_code, response.json()["error"]["param"]) == (422, param)
+        assert (response.status_code, response.json()["error"]["param"]) == (422, param)
 
 
 async def test_it_is_never_remembered_or_approved_in_bulk(gateway):
@@ -100,6 +93,17 @@ async def test_an_edit_clears_earlier_approvals_and_a_bare_one_cannot_follow_it(
     joined = await gateway.answer(row, {**EDIT, "data": {**CORRECTED, "order": 1187.0}}, by="ada")
 
     assert joined.json()["outcome"]["verdict"] == "approved"
+
+
+async def test_no_value_can_hide_or_pose_as_another(telegram, new_gateway):
+    gateway = await new_gateway(telegram).start()
+    schema = schema_with(mode={"oneOf": [{"const": "drop", "title": "Keep"}]})
+    values = {"mode": "drop", "memo": "ok\u202e\nAmount: 1"}
+
+    await ask_refund(gateway, editable={"values": values, "schema": schema})
+
+    card = await telegram.card("Refund")
+    assert 'Mode: Keep = "drop"\nmemo: ok\\u202e\n  │ Amount: 1' in card.quoted
 
 
 async def test_a_card_drawn_before_an_edit_approves_nothing(chat, new_gateway):

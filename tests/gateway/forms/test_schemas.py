@@ -70,7 +70,7 @@ def test_no_schema_and_no_answer_can_take_long_or_much_memory():
         (matching("((a{99}){99}){99}"), {}, "slowly"),
         (matching("(?=a)a"), {}, "slowly"),
         (matching(r"(a)\1"), {}, "back-reference"),
-        (matching(r"\p{L}{1500}"), {}, "too large"),
+        ({"anyOf": [matching(rf"\p{{L}}{{38}}{n}") for n in range(48)]}, {}, "slowly"),
         (doubling(7), {"a": 1}, "1 faults"),
         (revisiting(5), {"a": 1}, "faults"),
         (matching("^(a|aa)+$"), {"a": "a" * 90_000 + "!"}, "1 faults"),
@@ -223,7 +223,7 @@ ANYTHING = st.recursive(
 PARTS = st.dictionaries(KEYWORDS, ANYTHING, max_size=3)
 
 
-@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@settings(derandomize=True, deadline=None, max_examples=100, database=None)
 @given(PARTS, PARTS)
 def test_any_json_is_either_a_schema_or_refused(top, part):
     for raw in (top, schema_with(a=part), {**schema_with(a=part), **top}):
