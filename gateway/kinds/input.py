@@ -1,12 +1,20 @@
 """Inputs: a person fills in a form, and the asker gets `data` that fits its schema."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from gateway.forms.schemas import Schema, load_schema
 from gateway.forms.showing import value_lines
 from gateway.kinds import widget_inputs
 from gateway.kinds.base import Choice, Controls, OpenPage
 from gateway.model.cards import Aside, Block, Style
 from gateway.model.effects import AbandonWork, Effect
-from gateway.model.errors import InvalidInputError, InvalidResponseError
+from gateway.model.errors import (
+    DataFault,
+    InvalidDataError,
+    InvalidInputError,
+    InvalidResponseError,
+)
 from gateway.model.intents import BEST_JUDGMENT, STOP_ASKING
 from gateway.model.payload import Payload
 from gateway.model.requests import Closure, Request, Status, Verb
@@ -56,6 +64,7 @@ class Input:
             raise InvalidResponseError(message, param="data")
         schema = schema_of(payload)
         schema.check(response.data)
+        _refuse_strays(schema, response.data)
         # A clarification's values are not for everyone who sees its outcome.
         quote = None if payload.intent else "\n".join(value_lines(schema.form, response.data))
         verdict = Verdict.SUBMITTED
@@ -96,6 +105,15 @@ class Input:
 
 def schema_of(payload: Payload) -> Schema:
     return load_schema(payload.response_schema or {})
+
+
+def _refuse_strays(schema: Schema, data: Mapping[str, Any]) -> None:
+    """A secret under a misspelt name would be stored in the clear, and shown on the card."""
+    if not schema.secret_fields or schema.form is None:
+        return
+    message = "A form with a secret takes only its own fields. Check the spelling."
+    if strays := [DataFault((name,), message) for name in data if not schema.form.named(name)]:
+        raise InvalidDataError(strays)
 
 
 def _check_fallback_action(payload: Payload, response: Response) -> None:

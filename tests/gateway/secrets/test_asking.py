@@ -115,3 +115,12 @@ async def test_it_is_kept_exactly_as_typed(gateway, visit):
 
     ref = (await gateway.read(row))["response"]["data"]["key"]["secretRef"]
     assert (await fetch(gateway, ref)).json() == {"value": " two words "}
+
+
+async def test_a_secret_under_a_misspelt_name_is_refused_and_not_stored(gateway):
+    row = await ask_form(gateway, schema_with(key=HIDDEN))
+
+    refused = await gateway.answer(row, {"data": {"Key": SECRET}})
+
+    assert (refused.status_code, refused.json()["error"]["param"]) == (422, "data.Key")
+    assert SECRET not in refused.text + json.dumps(await gateway.read(row))
