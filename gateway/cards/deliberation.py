@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 
 from gateway.cards.closing import granted_line
+from gateway.forms.showing import change_lines, changes, value_lines
+from gateway.kinds.edits import schema_of_edits
+from gateway.kinds.input import schema_of
 from gateway.model.cards import Aside, Block, Quoted, Said, Span
 from gateway.model.deliberation import Advice, Vote
 from gateway.model.requests import Request
+from gateway.model.responses import Response
 from gateway.rules.joint_grants import granted_by_all
 from gateway.rules.stages import approvals_needed
 from gateway.rules.verdicts import read_response
@@ -39,15 +43,29 @@ def remark_heading(remark: Vote | Advice, has_words: bool, say: Words) -> str:
 
 
 def remark_text(request: Request, remark: Vote | Advice, say: Words) -> str:
-    answer = None
-    if remark.response:
-        outcome = read_response(request.kind, request.payload, remark.response)
-        answer = outcome.label if remark.response.action_id else outcome.quote
+    answer = _answer_in_words(request, remark.response, say) if remark.response else None
     if isinstance(remark, Advice) and remark.escalated:
         advice = remark.advice or answer
         parts = (remark.reason, advice and f"{say('card.advice')} {advice}", remark.rationale)
         return "\n".join(filter(None, parts))
     return "\n".join(filter(None, (answer, remark.rationale)))
+
+
+def _answer_in_words(request: Request, response: Response, say: Words) -> str | None:
+    """With its data: advice to approve 95 must not read as advice to approve the 120 asked for."""
+    payload, data = request.payload, response.data
+    outcome = read_response(request.kind, payload, response)
+    if response.action_id is None:
+        return outcome.quote
+    if data is None or payload.intent:
+        return outcome.label
+    if editable := payload.editable:
+        lines = change_lines(changes(schema_of_edits(editable).form, editable.values, data))
+    else:
+        lines = value_lines(schema_of(payload).form if payload.response_schema else None, data)
+    if not lines:
+        return outcome.label
+    return "\n".join((say("forms.advised", label=outcome.label), *lines))
 
 
 def approvals_so_far(request: Request, say: Words) -> Iterator[Block]:

@@ -1,6 +1,8 @@
 """Approving with edits, from every surface."""
 
 from tests.support.forms import CORRECTED, NESTED, REFUND, Filler, ask_refund, schema_with
+from tests.support.routes import add_route, add_supervisors, escalate
+from tests.support.widgets import PERCENT, opening
 
 EDIT = {"actionId": "approve", "data": CORRECTED}
 CHANGE = "Amount: 120 → 95.5"
@@ -203,3 +205,18 @@ async def test_a_page_drawn_before_an_edit_approves_nothing(gateway, visit):
     await ada.act(row, "answer", **posted_from(after))
 
     assert (await gateway.read(row))["response"] == edit
+
+
+async def test_advice_to_approve_other_values_says_which(telegram, new_gateway, visit):
+    gateway = new_gateway(telegram)
+    add_supervisors(gateway, "boss")
+    add_route(gateway, "supervisor:boss", "owners")
+    await gateway.start()
+    refund = await ask_refund(gateway)
+    release = await gateway.approval(actions=[opening("ui://engine/form")], responseSchema=PERCENT)
+
+    await escalate(gateway, refund, "boss", advice=EDIT)
+    await escalate(gateway, release, "boss", advice={"actionId": "open", "data": {"percent": 5}})
+
+    assert f"Advice: Approve, with:\n{CHANGE}" in (await telegram.card("Refund order")).text
+    assert "Look closer, with: Percent: 5" in (await (await visit(gateway)).open(release)).text
