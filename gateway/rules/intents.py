@@ -11,7 +11,15 @@ from gateway.model.brain import Brain
 from gateway.model.errors import InvalidInputError
 from gateway.model.intents import SOURCE_CHOICE, Intent, Source
 
-_WORDED_BY_THE_GATEWAY = ("title", "message", "operation", "response_schema", "actions")
+# A revision's card quotes the older request, so `supersedes` would bring in the asker's words too.
+_WORDED_BY_THE_GATEWAY = (
+    "title",
+    "message",
+    "operation",
+    "response_schema",
+    "actions",
+    "supersedes",
+)
 
 
 def intent_of(ask: Ask, agent: Agent | None, brain: Brain) -> Intent | None:

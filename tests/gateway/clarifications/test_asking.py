@@ -23,12 +23,18 @@ async def test_the_gateway_owns_the_wording(gateway):
         ("responseSchema", {"responseSchema": {}}),
         ("questions", {"questions": [{"question": "Mine?"}]}),
         ("defaultResponse", {"onTimeout": "default", "defaultResponse": BEST}),
-        ("supersedes", {"supersedes": (await ask_sources(gateway))["hitlId"]}),
+        ("supersedes", {"supersedes": (await ask_form(gateway))["hitlId"]}),
         ("available", {"available": [SOURCES[0], SOURCES[0]]}),
         ("available", {"intent": "timeframe", "available": SOURCES}),
     ]
     for param, fields in mistakes:
         assert await refused_param(gateway, {"intent": "source_choice", **fields}) == param
+    revision = {
+        "kind": "approval",
+        "title": "Go?",
+        "supersedes": (await ask_sources(gateway))["hitlId"],
+    }
+    assert await refused_param(gateway, revision) == "supersedes"
 
 
 async def test_a_model_is_offered_the_sources_of_its_record_and_cannot_set_them(gateway):
