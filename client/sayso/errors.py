@@ -40,6 +40,8 @@ class ApiError(SaysoError):
         self.detail = detail or {}
 
     def __str__(self) -> str:
+        if faults := [it for it in self.detail.get("errors", ()) if "field" in it]:  # of a form
+            return " ".join(f"{fault['param']}: {fault['message']}" for fault in faults)
         if self.param and self.param not in self.message:
             return f"{self.param}: {self.message}"
         return self.message

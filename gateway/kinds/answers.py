@@ -45,7 +45,11 @@ def from_loose(payload: Payload, loose: LooseAnswer) -> Response:
     """Read what an agent says: text, or options by id or label; a list for several questions."""
     questions = payload.questions or ()
     if not questions:
-        raise InvalidResponseError("Only a question can be answered this way.", param="answer")
+        message = (
+            "Only a question can be answered this way. "
+            "For a form, send its data to POST /v1/requests/{hitlId}/answer."
+        )
+        raise InvalidResponseError(message, param="answer")
     parts: Sequence[LooseAnswer] = [loose] if len(questions) == 1 else loose
     if isinstance(parts, str) or len(parts) != len(questions):
         raise InvalidResponseError(

@@ -10,7 +10,7 @@ import pytest
 from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError, field_validator
 
 from sayso import UsageError
-from tests.support.forms import TRIP, TRIP_DATA
+from tests.support.forms import CORRECTED, TRIP, TRIP_DATA, ask_refund
 from tests.support.manual import begin_example
 
 
@@ -114,3 +114,12 @@ async def test_the_manuals_examples_run(gateway, pending_row, position, response
     await gateway.answer(await pending_row(gateway), response)
 
     assert (await example.communicate())[0] == printed
+
+
+async def test_a_shell_that_waits_is_told_the_edited_values(gateway):
+    row = await ask_refund(gateway)
+    await gateway.answer(row, {"actionId": "approve", "data": CORRECTED})
+
+    verdict, _, values = (await gateway.cli("wait", row["hitlId"])).out.partition("\n")
+
+    assert (verdict, json.loads(values)) == ("approved by ada", CORRECTED)

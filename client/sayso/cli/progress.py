@@ -80,4 +80,6 @@ def report_closed(closed: Request, as_json: bool) -> int:
         terminal.print_json(closed.data)
     else:
         terminal.print_text(closed.summary)
+        if closed.data is not None:  # what was approved is not always what was asked
+            terminal.print_json(closed.data)
     return exit_for_outcome(closed)

@@ -6,6 +6,15 @@ from sayso.errors import UsageError
 from sayso.fields import GivenAnswer
 from sayso.results import Json
 
+_WAYS_OUT = (
+    {"id": "best_judgment", "label": "Use best judgment"},
+    {"id": "stop_asking", "label": "Stop asking me"},
+)
+
+
+def buttons_of(card: Json) -> Sequence[Json]:
+    return _WAYS_OUT if "fallback" in card else card.get("actions") or ()
+
 
 def choose(word: str, choices: Sequence[Json]) -> str:
     """The id of the one choice that `word` names, by id or label. A typo is never an answer."""

@@ -4,7 +4,10 @@ import json
 import pytest
 
 from sayso.cli import main
+from tests.support.clarifications import ask_sources
+from tests.support.forms import CORRECTED, ask_form, ask_refund
 from tests.support.gateway import Ran, token_of
+from tests.support.widgets import reviewing
 
 ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b31m\u202e"
 
@@ -166,3 +169,34 @@ def test_the_overview_lists_the_servers_commands_too(capsys):
         main(["--help"])
 
     assert {"confirm", "cancel", "serve", "hooks"} <= set(capsys.readouterr().out.split())
+
+
+async def test_show_holds_all_that_an_answer_would_decide(gateway, sayso):
+    link = "https://accounts.calendar.example/authorize"
+    refund = await ask_refund(gateway, approvalsNeeded=2)
+    await gateway.answer(refund, {"actionId": "approve", "data": CORRECTED}, by="bob")
+    expected = [
+        (refund, '"amount": 120,'),
+        (refund, 'Edited to { "order": 1187, "amount": 95.5,'),
+        (await ask_form(gateway), '"budget"'),
+        (await gateway.approval(actions=[reviewing(2)]), "Refund 2"),
+        (await gateway.open({"kind": "sign_in", "service": "Calendar", "url": link}), link),
+    ]
+    for row, text in expected:
+        shown = await sayso(gateway, "show", row["hitlId"], by="ada")
+
+        assert text in " ".join(shown.out.split())
+
+
+async def test_answer_takes_best_judgment_and_names_every_fault_in_a_form(gateway, sayso):
+    optional, form = (await ask_sources(gateway))["hitlId"], (await ask_form(gateway))["hitlId"]
+
+    await sayso(gateway, "answer", optional, "best_judgment", by="ada")
+    word = await sayso(gateway, "answer", form, "Oslo", by="ada")
+    empty = await sayso(gateway, "answer", form, "--data", "{}", by="ada")
+
+    assert (
+        "Input used  Sources: Team wiki" in (await sayso(gateway, "show", optional, by="ada")).out
+    )
+    assert word.code == 2 and "--data" in word.err
+    assert "data.city: This is required. data.budget: This is required." in empty.err

@@ -5,7 +5,7 @@ import argparse
 from sayso.cli import terminal, values
 from sayso.cli.exits import Exit
 from sayso.cli.parser import add_request_id
-from sayso.cli.responses import answers_to, choose
+from sayso.cli.responses import answers_to, buttons_of, choose
 from sayso.clients import Client
 from sayso.errors import UsageError
 from sayso.fields import ResponseFields
@@ -40,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     is_a_form = args.data is not None and not args.words and args.reply is None
     if not is_a_form and bool(args.words) == (args.reply is not None):
-        raise UsageError("Give an ANSWER or --reply, one of the two. See `sayso answer --help`.")
+        raise UsageError("Give one of ANSWER, --reply and --data. See `sayso answer --help`.")
     with Client(args.url) as client:
         response = _response(client, args)
         request = client.answer(args.id, **response)
@@ -71,4 +71,8 @@ def _response(client: Client, args: argparse.Namespace) -> ResponseFields:
         return {**extras, "answers": answers_to(card["questions"], args.words)}
     if len(args.words) > 1:
         raise UsageError("Name one button, and put anything more in --note.")
-    return {**extras, "action_id": choose(args.words[0], card.get("actions") or ())}
+    buttons = buttons_of(card)
+    if not buttons:
+        how = "Send its values with --data" if "responseSchema" in card else "Its asker closes it"
+        raise UsageError(f"This request has no buttons. {how}.")
+    return {**extras, "action_id": choose(args.words[0], buttons)}

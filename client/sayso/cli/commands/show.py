@@ -8,6 +8,7 @@ from datetime import datetime
 from sayso.cli import terminal
 from sayso.cli.exits import Exit
 from sayso.cli.parser import add_request_id
+from sayso.cli.responses import buttons_of
 from sayso.cli.terminal import literal, local_time, one_line
 from sayso.clients import Client
 from sayso.results import Json, Request, answers_in
@@ -27,7 +28,12 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         terminal.print_json(request.raw)
         return Exit.OK
-    for label, value in (*_card(request), *_revision(request), *_standing(request)):
+    for label, value in (
+        *_card(request),
+        *_data(request),
+        *_revision(request),
+        *_standing(request),
+    ):
         if value:
             # Every further line is indented, so that no text can pose as one of the labels.
             indented = value.replace("\n", "\n" + " " * LABEL_WIDTH)
@@ -52,10 +58,30 @@ def _card(request: Request) -> Iterator[tuple[str, str | None]]:
         yield "Question", question["question"]
         label = "Any of" if question.get("multiSelect") else "One of"
         yield label, "\n".join(map(_choice, question.get("options") or ()))
-    yield "Buttons", "\n".join(map(_choice, card.get("actions") or ()))
+    yield "Buttons", "\n".join(map(_choice, buttons_of(card)))
     yield "Tags", ", ".join(card.get("tags") or ())
     if card.get("metadata"):
         yield "Metadata", json.dumps(card["metadata"], indent=2, ensure_ascii=False)
+
+
+def _data(request: Request) -> Iterator[tuple[str, str | None]]:
+    card = request.payload
+    yield "Link", literal(card.get("url") or "")
+    yield "Form", _exactly(card.get("responseSchema"))
+    for action in card.get("actions") or ():
+        yield "Widget", _exactly(action.get("widget"))
+    yield "Values", _exactly(card.get("editable", {}).get("values"))
+    # Approvals stand only while they agree, so any of them says what the next would join.
+    approvals = request.votes if request.pending and request.approvals else ()
+    standing = approvals[0]["response"] if approvals else request.response
+    if "intent" in card:
+        yield "Input used", request.raw.get("inputUsed")
+    elif "actionId" in standing:  # a plain form's values are in its status
+        yield "Edited to" if "editable" in card else "Data", _exactly(standing.get("data"))
+
+
+def _exactly(value: object, indent: int | None = 2) -> str | None:
+    return None if value is None else literal(json.dumps(value, indent=indent, ensure_ascii=False))
 
 
 def _revision(request: Request) -> Iterator[tuple[str, str | None]]:
@@ -131,6 +157,7 @@ def _opinion(opinion: Json) -> str:
     response = opinion.get("response", {})
     said = [
         response.get("actionId"),
+        _exactly(response.get("data"), indent=None),
         *map(str, answers_in(response)),
         *map(opinion.get, ("reason", "advice", "rationale")),
     ]
