@@ -15,7 +15,7 @@ class Reminder(Wire):
     """The nudges under one copy."""
 
     sent: int = 0
-    next_at: Time | None  # None: there will be no more
+    next_at: Time | None  # None: one is on its way, or there will be no more
 
 
 class Reminders(Wire):

@@ -36,9 +36,14 @@ def when_due(
     awake_at = min((_awake_at(person, now) for person in listeners), default=now)
     if awake_at > now:
         return Reminder(sent=reminder.sent, next_at=awake_at)
-    # From now, not from when it was due, so that a long stop is not made up for in a burst.
-    next_at = after(now, cadence.every_ms) if reminder.sent + 1 < cadence.most else None
-    return Reminder(sent=reminder.sent + 1, next_at=next_at)
+    return Reminder(sent=reminder.sent + 1, next_at=None)
+
+
+def once_seen(cadence: Cadence, sent: int, now: datetime) -> Reminder:
+    """The next wait starts when the card or nudge is there, so an outage ends in no burst."""
+    return Reminder(
+        sent=sent, next_at=after(now, cadence.every_ms) if sent < cadence.most else None
+    )
 
 
 def is_quiet(chat: Chat, config: Config, now: datetime) -> bool:

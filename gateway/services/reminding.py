@@ -5,20 +5,21 @@ Every function here takes a pending request that this transaction has locked.
 
 from dataclasses import replace
 
-from gateway.model.clock import after
 from gateway.model.copies import Copy
 from gateway.model.jobs import Job, JobKind, Priority
 from gateway.model.reminders import Reminder, Reminders
 from gateway.model.requests import Request
-from gateway.rules.reminders import when_due
+from gateway.rules.reminders import once_seen, when_due
 from gateway.services import posting
 from gateway.services.ledger import Ledger, new_job_id
 
 
 def start(ledger: Ledger, request: Request, copy: Copy) -> None:
-    """The wait begins when the card is there to be seen."""
+    """Wait for the next reminder: the copy, or a nudge under it, has just been posted."""
     if cadence := request.rules.cadence:
-        _keep(ledger, request, {copy.id: Reminder(next_at=after(ledger.now, cadence.every_ms))})
+        earlier = request.reminders.by_copy.get(copy.id)
+        sent = earlier.sent if earlier else 0
+        _keep(ledger, request, {copy.id: once_seen(cadence, sent, ledger.now)})
 
 
 def nudge_where_due(ledger: Ledger, request: Request) -> Request:
@@ -28,17 +29,11 @@ def nudge_where_due(ledger: Ledger, request: Request) -> Request:
         if reminder and reminder.next_at and reminder.next_at <= ledger.now:
             changed[copy.id] = when_due(request, copy.chat, reminder, ledger.config, ledger.now)
             if changed[copy.id].sent > reminder.sent:
-                _owe_nudge(ledger, copy, changed[copy.id].sent)
+                _owe_nudge(ledger, copy)
     return _keep(ledger, request, changed)
 
 
-def is_latest(request: Request, job: Job) -> bool:
-    """Of the nudges that pile up behind an outage, only the last is worth sending."""
-    reminder = request.reminders.by_copy.get(job.target)
-    return reminder is not None and job.body == {"number": reminder.sent}
-
-
-def _owe_nudge(ledger: Ledger, copy: Copy, number: int) -> None:
+def _owe_nudge(ledger: Ledger, copy: Copy) -> None:
     job = Job(
         id=new_job_id(),
         kind=JobKind.NUDGE,
@@ -46,7 +41,6 @@ def _owe_nudge(ledger: Ledger, copy: Copy, number: int) -> None:
         lane=posting.lane_of(copy),
         request_id=copy.request_id,
         created_at=ledger.now,
-        body={"number": number},
         priority=Priority.NUDGE,
     )
     ledger.enqueue(job)

@@ -18,6 +18,7 @@ from gateway.services import copies, reminding
 from gateway.services.chat.in_flight import PostsInFlight
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
+from gateway.services.posting import is_live
 from gateway.store.tx import Tx
 from gateway.workers.bursts import Bursts
 from gateway.workers.outbox import error_text
@@ -74,11 +75,14 @@ class Nudger:
 
 def _still_waiting(tx: Tx, job: Job) -> _Waiting | None:
     request, copy = tx.requests.get(job.request_id), tx.copies.get(job.target)
-    if not (request and copy and request.pending and reminding.is_latest(request, job)):
+    if not (request and copy and is_live(request, copy)):
         return None
     return _Waiting(request, copy, tx.messages.of_copy(copy.id)[0].message)
 
 
 def _record(ledger: Ledger, waiting: _Waiting, nudge: Message) -> None:
-    ledger.tx.nudges.add(nudge, waiting.copy.id)
-    ledger.note(waiting.request, StepType.REMINDED, chat=str(waiting.copy.chat))
+    request, copy = copies.take(ledger, waiting.copy)
+    ledger.tx.nudges.add(nudge, copy.id)
+    ledger.note(request, StepType.REMINDED, chat=str(copy.chat))
+    if is_live(request, copy):
+        reminding.start(ledger, request, copy)

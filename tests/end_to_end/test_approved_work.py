@@ -12,7 +12,7 @@ from gateway.app.deployment import Deployment
 from gateway.app.wiring import assembled
 from gateway.model.chats import Chat
 from gateway.model.reminders import Reminder
-from gateway.rules.reminders import when_due
+from gateway.rules.reminders import once_seen, when_due
 from tests.support.gateway import token_of
 from tests.support.hooks import written
 from tests.support.processes import lines_of
@@ -103,6 +103,8 @@ async def test_the_page_on_reminders_does_what_it_says(telegram, new_gateway):
         now = datetime.fromisoformat(f"2026-01-{new_york}-05:00")
         dm, reminder = Chat("tg", telegram.users["cleo"]), Reminder(sent=sent, next_at=now)
         after = when_due(request, dm, reminder, parts.core.config, now)
+        if after.sent > sent:
+            after = once_seen(request.rules.cadence, after.sent, now)
         return after.sent, after.next_at and after.next_at - now
 
     assert due_at("10T21:50", sent=0) == (1, timedelta(minutes=20))

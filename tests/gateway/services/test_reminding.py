@@ -22,10 +22,10 @@ async def nudged(chat, card, times=1):
     return chat.nudges(card)
 
 
-async def two_sweeps(gateway, chat, where=None):
+async def two_sweeps(gateway, chat):
     """Whatever was due before this call has been queued by its end, and in this chat, sent."""
     marker = f"Marker {uuid4().hex}?"
-    place = {"chat": chat.address(where or chat.team_chat), "addressee": "dan"}
+    place = {"chat": chat.address(chat.team_chat), "addressee": "dan"}
     await gateway.question(marker, remindEveryMs=OFTEN, maxReminders=2, **place)
     await nudged(chat, await chat.card(marker), 2)
 
@@ -84,7 +84,7 @@ async def test_a_role_reminds_three_times_and_a_reply_to_a_nudge_answers(chat, n
     assert [nudge.pings for nudge in nudges] == [()] * 3
 
 
-async def test_a_backlog_leaves_one_nudge_and_a_closed_request_none(telegram, new_gateway):
+async def test_a_backlog_uses_up_no_reminder_and_a_closed_request_gets_none(telegram, new_gateway):
     gateway = await new_gateway(telegram).start()
     first, second, third = (telegram.sim.faults.hold_next("sendMessage") for _ in range(3))
     rows = [await gateway.approval(title, remindEveryMs=OFTEN, maxReminders=2) for title in "AB"]
@@ -98,8 +98,8 @@ async def test_a_backlog_leaves_one_nudge_and_a_closed_request_none(telegram, ne
     await gateway.approve(rows[1])
     third.release()
 
-    await two_sweeps(gateway, telegram, telegram.hitl_chat)
-    assert (len(telegram.nudges(still_open)), telegram.nudges(closed)) == (1, [])
+    await nudged(telegram, still_open, 2)
+    assert telegram.nudges(closed) == []
 
 
 async def test_quiet_hours_silence_a_dm_and_hold_back_its_reminders(telegram, new_gateway):
