@@ -7,7 +7,7 @@ run: .venv/.run
 	$(BIN)/sayso serve --login
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto -q
+	$(BIN)/pytest -n 4 --dist worksteal -q
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

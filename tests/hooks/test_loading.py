@@ -5,7 +5,7 @@ import pytest
 from tests.support.files import TOKEN, WEBHOOK_SECRET
 
 CONFIG = f"""
-    bots: [{{name: tg, platform: telegram, token: "1:bot"}}]
+    bots: [{{name: tg, platform: telegram, token: "1:bot", hitlChat: ops}}]
     chats: {{ops: "tg:-5"}}
     webhooks: {{crm: {{url: "https://crm.example", secret: {WEBHOOK_SECRET}}}}}
     keys: [{{name: ci, token: {TOKEN}}}, {{name: me, token: me-{TOKEN}, person: owner}}]
