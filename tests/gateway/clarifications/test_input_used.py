@@ -2,6 +2,7 @@ import json
 
 from tests.support.clarifications import ask_sources
 from tests.support.faults import card_of
+from tests.support.routes import add_route
 
 CHOSEN = {"data": {"sources": ["crm"], "details": "my divorce"}, "note": "keep it quiet"}
 SUMMARY = "Sources: Customer records\nDetails: my divorce"
@@ -59,3 +60,16 @@ async def test_a_secret_in_it_is_only_provided(new_gateway):
 
     assert answered.json()["inputUsed"] == "Key: provided"
     assert "zq7" not in answered.text
+
+
+async def test_the_inbox_keeps_values_and_note_from_others_who_were_asked(new_gateway, visit):
+    gateway = new_gateway()
+    add_route(gateway, {"to": ["addressee", "person:dan"]})
+    await gateway.start()
+    row = await ask_sources(gateway, addressee="cleo")
+    await gateway.answer(row, CHOSEN, "cleo")
+
+    for person, seen in (("cleo", ["divorce", "quiet"]), ("dan", [])):
+        page = await (await visit(gateway, person)).open(row)
+        assert "Submitted by cleo" in page.text
+        assert [it for it in ("divorce", "quiet") if it in page.text] == seen
