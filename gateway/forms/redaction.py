@@ -1,11 +1,13 @@
 """Taking secrets out of a schema without changing which answers it takes."""
 
+import json
 from typing import Any
 
 from gateway.forms.keywords import Json, holds_schemas, map_schemas
-from gateway.model.errors import InvalidInputError
+from gateway.model.errors import InvalidInputError, InvalidResponseError
 from gateway.model.payload import Editable
-from gateway.text.redaction import Redactor
+from gateway.model.responses import Response
+from gateway.text.redaction import REDACTED, Redactor
 from gateway.text.visible import one_line, shorten
 
 # Rewriting one of these would change what the schema means.
@@ -52,6 +54,17 @@ def redact_editable(editable: Editable, redactor: Redactor) -> Editable:
                 param="editable.values",
             )
     return editable.model_copy(update={"values_schema": schema})
+
+
+def refuse_redacted_data(response: Response) -> None:
+    """For a machine's response: the asker would act on "[redacted]" as if it were the value."""
+    for name, value in (response.data or {}).items():
+        if REDACTED in json.dumps(value):
+            raise InvalidResponseError(
+                f"data has what looks like a secret in {shorten(one_line(name), 80)}, and only a "
+                "person may give one. Take it out, or have the field renamed if it is none.",
+                param="data",
+            )
 
 
 def _looks_secret(part: Json, value: Any, name: str | None, redactor: Redactor) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from gateway.forms.redaction import redact_editable, redact_schema
+from gateway.forms.redaction import redact_editable, redact_schema, refuse_redacted_data
 from gateway.kinds import KINDS
 from gateway.kinds.fields import check_ask_fields
 from gateway.kinds.sign_in import SignIn, refuse_secrets_in
@@ -218,6 +218,7 @@ def _check_default(ask: Ask, payload: Payload, human_only: bool) -> None:
     if ask.default_response is None:
         return
     try:
+        refuse_redacted_data(ask.default_response)
         outcome = read_response(ask.kind, payload, ask.default_response)
     except InvalidResponseError as error:
         message = f"defaultResponse does not fit this request. {error.message}"

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Self
 
 from gateway.cards.closing import outcome_line
+from gateway.forms.redaction import refuse_redacted_data
 from gateway.kinds.sign_in import SignIn
 from gateway.model.actors import Actor, AgentActor, PersonActor, SupervisorActor
 from gateway.model.deliberation import Advice
@@ -74,6 +75,8 @@ def check_pending(ledger: Ledger, request: Request) -> None:
 def answer(ledger: Ledger, request: Request, actor: Actor, response: Response) -> Request:
     """The request stays pending if the answer is only one of the voices that it needs."""
     admit(ledger, request, actor, verb_of(request, response))
+    if not isinstance(actor, PersonActor):
+        refuse_redacted_data(response)
     closure = closures.by_answer(request, actor, response, ledger.now)
     if request.payload.secret_fields:
         response = seal_secrets(ledger, request, response)

@@ -108,3 +108,20 @@ async def test_a_sub_agent_may_ask_and_its_parent_may_fill_it_in(gateway):
 
     assert [item["hitlId"] for item in inbox.json()["items"]] == [row["hitlId"]]
     assert answered.json()["outcome"]["responder"] == "agent"
+
+
+async def test_a_machines_value_is_refused_rather_than_submitted_redacted(gateway):
+    schema = {"type": "object", "properties": {"api_key": {"type": "string"}}}
+    response = {"data": {"api_key": "billing"}}
+    parent = await gateway.register("planner")
+    child = await gateway.register("coder", by=parent)
+    row = await gateway.open({"kind": "input", "title": "?", "responseSchema": schema}, by=child)
+
+    by_parent = (await gateway.answer(row, response, by=parent)).json()["error"]
+    by_default = await refusal(
+        gateway, responseSchema=schema, onTimeout="default", defaultResponse=response
+    )
+
+    assert (by_parent["param"], by_default["param"]) == ("data", "defaultResponse")
+    assert "secret in api_key" in by_parent["message"]
+    assert (await gateway.answer(row, response)).json()["response"] == response
