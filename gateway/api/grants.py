@@ -66,7 +66,8 @@ class RunEnded(Wire):
 def add_grant_routes(api: Api, core: Core) -> None:
     checking, governing, runs = Checking(core), Governing(core), Runs(core)
 
-    @api.route("POST /v1/grants/check", body=Check, returns=Checked)
+    # An agent's hot path. It looks up the one grant that it needs by itself.
+    @api.route("POST /v1/grants/check", body=Check, returns=Checked, with_grants=False)
     async def check_grant(request: Request, actor: Actor) -> Response:
         """Whether a capability may be used now. A yes that rests on a grant spends one call."""
         return reply(await checking.check(actor, await read_body(request, Check)))

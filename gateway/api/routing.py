@@ -30,15 +30,18 @@ class Api:
         self._fastapi_document = app.openapi
         app.openapi = self._document  # type: ignore[method-assign]
 
-    async def authenticate(self, request: Request) -> Actor:
-        return await self._credentials.authenticate(bearer_token(request))
+    async def authenticate(self, request: Request, *, with_grants: bool = True) -> Actor:
+        return await self._credentials.authenticate(bearer_token(request), with_grants=with_grants)
 
-    def route(self, line: str, **described: Any) -> Callable[[Handler], Handler]:
+    def route(
+        self, line: str, *, with_grants: bool = True, **described: Any
+    ) -> Callable[[Handler], Handler]:
         """A route for the holder of a credential. It takes what `open_route` takes."""
 
         def register(handler: Handler) -> Handler:
             async def endpoint(request: Request) -> Response:
-                return await handler(request, await self.authenticate(request))
+                actor = await self.authenticate(request, with_grants=with_grants)
+                return await handler(request, actor)
 
             endpoint.__name__, endpoint.__doc__ = handler.__name__, handler.__doc__
             self.open_route(line, security=[{"bearer": []}], **described)(endpoint)

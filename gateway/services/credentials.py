@@ -32,15 +32,18 @@ class Credentials:
         # Looking up by hash leaks nothing of a token through timing.
         self._keys = {hash_token(key.token): key for key in core.config.keys}
 
-    async def authenticate(self, token: str) -> Actor:
+    async def authenticate(self, token: str, *, with_grants: bool = True) -> Actor:
+        """Without its grants, a model's credential holds only what its role does."""
         token_hash = hash_token(token)
         if key := self._keys.get(token_hash):
             actor = self._holder_of(key)
-            if isinstance(actor, KeyActor) and key.model:
+            if with_grants and isinstance(actor, KeyActor) and key.model:
                 return await self._core.store.glance(partial(_with_grants, actor))
             return actor
         if token.startswith(TOKEN_PREFIX):
-            agent = await self._core.store.glance(partial(self._agent_holding, token_hash))
+            agent = await self._core.store.glance(
+                partial(self._agent_holding, token_hash, with_grants)
+            )
             if agent:
                 return agent
         raise UnauthorizedError(
@@ -54,9 +57,12 @@ class Credentials:
             return SupervisorActor(key, key.supervisor)
         return KeyActor(key, role_named(self._core.brain(), key.role))
 
-    def _agent_holding(self, token_hash: str, tx: Tx) -> Asker | None:
+    def _agent_holding(self, token_hash: str, with_grants: bool, tx: Tx) -> Asker | None:
         agent = tx.agents.holding(token_hash)
-        return _with_grants(self._as_actor(agent), tx) if agent else None
+        if agent is None:
+            return None
+        actor = self._as_actor(agent)
+        return _with_grants(actor, tx) if with_grants else actor
 
     def _as_actor(self, agent: Agent) -> AgentActor:
         key = self._core.config.key(agent.owner)
