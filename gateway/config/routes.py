@@ -16,7 +16,7 @@ from gateway.model.routes import (
     Stage,
     names_of,
 )
-from gateway.model.settings import Config
+from gateway.model.settings import Config, Person
 
 _KEYS = ("to", "agree", "minConfidence", "timeout", "chat", "people", "approvalsNeeded")
 _WORDS = (OWNERS, ADDRESSEE, ANY_SUPERVISOR, PARENT_SUPERVISOR)
@@ -31,6 +31,7 @@ def read_routes(value: Value, config: Config) -> dict[str, tuple[Stage, ...]]:
         if not tiers:
             route.fail("A route needs a tier. Add one, such as `- {to: [owners]}`.")
         routes[name] = tuple(_read_tier(tier, tier is tiers[-1], config) for tier in tiers)
+        _check_approvals_reachable(tiers, routes[name], config)
     return routes
 
 
@@ -54,7 +55,7 @@ def _read_tier(value: Value, is_last: bool, config: Config) -> Stage:
         min_confidence=fields["minConfidence"].number(0, 0, 1),
         chat=str(chat) if chat else None,
         vouches=vouches,
-        approvals_needed=_read_approvals_needed(fields["approvalsNeeded"], config),
+        approvals_needed=fields["approvalsNeeded"].integer(1, 1, _MOST),
     )
 
 
@@ -109,11 +110,21 @@ def _read_agree(value: Value, to: tuple[str, ...], config: Config) -> int | None
     return agree
 
 
-def _read_approvals_needed(value: Value, config: Config) -> int:
-    needed = value.integer(1, 1, _MOST)
-    owners = sum(person.owner for person in config.people)
-    if needed > max(owners, 1):
-        value.fail(
-            f"{needed} owners can never approve, as there are {owners}. Lower it, or add one."
-        )
-    return needed
+def _check_approvals_reachable(
+    tiers: list[Value], route: tuple[Stage, ...], config: Config
+) -> None:
+    """Approvals carry over from tier to tier, so a count may rest on other tiers' owners."""
+    owners = sum(
+        person.owner and any(_could_name(stage, person) for stage in route)
+        for person in config.people
+    )
+    for tier, stage in zip(tiers, route, strict=True):
+        if stage.approvals_needed > max(owners, 1):
+            tier.section(*_KEYS)["approvalsNeeded"].fail(
+                f"{stage.approvals_needed} owners can never approve, as the route asks {owners}. "
+                "Lower it, or name more owners."
+            )
+
+
+def _could_name(stage: Stage, owner: Person) -> bool:
+    return stage.vouches or not {OWNERS, ADDRESSEE, f"person:{owner.name}"}.isdisjoint(stage.to)

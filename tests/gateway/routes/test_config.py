@@ -10,7 +10,7 @@ from gateway.files.problems import ProblemsError
 from tests.support.routes import SECRET
 
 BEFORE = """\
-people: [{name: ada, owner: true, groups: [oncall]}]
+people: [{name: ada, owner: true, groups: [oncall]}, {name: bob, owner: true}]
 keys:
   - {name: triage, token: 0123456789abcdef0123, supervisor: {}}
 routes:
@@ -35,7 +35,7 @@ routes:
         ),
         ("  a:\n    - {to: [owners], timeout: 30}", 6, "routes.a[0].timeout", "Give it a unit"),
         (
-            "  a:\n    - {to: [owners], approvalsNeeded: 2}",
+            "  a:\n    - {to: [person:ada], approvalsNeeded: 2}",
             6,
             "routes.a[0].approvalsNeeded",
             "never",
