@@ -1,0 +1,45 @@
+"""What an earlier version stored still opens, whole.
+
+`formats/` holds a dump of each released format, and the rows that its version gave for it. Never
+edit one, or the migration that made it: add a migration, and a new pair of files.
+"""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+FORMATS = sorted(Path(__file__).with_name("formats").glob("*.sql"))
+
+
+def holds(now, then):
+    """Later versions may add fields, but not change or drop any."""
+    if isinstance(then, dict):
+        return all(name in now and holds(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+@pytest.mark.parametrize("dump", FORMATS, ids=lambda dump: dump.stem)
+async def test_its_requests_read_the_same_and_can_be_carried_on(new_gateway, dump):
+    gateway = new_gateway()
+    data = gateway.folder / "data"
+    data.mkdir()
+    (data / "encryption.key").write_text("a key for this test alone\n")
+    with closing(sqlite3.connect(data / "sayso.db")) as db:
+        db.executescript(dump.read_text())
+    await gateway.start()
+    rows = json.loads(dump.with_suffix(".json").read_text())
+
+    for then in rows:
+        assert holds(await gateway.read(then), then), then["payload"]
+
+    approved, half_approved = rows[:2]
+    claim = {"operation": "./deploy.sh v2"}
+    claimed = await gateway.call("POST", f"/v1/requests/{approved['hitlId']}/claim", claim)
+    assert claimed.status_code == 200
+    second = await gateway.approve(half_approved, by="bob")
+    assert second.json()["outcome"]["verdict"] == "approved"
