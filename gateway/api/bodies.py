@@ -1,26 +1,22 @@
-"""Reading what a caller sent, within limits, with errors that name the field."""
+"""Reading what a caller sent, within limits of size, depth and time."""
 
 import asyncio
 import math
-from collections.abc import Sequence
-from difflib import get_close_matches
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import Request
-from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
-from pydantic_core import ErrorDetails, from_json
+from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 
+from gateway.api.validation import Shape, validated
 from gateway.model.errors import InvalidInputError, SaysoError, TooLargeError
 from gateway.model.wire import Wire
 
 MOST_BYTES = 1024 * 1024
 MOST_DEPTH = 32
 _PATIENCE_SECONDS = 30
-
-Shape = TypeVar("Shape", bound=Wire)
 
 
 async def read_bytes(request: Request) -> bytes:
@@ -44,10 +40,7 @@ async def read_body(
 ) -> Shape:
     """`error` is raised if the JSON does not fit the shape."""
     sent = await read_json(request, error)
-    try:
-        return shape.model_validate(_as_meant(sent, shape))
-    except ValidationError as faults:
-        raise explain(faults.errors(), error, shape) from None
+    return validated(shape, _as_meant(sent, shape), error)
 
 
 def _as_meant(sent: dict[str, Any], shape: type[Wire]) -> dict[str, Any]:
@@ -82,50 +75,6 @@ async def read_json(
     for name, value in sent.items():
         check_nesting(value, name, depth=2)
     return sent
-
-
-def explain(
-    faults: Sequence[ErrorDetails], error: type[SaysoError], shape: type[Wire] | None = None
-) -> SaysoError:
-    """Name the first fault, and list them all. The values, which may be secret, are left out."""
-    # Pydantic leaves bad items out of a list, and then calls the list too short.
-    real = [fault for fault in faults if fault["type"] != "too_short" or not fault["input"]]
-    # A misspelt field is the likely cause of a missing one.
-    in_order = sorted(real or faults, key=lambda fault: fault["type"] != "extra_forbidden")[:20]
-    listed = [
-        {"param": _path(fault["loc"]), "message": _reason(fault, shape)} for fault in in_order
-    ]
-    first = listed[0]
-    return error(first["message"], param=first["param"], detail={"errors": listed})
-
-
-def _path(location: Sequence[int | str]) -> str:
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step[:100]}" for step in location)
-    return "".join(steps).removeprefix(".")
-
-
-def _reason(fault: ErrorDetails, shape: type[Wire] | None) -> str:
-    path = _path(fault["loc"])
-    match fault["type"]:
-        case "missing":
-            return f"{path} is required."
-        case "extra_forbidden":
-            fields = shape.model_fields.values() if shape else ()
-            close = get_close_matches(path, [field.alias or "" for field in fields], n=1)
-            if close == [path] or not close:
-                return f"{path} is not a known field."
-            return f"{path} is not a known field. Did you mean {close[0]}?"
-        case "value_error":
-            return f"{path} {fault['ctx']['error']}."
-        case "too_long":
-            return f"{path} may have at most {fault['ctx']['max_length']} items."
-        case "too_short":
-            return f"{path} needs at least {fault['ctx']['min_length']} item."
-        case "tuple_type":
-            return f"{path} should be a list."
-        case "model_type" | "dict_type":
-            return f"{path} should be an object."
-    return f"{path} {fault['msg'].removeprefix('Input ')}."
 
 
 def check_nesting(value: Any, param: str, depth: int) -> None:

@@ -3,12 +3,13 @@
 from typing import Annotated, Literal
 
 from fastapi import Request, Response
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from gateway.api.bodies import explain, read_body
+from gateway.api.bodies import read_body
 from gateway.api.params import path_id, position
 from gateway.api.replies import reply
 from gateway.api.routing import Api
+from gateway.api.validation import validated
 from gateway.model import clock
 from gateway.model.actors import Actor
 from gateway.model.capabilities import CapabilityName, Declaration
@@ -130,10 +131,7 @@ def add_grant_routes(api: Api, core: Core) -> None:
 
 
 def _query(request: Request) -> GrantQuery:
-    try:
-        listing = Listing.model_validate(dict(request.query_params))
-    except ValidationError as faults:
-        raise explain(faults.errors(), InvalidInputError, Listing) from None
+    listing = validated(Listing, dict(request.query_params), InvalidInputError)
     return GrantQuery(
         status=None if listing.status == "all" else GrantStatus(listing.status),
         subject=listing.subject,

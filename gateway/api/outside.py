@@ -5,12 +5,12 @@ from collections import deque
 from typing import Any
 
 from fastapi import Request, Response
-from pydantic import ValidationError
 
-from gateway.api.bodies import explain, read_json
+from gateway.api.bodies import read_json
 from gateway.api.params import path_id
 from gateway.api.replies import reply
 from gateway.api.routing import Api
+from gateway.api.validation import validated
 from gateway.model import responses
 from gateway.model.errors import InvalidResponseError, RateLimitedError, SaysoError
 from gateway.model.requests import Status
@@ -86,7 +86,4 @@ def _read(sent: dict[str, Any]) -> OutsideAnswer:
     escalate = sent.get("escalate")
     if escalate is True or isinstance(escalate, str):
         sent = {**sent, "escalate": {} if escalate is True else {"reason": escalate}}
-    try:
-        return OutsideAnswer.model_validate(sent)
-    except ValidationError as faults:
-        raise explain(faults.errors(), InvalidResponseError, OutsideAnswer) from None
+    return validated(OutsideAnswer, sent, InvalidResponseError)

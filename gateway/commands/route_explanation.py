@@ -6,9 +6,8 @@ from datetime import timedelta
 from typing import Any
 
 import durationpy
-from pydantic import ValidationError
 
-from gateway.api.bodies import explain
+from gateway.api.validation import validated
 from gateway.app.deployment import Deployment
 from gateway.files.spelling import suggest
 from gateway.model import clock
@@ -74,10 +73,7 @@ def _made_up_request(args: argparse.Namespace, deployment: Deployment) -> Reques
 def _ask(args: argparse.Namespace, floor: Risk) -> Ask:
     given = {name: vars(args)[name] for name in _ASK_OPTIONS if vars(args)[name] is not None}
     wording = {"title": "?"} if args.kind == "approval" else {"questions": [{"question": "?"}]}
-    try:
-        ask = Ask.model_validate({**given, **wording, "blocking": True})
-    except ValidationError as faults:
-        raise explain(faults.errors(), InvalidInputError) from None
+    ask = validated(Ask, {**given, **wording, "blocking": True}, InvalidInputError)
     if ask.risk is None and floor is Risk.SAFE:
         return ask
     return ask.model_copy(update={"risk": strictest(ask.risk or Risk.SAFE, floor)})

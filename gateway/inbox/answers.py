@@ -6,10 +6,8 @@ Choices are posted by position, since a browser would alter the line breaks in a
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
-
-from gateway.api.bodies import explain
 from gateway.api.requests import Cancellation
+from gateway.api.validation import Shape, validated
 from gateway.inbox.edits import approved_data
 from gateway.inbox.form_fields import data_from
 from gateway.inbox.forms import Form
@@ -20,11 +18,9 @@ from gateway.model.errors import InvalidResponseError
 from gateway.model.payload import Payload, Question
 from gateway.model.requests import Request
 from gateway.model.responses import Response
-from gateway.model.wire import Wire
 from gateway.rules.sheets import sheet_of
 
 T = TypeVar("T")
-Shape = TypeVar("Shape", bound=Wire)
 
 _OWN_WORDS = "text"  # the radio button beside a question's text box
 
@@ -116,7 +112,4 @@ def _at(choices: Sequence[T], posted: str) -> T:
 
 
 def _checked(shape: type[Shape], fields: dict[str, Any]) -> Shape:
-    try:
-        return shape.model_validate(fields)
-    except ValidationError as faults:
-        raise explain(faults.errors(), InvalidResponseError) from None
+    return validated(shape, fields, InvalidResponseError)
