@@ -5,11 +5,11 @@ import logging
 from collections import deque
 from collections.abc import Awaitable, Callable
 
+from adapters.backoff import Backoff
 from adapters.slack.api import SlackApi
 from adapters.slack.history import Page, read_page
 from adapters.slack.incoming import read_reply
 from adapters.slack.logs import describe
-from adapters.slack.retrying import Backoff
 from gateway.model.chats import Message
 from gateway.ports.desk import Desk, OpenThread, Reply
 from gateway.ports.failures import DeliveryError, NotNowError, RefusedError

@@ -4,12 +4,12 @@ import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from adapters.backoff import Backoff
 from adapters.slack import drawing, modal
 from adapters.slack.api import SlackApi
 from adapters.slack.background import Background
 from adapters.slack.channels import Channels
 from adapters.slack.errors import DrawingError
-from adapters.slack.retrying import Backoff
 from gateway.model.cards import Card, Said, Span
 from gateway.model.chats import Chat, Message
 from gateway.ports.desk import Prompt

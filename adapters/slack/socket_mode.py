@@ -12,12 +12,12 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.async_client import AsyncBaseSocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 
+from adapters.backoff import Backoff
 from adapters.slack.api import TIMEOUT_SECONDS, SlackApi
 from adapters.slack.background import Background
 from adapters.slack.drawing import Json
 from adapters.slack.errors import OPEN_SOCKET, TokenError
 from adapters.slack.logs import socket_log
-from adapters.slack.retrying import Backoff
 from gateway.ports.failures import DeliveryError
 
 log = logging.getLogger(__name__)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 
+from adapters.backoff import Backoff
 from adapters.slack import drawing
 from adapters.slack.api import SlackApi
 from adapters.slack.attachments import Attachments
@@ -13,7 +14,6 @@ from adapters.slack.channels import Channels
 from adapters.slack.listeners import Listeners
 from adapters.slack.posting import Poster
 from adapters.slack.responder import Responder
-from adapters.slack.retrying import Backoff
 from adapters.slack.signed_http import receive_signed
 from adapters.slack.socket_mode import SocketMode
 from gateway.model.cards import Attachment, Card

@@ -3,13 +3,12 @@
 import asyncio
 import logging
 
+from adapters.backoff import Backoff
 from adapters.telegram.errors import BadTokenError
-from gateway.ports.failures import NotNowError
 from gateway.ports.surface import Health
 
 log = logging.getLogger(__name__)
 
-FIRST_RETRY = 0.1
 LONGEST_RETRY = 5  # a press can be answered for only about 15 seconds
 BAD_TOKEN_RETRY = 60
 
@@ -18,22 +17,19 @@ class Status:
     def __init__(self, bot_name: str) -> None:
         self.health = Health(False, "Connecting to Telegram.")
         self._bot_name = bot_name
-        self._delay = FIRST_RETRY
+        self._backoff = Backoff(LONGEST_RETRY)
 
     def working(self, detail: str, level: int = logging.INFO) -> None:
-        self._delay = FIRST_RETRY
+        self._backoff.reset()
         self._report(Health(True, detail), level)
 
     async def back_off(self, error: Exception) -> None:
         """Report the failure, and wait until it is worth trying again."""
         self._report(Health(False, str(error)), logging.WARNING)
-        if isinstance(error, NotNowError):
-            await asyncio.sleep(error.seconds)
-        elif isinstance(error, BadTokenError):
+        if isinstance(error, BadTokenError):
             await asyncio.sleep(BAD_TOKEN_RETRY)
         else:
-            await asyncio.sleep(self._delay)
-            self._delay = min(self._delay * 2, LONGEST_RETRY)
+            await self._backoff.wait(error)
 
     def _report(self, health: Health, level: int) -> None:
         if health != self.health:

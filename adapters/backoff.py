@@ -5,11 +5,13 @@ import asyncio
 from gateway.ports.failures import NotNowError
 
 FIRST_DELAY = 0.1
-LONGEST_DELAY = 30.0
 
 
 class Backoff:
-    def __init__(self) -> None:
+    """Each wait is twice the last, unless the platform has said how long to wait."""
+
+    def __init__(self, longest: float = 30.0) -> None:
+        self._longest = longest
         self._delay = FIRST_DELAY
 
     def reset(self) -> None:
@@ -20,4 +22,4 @@ class Backoff:
             await asyncio.sleep(after.seconds)
             return
         await asyncio.sleep(self._delay)
-        self._delay = min(self._delay * 2, LONGEST_DELAY)
+        self._delay = min(self._delay * 2, self._longest)
