@@ -130,7 +130,7 @@ class SlackDriver(ChatDriver):
         self.sim.faults.lose_next_response("chat.postMessage")
 
     def flood_limit_next_post(self, seconds):
-        self.sim.faults.rate_limit_next("chat.postMessage", math.ceil(seconds))
+        self.sim.faults.flood_limit_next("chat.postMessage", math.ceil(seconds))
 
     def remove_bot(self, chat):
         channel = self.sim.workspace.channels[chat]

@@ -1,23 +1,13 @@
 """Failures on demand, by Web API method."""
 
-import asyncio
 from collections import defaultdict, deque
-from dataclasses import dataclass, field
 
+from adapters.simulators.holds import Hold
 from adapters.simulators.slack.wire import ApiError, RateLimitedError
 
 
 class ServerError(Exception):
     """Answered with an HTML error page, as Slack's edge does."""
-
-
-@dataclass
-class Hold:
-    reached: asyncio.Event = field(default_factory=asyncio.Event)
-    released: asyncio.Event = field(default_factory=asyncio.Event)
-
-    def release(self) -> None:
-        self.released.set()
 
 
 Fault = Exception | Hold
@@ -36,7 +26,7 @@ class Faults:
             ApiError(error) if error else ServerError() for _ in range(times)
         )
 
-    def rate_limit_next(self, method: str, seconds: int) -> None:
+    def flood_limit_next(self, method: str, seconds: int) -> None:
         self._before[method].append(RateLimitedError(seconds))
 
     def lose_next_response(self, method: str) -> None:
@@ -69,5 +59,4 @@ async def _strike(planned: deque[Fault]) -> None:
     fault = planned.popleft()
     if isinstance(fault, Exception):
         raise fault
-    fault.reached.set()
-    await fault.released.wait()
+    await fault.keep()

@@ -1,28 +1,13 @@
 """Failures on demand. Methods go by their names in the API, such as "sendMessage"."""
 
-import asyncio
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable
 
+from adapters.simulators.holds import Hold
 from adapters.simulators.telegram.errors import ApiError, bad_gateway, too_many_requests
 
 Call = Callable[[], Awaitable[object]]
 Fault = Callable[[Call], Awaitable[object]]
-
-
-class Hold:
-    """A call that is kept waiting."""
-
-    def __init__(self) -> None:
-        self.reached = asyncio.Event()
-        self._released = asyncio.Event()
-
-    def release(self) -> None:
-        self._released.set()
-
-    async def keep(self) -> None:
-        self.reached.set()
-        await self._released.wait()
 
 
 class Faults:

@@ -63,7 +63,7 @@ async def test_catching_up_at_start_outlasts_failures(either_slack, new_gateway)
     slack.sim.faults.fail_next("auth.test")
     slack.sim.faults.fail_next("apps.connections.open")
     slack.sim.faults.fail_next("conversations.replies", times=2)
-    slack.sim.faults.rate_limit_next("conversations.replies", 0)
+    slack.sim.faults.flood_limit_next("conversations.replies", 0)
 
     await gateway.start()
 
