@@ -33,6 +33,7 @@ class Shown:
 class ChatDriver(ABC):
     """A simulator with one bot, a HITL group, a team group and the people above."""
 
+    sim: object  # the platform's simulator
     platform: str
     bot: str  # its name in the config
     token: str
@@ -40,11 +41,11 @@ class ChatDriver(ABC):
     team_chat: str
     users: dict[str, str]  # user id by person
 
-    @abstractmethod
-    async def start(self): ...
+    async def start(self):
+        await self.sim.start()
 
-    @abstractmethod
-    async def stop(self): ...
+    async def stop(self):
+        await self.sim.stop()
 
     @abstractmethod
     def bot_config(self, gateway_url):

@@ -33,12 +33,6 @@ class SlackDriver(ChatDriver):
         self._last_actor = None
         self._direct_answers = {name: [] for name in PEOPLE}
 
-    async def start(self):
-        await self.sim.start()
-
-    async def stop(self):
-        await self.sim.stop()
-
     def bot_config(self, gateway_url):
         if self.mode == "http":
             self.sim.courier.request_url = f"{gateway_url}/slack/{self.bot}"

@@ -30,12 +30,6 @@ class TelegramDriver(ChatDriver):
         self.groups[str(group.id)] = group
         return group
 
-    async def start(self):
-        await self.sim.start()
-
-    async def stop(self):
-        await self.sim.stop()
-
     def bot_config(self, gateway_url):
         return {
             "name": self.bot,

@@ -98,10 +98,6 @@ class Person:
     def close_topic(self, forum: Chat, topic: int) -> None:
         forum.topics[topic].closed = True
 
-    def reopen_topic(self, forum: Chat, topic: int) -> None:
-        forum.topics[topic].closed = False
-        self._send(Message(forum, self.user, topic=topic, extra={"forum_topic_reopened": {}}))
-
     def upgrade(self, group: Chat) -> Chat:
         """Turn a basic group into a supergroup, which has another id."""
         supergroup = self._world.new_group(group.title, "supergroup")
