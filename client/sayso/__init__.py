@@ -19,7 +19,6 @@ from sayso.errors import (
     UsageError,
     WaitTimeoutError,
 )
-from sayso.grant_results import EndedRun, Grant, GrantCheck, GrantPage
 from sayso.guard import requires_approval
 from sayso.results import (
     Agent,
@@ -31,6 +30,10 @@ from sayso.results import (
     Claim,
     Decision,
     Delivery,
+    EndedRun,
+    Grant,
+    GrantCheck,
+    GrantPage,
     Outcome,
     Page,
     PendingRequest,

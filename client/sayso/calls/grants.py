@@ -5,9 +5,17 @@ from typing import Any, Literal, Unpack
 
 from sayso.calls.opening import Opening
 from sayso.fields import CheckFields, GrantRequestFields, Watcher, to_wire
-from sayso.grant_results import EndedRun, Grant, GrantCheck, GrantPage, GrantStatus
 from sayso.plans import Call, Plan, fetch, path_of
-from sayso.results import Decision, Json, Request
+from sayso.results import (
+    Decision,
+    EndedRun,
+    Grant,
+    GrantCheck,
+    GrantPage,
+    GrantStatus,
+    Json,
+    Request,
+)
 
 
 def request_grant(

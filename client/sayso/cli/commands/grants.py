@@ -6,7 +6,7 @@ from sayso.cli import terminal, values
 from sayso.cli.exits import Exit
 from sayso.cli.parser import add_url_flag
 from sayso.clients import Client
-from sayso.grant_results import Grant
+from sayso.results import Grant
 
 SUMMARY = "list, check, give, extend and revoke grants"
 

@@ -1,124 +1,23 @@
-"""What the gateway returns, as typed values."""
+"""A request, and the decision that it becomes."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, Self
 
-Json = Mapping[str, Any]
+from sayso.results.parts import (
+    Answer,
+    Approvals,
+    Claim,
+    Delivery,
+    Json,
+    Outcome,
+    Result,
+    Verdict,
+    answers_in,
+    optional_time,
+)
+
 Status = Literal["pending", "answered", "cancelled", "expired"]
-Verdict = Literal[
-    "approved",
-    "approved_part",
-    "denied",
-    "answered",
-    "replied",
-    "submitted",
-    "signed_in",
-    "sign_in_failed",
-    "closed",
-    "expired",
-]
-
-
-def _time(text: str | None) -> datetime | None:
-    return datetime.fromisoformat(text) if text else None
-
-
-@dataclass(frozen=True)
-class Outcome:
-    verdict: Verdict
-    label: str
-    quote: str | None
-    responder: str | None
-    timed_out: bool
-
-    @classmethod
-    def from_json(cls, body: Json) -> Self:
-        return cls(
-            verdict=body["verdict"],
-            label=body["label"],
-            quote=body.get("quote"),
-            responder=body.get("responder"),
-            timed_out=bool(body.get("timedOut")),
-        )
-
-
-@dataclass(frozen=True)
-class Delivery:
-    state: Literal["held", "queued", "delivered", "undeliverable", "inbox_only"]
-    attempts: int
-    last_error: str | None
-    copies: tuple[Json, ...]
-
-    @classmethod
-    def from_json(cls, body: Json) -> Self:
-        return cls(body["state"], body["attempts"], body.get("lastError"), tuple(body["copies"]))
-
-
-@dataclass(frozen=True)
-class Approvals:
-    """How many different owners must approve, and who has so far."""
-
-    needed: int
-    by: tuple[str, ...]
-
-    @classmethod
-    def from_json(cls, body: Json) -> Self:
-        return cls(body["needed"], tuple(body["by"]))
-
-    def __str__(self) -> str:
-        names = f" ({', '.join(self.by)})" if self.by else ""
-        return f"{len(self.by)} of {self.needed} approvals{names}"
-
-
-@dataclass(frozen=True)
-class Claim:
-    """Whether an approval has been used."""
-
-    state: Literal["unclaimed", "claimed", "voided", "stale"]
-    at: datetime | None
-    by: str | None
-    stale_at: datetime | None
-
-    @classmethod
-    def from_json(cls, body: Json) -> Self:
-        return cls(body["state"], _time(body.get("at")), body.get("by"), _time(body.get("staleAt")))
-
-
-@dataclass(frozen=True)
-class Result:
-    """How the approved work went."""
-
-    ok: bool
-    summary: str | None
-
-    @classmethod
-    def from_json(cls, body: Json) -> Self:
-        return cls(body["ok"], body.get("summary"))
-
-    def __str__(self) -> str:
-        return ": ".join(filter(None, ("ran" if self.ok else "failed", self.summary)))
-
-
-@dataclass(frozen=True)
-class Answer:
-    """The answer to one question: the ids of the chosen options, or typed text."""
-
-    selected: tuple[str, ...] = ()
-    text: str | None = None
-
-    def __str__(self) -> str:
-        return ", ".join(self.selected) if self.text is None else self.text
-
-
-def answers_in(response: Json) -> tuple[Answer, ...]:
-    if "customReply" in response:
-        return (Answer(text=response["customReply"]),)
-    return tuple(
-        Answer(tuple(answer.get("selected") or ()), answer.get("text"))
-        for answer in response.get("answers", ())
-    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -167,9 +66,9 @@ class Request:
             payload=row["payload"],
             context=row["context"],
             created_at=datetime.fromisoformat(row["createdAt"]),
-            deliver_at=_time(row.get("deliverAt")),
-            decided_at=_time(row.get("decidedAt")),
-            expires_at=_time(row["expiry"]["at"]) if row.get("expiry") else None,
+            deliver_at=optional_time(row.get("deliverAt")),
+            decided_at=optional_time(row.get("decidedAt")),
+            expires_at=optional_time(row["expiry"]["at"]) if row.get("expiry") else None,
             response=row.get("response") or {},
             responded_by=row.get("respondedBy"),
             outcome=Outcome.from_json(row["outcome"]) if row.get("outcome") else None,
@@ -280,81 +179,3 @@ class Decision(Request):
     def text(self) -> str:
         """What was typed or chosen, one line for each question."""
         return "\n".join(map(str, self.answers))
-
-
-@dataclass(frozen=True)
-class Page:
-    items: tuple[Request, ...]
-    next_cursor: str | None
-    facets: Json | None
-
-    @classmethod
-    def from_json(cls, body: Json) -> Self:
-        items = tuple(map(Request.from_json, body["items"]))
-        return cls(items, body.get("nextCursor"), body.get("facets"))
-
-    def __iter__(self) -> Iterator[Request]:
-        return iter(self.items)
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-
-@dataclass(frozen=True)
-class BulkResult:
-    decided: tuple[str, ...]
-    skipped: Mapping[str, str]
-    """The reason for each id that was left as it was."""
-
-    @classmethod
-    def from_json(cls, body: Json) -> Self:
-        skipped = {entry["hitlId"]: entry["reason"] for entry in body["skipped"]}
-        return cls(tuple(body["decided"]), skipped)
-
-
-@dataclass(frozen=True)
-class Agent:
-    """A newly registered agent. The gateway shows its token only this once."""
-
-    agent_id: str
-    token: str = field(repr=False)
-
-    @classmethod
-    def from_json(cls, body: Json) -> Self:
-        return cls(body["agentId"], body["token"])
-
-
-@dataclass(frozen=True)
-class PendingRequest:
-    hitl_id: str
-    kind: str
-    questions: tuple[Json, ...]
-    deliver_at: datetime | None
-
-    @classmethod
-    def from_json(cls, body: Json) -> Self:
-        questions = tuple(body.get("questions") or ())
-        return cls(body["hitlId"], body["kind"], questions, _time(body.get("deliverAt")))
-
-
-@dataclass(frozen=True)
-class AgentState:
-    status: Literal["running", "awaiting_input", "ended"]
-    pending_hitl: PendingRequest | None
-
-    @classmethod
-    def from_json(cls, body: Json) -> Self:
-        pending = (body.get("current") or {}).get("pendingHitl")
-        return cls(body["status"], PendingRequest.from_json(pending) if pending else None)
-
-
-@dataclass(frozen=True)
-class AgentInbox:
-    """The open questions of an agent's descendants. Pass `cursor` as the next call's `after`."""
-
-    items: tuple[Request, ...]
-    cursor: str
-
-    @classmethod
-    def from_json(cls, body: Json) -> Self:
-        return cls(tuple(map(Request.from_json, body["items"])), body["cursor"])

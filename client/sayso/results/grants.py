@@ -1,11 +1,11 @@
-"""What the gateway returns about grants, as typed values."""
+"""What the gateway returns about grants."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Self
 
-from sayso.results import Json
+from sayso.results.parts import Json
 
 GrantStatus = Literal["live", "spent", "expired", "revoked", "ended"]
 

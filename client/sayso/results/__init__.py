@@ -1,0 +1,43 @@
+"""What the gateway returns, as typed values."""
+
+from sayso.results.agents import Agent, AgentInbox, AgentState, PendingRequest
+from sayso.results.grants import EndedRun, Grant, GrantCheck, GrantPage, GrantStatus
+from sayso.results.parts import (
+    Answer,
+    Approvals,
+    Claim,
+    Delivery,
+    Json,
+    Outcome,
+    Result,
+    Verdict,
+    answers_in,
+)
+from sayso.results.queue import BulkResult, Page
+from sayso.results.request import Decision, Request, Status
+
+__all__ = [
+    "Agent",
+    "AgentInbox",
+    "AgentState",
+    "Answer",
+    "Approvals",
+    "BulkResult",
+    "Claim",
+    "Decision",
+    "Delivery",
+    "EndedRun",
+    "Grant",
+    "GrantCheck",
+    "GrantPage",
+    "GrantStatus",
+    "Json",
+    "Outcome",
+    "Page",
+    "PendingRequest",
+    "Request",
+    "Result",
+    "Status",
+    "Verdict",
+    "answers_in",
+]

@@ -1,0 +1,125 @@
+"""The parts of a request: its outcome, delivery, approvals, claim, result and answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, Self
+
+Json = Mapping[str, Any]
+Verdict = Literal[
+    "approved",
+    "approved_part",
+    "denied",
+    "answered",
+    "replied",
+    "submitted",
+    "signed_in",
+    "sign_in_failed",
+    "closed",
+    "expired",
+]
+
+
+def optional_time(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    label: str
+    quote: str | None
+    responder: str | None
+    timed_out: bool
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(
+            verdict=body["verdict"],
+            label=body["label"],
+            quote=body.get("quote"),
+            responder=body.get("responder"),
+            timed_out=bool(body.get("timedOut")),
+        )
+
+
+@dataclass(frozen=True)
+class Delivery:
+    state: Literal["held", "queued", "delivered", "undeliverable", "inbox_only"]
+    attempts: int
+    last_error: str | None
+    copies: tuple[Json, ...]
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(body["state"], body["attempts"], body.get("lastError"), tuple(body["copies"]))
+
+
+@dataclass(frozen=True)
+class Approvals:
+    """How many different owners must approve, and who has so far."""
+
+    needed: int
+    by: tuple[str, ...]
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(body["needed"], tuple(body["by"]))
+
+    def __str__(self) -> str:
+        names = f" ({', '.join(self.by)})" if self.by else ""
+        return f"{len(self.by)} of {self.needed} approvals{names}"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Whether an approval has been used."""
+
+    state: Literal["unclaimed", "claimed", "voided", "stale"]
+    at: datetime | None
+    by: str | None
+    stale_at: datetime | None
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(
+            body["state"],
+            optional_time(body.get("at")),
+            body.get("by"),
+            optional_time(body.get("staleAt")),
+        )
+
+
+@dataclass(frozen=True)
+class Result:
+    """How the approved work went."""
+
+    ok: bool
+    summary: str | None
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(body["ok"], body.get("summary"))
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, ("ran" if self.ok else "failed", self.summary)))
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The answer to one question: the ids of the chosen options, or typed text."""
+
+    selected: tuple[str, ...] = ()
+    text: str | None = None
+
+    def __str__(self) -> str:
+        return ", ".join(self.selected) if self.text is None else self.text
+
+
+def answers_in(response: Json) -> tuple[Answer, ...]:
+    if "customReply" in response:
+        return (Answer(text=response["customReply"]),)
+    return tuple(
+        Answer(tuple(answer.get("selected") or ()), answer.get("text"))
+        for answer in response.get("answers", ())
+    )
