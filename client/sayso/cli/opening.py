@@ -160,10 +160,7 @@ def send(opening: Opening, args: argparse.Namespace) -> int:
         if not args.detach:
             return report_closed(send_and_wait(driver, opening), args.json)
         request = driver.run(opening.send(blocking=False))
-    if args.json:
-        terminal.print_json(request.raw)
-    else:
-        terminal.print_text(request.hitl_id)
+    terminal.print_result(request.hitl_id, request.raw, as_json=args.json)
     return Exit.OK
 
 

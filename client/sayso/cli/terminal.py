@@ -20,6 +20,13 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2), flush=True)  # It escapes all but printable ASCII.
 
 
+def print_result(text: str, value: object, *, as_json: bool) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        print_text(text)
+
+
 def tell(message: str) -> None:
     """Say something beside the result, on standard error."""
     print(f"sayso: {one_line(message)}", file=sys.stderr, flush=True)

@@ -44,12 +44,8 @@ def run(args: argparse.Namespace) -> int:
     with Client(args.url) as client:
         response = _response(client, args)
         request = client.answer(args.id, **response)
-    if args.json:
-        terminal.print_json(request.raw)
-    elif request.pending:
-        terminal.print_text(f"recorded; still {request.summary}")
-    else:
-        terminal.print_text(request.summary)
+    text = f"recorded; still {request.summary}" if request.pending else request.summary
+    terminal.print_result(text, request.raw, as_json=args.json)
     return Exit.OK
 
 

@@ -19,8 +19,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with Client(args.url) as client:
         request = client.escalate(args.id, args.reason, advice=args.advice)
-    if args.json:
-        terminal.print_json(request.raw)
-    else:
-        terminal.print_text(request.summary)
+    terminal.print_result(request.summary, request.raw, as_json=args.json)
     return Exit.OK

@@ -104,8 +104,5 @@ def _line(grant: Grant) -> str:
 
 
 def _print(args: argparse.Namespace, body: object, text: str) -> Exit:
-    if args.json:
-        terminal.print_json(body)
-    else:
-        terminal.print_text(text)
+    terminal.print_result(text, body, as_json=args.json)
     return Exit.OK
