@@ -1,16 +1,15 @@
 """Measure Sayso against its floor, and exit 1 if it misses a target."""
 
 import argparse
-import math
 import sys
-import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
 import uvloop
 
-from benchmarks import servers
+from benchmarks import options, servers
+from benchmarks.comparison import Comparison
 from benchmarks.load import measure_throughput, measure_wakes
 from benchmarks.servers import Server
 from benchmarks.startup import measure_starts
@@ -23,30 +22,6 @@ class Samples:
     cycles_per_second: list[float] = field(default_factory=list)
     cpu_ms: list[float] = field(default_factory=list)
     wake_ms: list[float] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Comparison:
-    measure: str
-    floor: list[float]
-    sayso: list[float]
-    at_least: float = 0
-    at_most: float = math.inf
-
-    @property
-    def ratio(self) -> float:
-        return median(self.sayso) / median(self.floor)
-
-    @property
-    def holds(self) -> bool:
-        return self.at_least <= self.ratio <= self.at_most
-
-    def __str__(self) -> str:
-        figures = f"{median(self.floor):9.1f}{median(self.sayso):9.1f}{self.ratio:8.2f}"
-        if not self.at_least and self.at_most == math.inf:
-            return f"{self.measure:<36}{figures}"
-        target = f"at least {self.at_least}" if self.at_least else f"at most {self.at_most}"
-        return f"{self.measure:<36}{figures}  {target}: {'met' if self.holds else 'MISSED'}"
 
 
 async def run_rounds(pair: list[Server], args: argparse.Namespace) -> dict[Server, Samples]:
@@ -86,31 +61,19 @@ def compare(args: argparse.Namespace, folder: Path) -> list[Comparison]:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="python -m benchmarks.cycle",
-        description=__doc__,
-        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
-    )
+    parser = options.new_parser("cycle", __doc__)
     parser.add_argument("--rounds", type=int, default=5, help="turns that each server takes")
     parser.add_argument("--seconds", type=float, default=4, help="of load in each turn")
     parser.add_argument("--clients", type=int, default=32, help="cycling at once")
     parser.add_argument("--wakes", type=int, default=40, help="timed in each turn")
     parser.add_argument("--starts", type=int, default=11, help="of the command, timed")
-    # Not the system's temporary folder, which is often memory, where a sync costs nothing.
-    parser.add_argument("--folder", type=Path, default=".", help="on the disk to measure")
-    args = parser.parse_args()
-    for name in ("rounds", "seconds", "clients", "wakes", "starts"):
-        if not getattr(args, name) > 0:
-            parser.error(f"--{name} must be more than 0")
-    if not args.folder.is_dir():
-        parser.error(f"--folder {args.folder} is not a folder")
-    return args
+    return options.parse(parser, positive=("rounds", "seconds", "clients", "wakes", "starts"))
 
 
 def main() -> int:
     args = parse_arguments()
-    with tempfile.TemporaryDirectory(prefix=".benchmark-", dir=args.folder) as folder:
-        comparisons = compare(args, Path(folder).absolute())
+    with options.scratch_folder(args.folder) as folder:
+        comparisons = compare(args, folder)
     print(f"{'median':<36}{'floor':>9}{'Sayso':>9}{'ratio':>8}  target")
     print(*comparisons, sep="\n")
     return 0 if all(comparison.holds for comparison in comparisons) else 1

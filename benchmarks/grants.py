@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,8 +14,8 @@ from typing import Any
 import httpx
 import uvloop
 
-from benchmarks import servers
-from benchmarks.cycle import Comparison
+from benchmarks import options, servers
+from benchmarks.comparison import Comparison
 from benchmarks.load import REQUEST
 from benchmarks.servers import ASKING_KEY, PERSON_KEY, Server
 from gateway.app.deployment import Deployment
@@ -123,22 +122,13 @@ async def run(server: Server, folder: Path, args: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        prog="python -m benchmarks.grants",
-        description=__doc__,
-        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
-    )
+    parser = options.new_parser("grants", __doc__)
     parser.add_argument("--grants", type=int, default=100_000, help="stored for the second part")
     parser.add_argument("--rounds", type=int, default=5, help="turns that each call takes")
     parser.add_argument("--calls", type=int, default=300, help="in each turn")
-    parser.add_argument("--folder", type=Path, default=".", help="on the disk to measure")
-    args = parser.parse_args()
-    if min(args.grants, args.rounds, args.calls) < 1 or not args.folder.is_dir():
-        parser.error("each number must be more than 0, and --folder a folder")
-    with tempfile.TemporaryDirectory(prefix=".benchmark-", dir=args.folder) as name:
-        folder = Path(name).absolute()
-        with servers.sayso(folder) as server:
-            return 0 if uvloop.run(run(server, folder, args)) else 1
+    args = options.parse(parser, positive=("grants", "rounds", "calls"))
+    with options.scratch_folder(args.folder) as folder, servers.sayso(folder) as server:
+        return 0 if uvloop.run(run(server, folder, args)) else 1
 
 
 if __name__ == "__main__":

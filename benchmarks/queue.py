@@ -1,19 +1,17 @@
 """Measure the queue at two sizes of history, and exit 1 if it misses a target."""
 
-import argparse
 import asyncio
 import json
 import re
 import secrets
 import subprocess
 import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import parse_qsl
 
-from benchmarks import history
+from benchmarks import history, options
 from benchmarks.servers import SAYSO
 from gateway.api.queue import Listing
 from gateway.app.deployment import Deployment
@@ -142,15 +140,13 @@ def measure_export(config: Path) -> Result:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = options.new_parser("queue", __doc__)
     parser.add_argument("--small", type=int, default=100_000, help="requests stored")
     parser.add_argument("--large", type=int, default=1_000_000, help="requests stored")
     parser.add_argument("--pending", type=int, default=1000, help="how many of them are open")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--folder", type=Path, default=Path(), help="where the databases go")
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix=".benchmark-", dir=args.folder) as temporary:
-        folder = Path(temporary).resolve()
+    parser.add_argument("--rounds", type=int, default=5, help="turns that each size takes")
+    args = options.parse(parser, positive=("small", "large", "rounds"))
+    with options.scratch_folder(args.folder) as folder:
         configs = [
             deploy(folder / "small", args.small, args.pending),
             deploy(folder / "large", args.large, args.pending),
