@@ -8,12 +8,13 @@ from urllib.parse import quote, urlencode, urlsplit
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from gateway.api.replies import error_reply
 from gateway.inbox.assets import Assets
 from gateway.inbox.cookies import Cookie, Cookies
 from gateway.inbox.forms import Form, read_form
 from gateway.inbox.templating import page_templates
 from gateway.model.actors import PersonActor
-from gateway.model.errors import SaysoError, UnauthorizedError
+from gateway.model.errors import NotFoundError, SaysoError, UnauthorizedError
 from gateway.services.core import Core
 from gateway.services.events import Events
 from gateway.services.sign_in import SignIn
@@ -59,6 +60,7 @@ class Site:
         assets = Assets()
         self._templates = page_templates(core, self._base, assets.version)
         self.public("GET /static/{version}/{name}")(assets.serve)
+        app.add_exception_handler(404, self._no_such_route)
 
     def public(self, line: str) -> Callable[[PublicHandler], PublicHandler]:
         """A route for anyone. `line` reads like `GET /login`."""
@@ -70,9 +72,7 @@ class Site:
                     response = await handler(request)
                 except SaysoError as error:
                     response = self._error_page(None, error)
-                for name, value in _HEADERS.items():
-                    response.headers.setdefault(name, value)
-                return response
+                return _with_safe_headers(response)
 
             self._app.add_route(path, endpoint, [method], include_in_schema=False)
             return handler
@@ -127,5 +127,19 @@ class Site:
         wanted = quote(request.scope["path"]) + (f"?{query}" if query else "")
         return self.redirect(f"/login?{urlencode({'next': wanted})}" if wanted != "/" else "/login")
 
+    async def _no_such_route(self, request: Request, error: Exception) -> Response:
+        """A browser gets a page. Programs, and all calls to the API, get the API's error."""
+        is_api = f"{request.scope['path']}/".startswith("/v1/")
+        if is_api or "text/html" not in request.headers.get("accept", ""):
+            return await error_reply(request, error)
+        missing = NotFoundError("There is no page at this address.")
+        return _with_safe_headers(self._error_page(None, missing))
+
     def _error_page(self, visit: Visit | None, error: SaysoError) -> Response:
         return self.page("error.html", visit, error.status, error=error)
+
+
+def _with_safe_headers(response: Response) -> Response:
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response
