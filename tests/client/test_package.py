@@ -5,9 +5,12 @@ import tomllib
 from importlib.util import find_spec
 from pathlib import Path
 
+import pytest
+
 from sayso import AsyncClient, Client
 
 ROOT = Path(__file__).parents[2]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 
 def test_the_client_loads_none_of_the_server():
@@ -23,11 +26,12 @@ def test_the_client_loads_none_of_the_server():
     assert server.isdisjoint(loaded)
 
 
-def test_without_the_server_its_commands_say_what_to_install(tmp_path):
+@pytest.mark.parametrize("command", PROJECT["entry-points"]["sayso.commands"])
+def test_without_the_server_its_commands_say_what_to_install(tmp_path, command):
     (tmp_path / "sayso").symlink_to(ROOT / "client" / "sayso")
     for name in ("httpx", "idna"):
         (tmp_path / name).symlink_to(Path(find_spec(name).origin).parent)
-    script = "from sayso.cli import main; raise SystemExit(main(['serve']))"
+    script = f"from sayso.cli import main; raise SystemExit(main([{command!r}]))"
 
     ran = subprocess.run(
         [sys.executable, "-S", "-E", "-c", script], cwd=tmp_path, capture_output=True, text=True

@@ -35,7 +35,7 @@ CLIENT_COMMANDS = (
     "cancel",
     "grants",
 )
-SERVER_COMMANDS = ("serve", "check", "login", "hooks", "export")
+SERVER_COMMANDS = ("serve", "check", "login", "hooks", "route", "export")
 NEEDS_A_PERSON = ("separation", "human_only")
 
 EPILOG = """\
