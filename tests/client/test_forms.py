@@ -5,13 +5,15 @@ import json
 from datetime import date
 from decimal import Decimal
 from enum import Enum
+from typing import get_args, get_type_hints
 
 import pytest
 from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError, field_validator
 
-from sayso import UsageError
+from sayso import Client, UsageError
 from tests.support.forms import CORRECTED, TRIP, TRIP_DATA, ask_refund
 from tests.support.manual import begin_example
+from tests.support.widgets import PERCENT, opening
 
 
 class Cabin(Enum):
@@ -59,6 +61,18 @@ async def test_an_answer_that_the_model_refuses_is_not_lost(gateway, connect, pe
     with pytest.raises(ValidationError):
         _ = submitted.data
     assert submitted.response["data"] == data
+
+
+async def test_an_input_takes_actions_and_its_type_hints_say_so(gateway, connect, pending_row):
+    actions = [opening("ui://engine/form")]
+    asking = connect(gateway).request_input("Roll out", PERCENT, actions=actions)
+    response = {"actionId": "open", "data": {"percent": 5}}
+
+    submitted = await answered(gateway, pending_row, asking, response)
+
+    assert (submitted.action_id, submitted.data) == ("open", {"percent": 5})
+    (fields,) = get_args(get_type_hints(Client.request_input)["fields"])
+    assert "actions" in get_type_hints(fields)
 
 
 async def test_a_models_secret_is_fetched_for_it(gateway, connect, pending_row):
