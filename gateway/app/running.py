@@ -20,9 +20,9 @@ from gateway.services.chat.desk import ChatDesk
 from gateway.services.chat.in_flight import PostsInFlight
 from gateway.services.core import Core
 from gateway.services.grants.rating import Rating
+from gateway.services.login import Login
 from gateway.services.retention import prune_closed
 from gateway.services.secrets import Secrets
-from gateway.services.sign_in import SignIn
 from gateway.workers.abandonment import tell_abandoned
 from gateway.workers.admissions import Doorkeeper
 from gateway.workers.cards import CardCourier
@@ -51,7 +51,7 @@ async def running(deployment: Deployment) -> AsyncIterator[Core]:
         _connect_bots(parts, in_flight)
         app = create_app(core, parts.surfaces)
         add_inbox(app, core, parts.surfaces)
-        await SignIn(core).forget_removed_people()
+        await Login(core).forget_removed_people()
         await Secrets(core).report_unreadable()
 
         await stack.enter_async_context(_kept_running("The brain's watcher", deployment.watch))

@@ -32,14 +32,14 @@ def run(args: argparse.Namespace) -> int:
 async def _login(args: argparse.Namespace, core: "Core") -> int:
     from gateway.files.spelling import suggest
     from gateway.model.wire import iso
-    from gateway.services.sign_in import LINK_MINUTES, SignIn
+    from gateway.services.login import LINK_MINUTES, Login
 
     config = core.config
     person = config.primary_owner if args.person is None else config.listed(args.person)
     if person is None:
         names = [listed.name for listed in config.people]
         raise UsageError(f"{args.person!r} is not in `people`. {suggest(args.person, names)}")
-    link = await SignIn(core).new_link(person)
+    link = await Login(core).new_link(person)
     if args.json:
         print_json({"url": link.url, "person": person.name, "expiresAt": iso(link.expires_at)})
     else:

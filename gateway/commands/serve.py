@@ -61,12 +61,12 @@ async def _serve(args: argparse.Namespace, deployment: "Deployment") -> int:
 
 async def _greet(args: argparse.Namespace, core: "Core") -> None:
     from gateway.inbox.first_request import first_command, program
-    from gateway.services.sign_in import SignIn
+    from gateway.services.login import Login
 
     config, link = core.config, None
     # Other output usually ends up in a log, which is no place for a credential.
     if args.login or sys.stdout.isatty():
-        link = (await SignIn(core).new_link(config.primary_owner)).url
+        link = (await Login(core).new_link(config.primary_owner)).url
     if args.json:
         print_json({"url": config.server.url, **({"loginUrl": link} if link else {})})
         return

@@ -12,7 +12,7 @@ from gateway.inbox.site import Site, Visit
 from gateway.model.errors import UnauthorizedError
 from gateway.model.tokens import new_id
 from gateway.services.core import Core
-from gateway.services.sign_in import SignIn
+from gateway.services.login import Login
 
 _SIGNING_IN_TAKES = timedelta(hours=1)
 _OUR_PAGE = re.compile(
@@ -21,7 +21,7 @@ _OUR_PAGE = re.compile(
 
 
 def add_sign_in_routes(site: Site, core: Core) -> None:
-    sign_in, cookies = SignIn(core), site.cookies
+    sign_in, cookies = Login(core), site.cookies
 
     @site.public("GET /login")
     async def explain(request: Request) -> Response:

@@ -17,7 +17,7 @@ from gateway.model.actors import PersonActor
 from gateway.model.errors import NotFoundError, SaysoError, UnauthorizedError
 from gateway.services.core import Core
 from gateway.services.events import Events
-from gateway.services.sign_in import SignIn
+from gateway.services.login import Login
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -52,7 +52,7 @@ Handler = Callable[[Visit], Awaitable[Response]]
 class Site:
     def __init__(self, app: FastAPI, core: Core) -> None:
         self._app = app
-        self._sign_in = SignIn(core)
+        self._sign_in = Login(core)
         self._events = Events(core)
         # A proxy may serve the gateway under a path, which it strips from each call.
         self._base = urlsplit(core.config.server.url).path

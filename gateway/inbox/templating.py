@@ -32,7 +32,7 @@ from gateway.rules.joint_grants import granted_by_all
 from gateway.rules.sheets import sheet_of
 from gateway.rules.stages import last_resort
 from gateway.services.core import Core
-from gateway.services.sign_in import LINK_MINUTES
+from gateway.services.login import LINK_MINUTES
 from gateway.text.visible import exact, one_line, prose, quotable, shorten
 
 

@@ -8,6 +8,7 @@ from gateway.store.capability_asks import CapabilityAsks
 from gateway.store.chat_input import ChatInput
 from gateway.store.copies import Copies, Messages
 from gateway.store.grants import Grants
+from gateway.store.logins import Logins
 from gateway.store.nudges import Nudges
 from gateway.store.outbox import Outbox
 from gateway.store.preferences import PeoplesPreferences
@@ -18,7 +19,6 @@ from gateway.store.requests import Requests
 from gateway.store.run_starters import RunStarters
 from gateway.store.runs import Runs
 from gateway.store.secrets import Secrets
-from gateway.store.sign_ins import SignIns
 from gateway.store.steps import Steps
 
 
@@ -42,4 +42,4 @@ class Tx:
         self.secrets = Secrets(db)
         self.preferences = PeoplesPreferences(db)
         self.outbox = Outbox(db)
-        self.sign_ins = SignIns(db)
+        self.logins = Logins(db)

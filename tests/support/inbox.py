@@ -8,7 +8,7 @@ import pytest
 
 from gateway.app.deployment import Deployment
 from gateway.app.wiring import assembled
-from gateway.services.sign_in import SignIn
+from gateway.services.login import Login
 
 
 @dataclass
@@ -107,7 +107,7 @@ class Visitor:
 async def login_link(gateway, person="ada"):
     """What `sayso login` does, without the cost of a process."""
     async with assembled(Deployment.load(gateway.config_path)) as parts:
-        return (await SignIn(parts.core).new_link(parts.core.config.listed(person))).url
+        return (await Login(parts.core).new_link(parts.core.config.listed(person))).url
 
 
 @pytest.fixture

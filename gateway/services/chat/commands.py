@@ -9,7 +9,7 @@ from gateway.ports.surface import Surface
 from gateway.services.chat.clarify import ClarifyCommand
 from gateway.services.chat.pending import PendingCommand
 from gateway.services.core import Core
-from gateway.services.sign_in import LINK_MINUTES, SignIn
+from gateway.services.login import LINK_MINUTES, Login
 
 Answerer = Callable[[Command, PersonActor], Awaitable[Card]]
 
@@ -45,7 +45,7 @@ class LoginCommand:
         say = self._core.say
         if self._core.config.listed(actor.name) is None:
             return _saying(say("chat.login_unlisted"))
-        link = await SignIn(self._core).new_link(actor.person)
+        link = await Login(self._core).new_link(actor.person)
         words = say("chat.login", name=actor.name, minutes=LINK_MINUTES)
         # The link stays out of the summary, which shows on a locked phone.
         return Card(words, (Said((Span(f"{words}\n"), Span(link.url, link=True))),))

@@ -7,8 +7,8 @@ from gateway.model.requests import Request, Verb
 from gateway.ports.desk import Reaction
 from gateway.services import deciding
 from gateway.services.ledger import Ledger
-from gateway.services.sign_in import LINK_MINUTES, issue_link
-from gateway.store.sign_ins import Holder
+from gateway.services.login import LINK_MINUTES, issue_link
+from gateway.store.logins import Visitor
 from gateway.text.visible import one_line, shorten
 
 
@@ -20,12 +20,12 @@ def private_link(ledger: Ledger, request: Request, actor: PersonActor, page: Ope
     if not config.server.public_url:
         where = say("chat.no_public_url", url=config.server.url, listed=is_listed)
         return Reaction(where, refused=True)
-    holder = Holder(
+    visitor = Visitor(
         actor.name,
         only_request=None if is_listed else request.id,
         landing=f"/requests/{request.id}{page.path}",
     )
-    link = issue_link(ledger.tx, config, holder)
+    link = issue_link(ledger.tx, config, visitor)
     words = say("chat.private_link", name=actor.name if is_listed else None, minutes=LINK_MINUTES)
     title = Quoted((Span(shorten(one_line(request.payload.headline), 80) or request.id),))
     # The link stays out of the summary, which shows on a locked phone.

@@ -1,4 +1,4 @@
-"""Sign-in links and inbox sessions, by the hashes of their tokens."""
+"""Login links and inbox sessions, by the hashes of their tokens. Their table is `sign_ins`."""
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
@@ -16,32 +16,34 @@ class Purpose(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Holder:
+class Visitor:
     person: str
     only_request: str | None = None  # all that someone who is not listed may see
     landing: str | None = None  # the page that a link leads to
 
 
-_HOLDER = (sign_ins.c.person, sign_ins.c.only_request, sign_ins.c.landing)
+_VISITOR = (sign_ins.c.person, sign_ins.c.only_request, sign_ins.c.landing)
 
 
-class SignIns:
+class Logins:
     def __init__(self, db: Connection) -> None:
         self._db = db
 
-    def add(self, purpose: Purpose, token_hash: str, holder: Holder, expires_at: datetime) -> None:
-        row = {"token_hash": token_hash, "expires_at": expires_at, **asdict(holder)}
+    def add(
+        self, purpose: Purpose, token_hash: str, visitor: Visitor, expires_at: datetime
+    ) -> None:
+        row = {"token_hash": token_hash, "expires_at": expires_at, **asdict(visitor)}
         self._db.execute(insert(sign_ins), {**row, "purpose": purpose.value})
 
-    def holder(self, purpose: Purpose, token_hash: str, now: datetime) -> Holder | None:
-        row = self._db.execute(select(*_HOLDER).where(_is_live(purpose, token_hash, now))).first()
-        return Holder(*row) if row else None
+    def visitor(self, purpose: Purpose, token_hash: str, now: datetime) -> Visitor | None:
+        row = self._db.execute(select(*_VISITOR).where(_is_live(purpose, token_hash, now))).first()
+        return Visitor(*row) if row else None
 
-    def take(self, purpose: Purpose, token_hash: str, now: datetime) -> Holder | None:
+    def take(self, purpose: Purpose, token_hash: str, now: datetime) -> Visitor | None:
         """Delete it, and say whose it was. Of several that try at once, only one is told."""
         taking = delete(sign_ins).where(_is_live(purpose, token_hash, now))
-        row = self._db.execute(taking.returning(*_HOLDER)).first()
-        return Holder(*row) if row else None
+        row = self._db.execute(taking.returning(*_VISITOR)).first()
+        return Visitor(*row) if row else None
 
     def forget_expired(self, now: datetime) -> None:
         self._db.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
