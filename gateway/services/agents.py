@@ -112,7 +112,7 @@ def _admit(ledger: Ledger, agent: Agent) -> AgentPass:
     token = new_token("agent")
     ledger.tx.agents.add(agent, hash_token(token))
     if agent.run_id:
-        ledger.tx.run_starters.add(agent.owner, agent.run_id, agent.started_by)
+        ledger.tx.runs.add_starters(agent.owner, agent.run_id, agent.started_by)
     return AgentPass(agent.id, token)
 
 

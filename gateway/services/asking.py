@@ -173,8 +173,8 @@ def _with_starters_of_its_run(ledger: Ledger, request: Request) -> Request:
     rules, run_id = request.rules, request.context.run_id
     if run_id is None or not (rules.supervisors or rules.started_by):
         return request
-    ledger.tx.run_starters.add(rules.owner, run_id, rules.started_by)
-    started_by = ledger.tx.run_starters.of_run(rules.owner, run_id)
+    ledger.tx.runs.add_starters(rules.owner, run_id, rules.started_by)
+    started_by = ledger.tx.runs.starters(rules.owner, run_id)
     return replace(request, rules=rules.model_copy(update={"started_by": started_by}))
 
 

@@ -59,7 +59,7 @@ def _as_known_now(ledger: Ledger, request: Request, actor: Actor) -> Request:
     rules, run_id = request.rules, request.context.run_id
     if run_id is None or not isinstance(actor, SupervisorActor):
         return request
-    starters = (*rules.started_by, *ledger.tx.run_starters.of_run(rules.owner, run_id))
+    starters = (*rules.started_by, *ledger.tx.runs.starters(rules.owner, run_id))
     return replace(request, rules=rules.model_copy(update={"started_by": starters}))
 
 

@@ -1,5 +1,6 @@
 """Sessions and runs. Each belongs to the key that made it, so two keys may use one name."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from sqlalchemy import Connection, select, union
@@ -7,7 +8,7 @@ from sqlalchemy import Connection, select, union
 from gateway.model.requests import Request
 from gateway.model.subjects import RUN
 from gateway.store.requests import SELECT_REQUESTS, request_from
-from gateway.store.schema import agents, ended_runs, grants, requests
+from gateway.store.schema import agents, ended_runs, grants, requests, run_starters
 from gateway.store.statements import lock_name, upsertable
 
 
@@ -26,6 +27,17 @@ class Runs:
     def end(self, key: str, run_id: str, now: datetime) -> None:
         ending = upsertable(self._db, ended_runs).values(key=key, id=run_id, at=now)
         self._db.execute(ending.on_conflict_do_nothing())
+
+    def add_starters(self, key: str, run_id: str, supervisors: Iterable[str]) -> None:
+        for supervisor in supervisors:
+            row = {"owner": key, "run_id": run_id, "supervisor": supervisor}
+            adding = upsertable(self._db, run_starters).values(row)
+            self._db.execute(adding.on_conflict_do_nothing())
+
+    def starters(self, key: str, run_id: str) -> tuple[str, ...]:
+        """The supervisors that started it."""
+        is_the_run = (run_starters.c.owner == key, run_starters.c.run_id == run_id)
+        return tuple(self._db.scalars(select(run_starters.c.supervisor).where(*is_the_run)))
 
     def lock_pending(self, key: str, run_id: str) -> list[Request]:
         wanted = (requests.c.run_id == run_id, requests.c.owner == key, requests.c.pending)

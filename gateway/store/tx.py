@@ -16,7 +16,6 @@ from gateway.store.queue.counts import Counts
 from gateway.store.queue.history import History
 from gateway.store.queue.pages import Pages
 from gateway.store.requests import Requests
-from gateway.store.run_starters import RunStarters
 from gateway.store.runs import Runs
 from gateway.store.secrets import Secrets
 from gateway.store.steps import Steps
@@ -30,7 +29,6 @@ class Tx:
         self.history = History(db)
         self.steps = Steps(db)
         self.agents = Agents(db)
-        self.run_starters = RunStarters(db)
         self.grants = Grants(db)
         self.capability_asks = CapabilityAsks(db)
         self.runs = Runs(db)
