@@ -18,7 +18,7 @@ from gateway.model.wire import LongText, Name, Remark, Time, Wire
 from gateway.rules.views import row_of
 from gateway.services.agents import Agents
 from gateway.services.core import Core
-from gateway.services.parents import Parents, Standing
+from gateway.services.parents import AgentStanding, Parents
 
 
 class Registered(Wire):
@@ -126,7 +126,7 @@ def add_agent_routes(api: Api, core: Core) -> None:
         return reply(_agent_row(await parents.standing(actor, path_id(request))))
 
 
-def _agent_row(standing: Standing) -> AgentRow:
+def _agent_row(standing: AgentStanding) -> AgentRow:
     agent, pending = standing.agent, None
     if request := standing.waits_for:
         pending = PendingHitl(

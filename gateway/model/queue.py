@@ -65,7 +65,7 @@ class Sight:
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
+class TimeSpan:
     start: datetime
     end: datetime  # the first moment outside it
 
@@ -77,7 +77,7 @@ class Selection:
     filters: Filters
     sight: Sight
     now: datetime
-    window: Span | None
+    window: TimeSpan | None
 
 
 @dataclass(frozen=True, slots=True, order=True)

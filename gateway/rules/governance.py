@@ -16,7 +16,7 @@ from gateway.rules.holders import holder_of
 GOVERNANCE_LIMIT = "governance_limit"
 
 
-def sight_of(actor: Actor) -> GrantSight | None:
+def grant_sight_of(actor: Actor) -> GrantSight | None:
     """None: it may read no grant."""
     limited = actor.key is not None and actor.key.sessions is not None
     if not limited and (actor.holds(READ_ALL) or _may_govern(actor)):

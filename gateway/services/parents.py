@@ -19,7 +19,7 @@ from gateway.store.tx import Tx
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class AgentStanding:
     agent: Agent
     waits_for: Request | None
 
@@ -34,7 +34,7 @@ class Parents:
     def __init__(self, core: Core) -> None:
         self._core = core
 
-    async def standing(self, actor: Actor, agent_id: str, wait: float = 0) -> Standing:
+    async def standing(self, actor: Actor, agent_id: str, wait: float = 0) -> AgentStanding:
         """Waits while the agent is running."""
         store = self._core.store
         agent = await store.read(lambda tx: reachable(tx, actor, agent_id))
@@ -85,10 +85,10 @@ def _own_pending(tx: Tx, agent: Agent) -> list[Request]:
     return [request for request in pending if request.rules.agent_path == agent.path]
 
 
-def _standing(actor: Actor, agent_id: str, tx: Tx) -> Standing:
+def _standing(actor: Actor, agent_id: str, tx: Tx) -> AgentStanding:
     agent = reachable(tx, actor, agent_id)
     blocking_first = sorted(_own_pending(tx, agent), key=lambda own: not own.context.blocking)
-    return Standing(agent, next(iter(blocking_first), None))
+    return AgentStanding(agent, next(iter(blocking_first), None))
 
 
 def _open_questions_below(agent: Agent, tx: Tx) -> list[Request]:

@@ -28,7 +28,7 @@ class Governing:
 
     async def page(self, actor: Actor, query: GrantQuery) -> tuple[list[Grant], int | None]:
         """The grants, and the `before` of the next page if there is one."""
-        sight = governance.sight_of(actor)
+        sight = governance.grant_sight_of(actor)
         if sight is None:
             return [], None
         one_more = replace(query, limit=query.limit + 1)
@@ -37,7 +37,7 @@ class Governing:
         return shown, shown[-1].seq if len(found) > query.limit else None
 
     async def get(self, actor: Actor, grant_id: str) -> Grant:
-        sight = governance.sight_of(actor)
+        sight = governance.grant_sight_of(actor)
 
         def read(tx: Tx) -> Grant:
             if sight is None or not tx.grants.is_in_sight(grant_id, sight):

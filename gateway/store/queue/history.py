@@ -7,7 +7,7 @@ from statistics import mean
 
 from sqlalchemy import BigInteger, Connection, case, delete, exists, func, select, type_coerce
 
-from gateway.model.queue import Span
+from gateway.model.queue import TimeSpan
 from gateway.model.requests import Status
 from gateway.store.queue.conditions import IS_PENDING, Condition
 from gateway.store.schema import outbox, requests
@@ -21,7 +21,7 @@ class History:
     def __init__(self, db: Connection) -> None:
         self._db = db
 
-    def opened_in(self, spans: Sequence[Span]) -> list[int]:
+    def opened_in(self, spans: Sequence[TimeSpan]) -> list[int]:
         """A count for each span. They follow one another with no gap."""
         start = spans[0].start
         place = case(*((_created < span.end, n) for n, span in enumerate(spans))).label("place")
@@ -32,10 +32,10 @@ class History:
             counts.update(dict(self._db.execute(query).all()))
         return [counts[n] for n in range(len(spans))]
 
-    def decided_in(self, span: Span) -> int:
+    def decided_in(self, span: TimeSpan) -> int:
         return self._db.scalar(select(func.count()).where(*_decided_in(span))) or 0
 
-    def median_answer_in(self, span: Span) -> timedelta | None:
+    def median_answer_in(self, span: TimeSpan) -> timedelta | None:
         # The CASE keeps SQLite on the index of closing times, and off that of statuses.
         answerer = case((requests.c.status == Status.ANSWERED.value, requests.c.responder))
         answered = (*_decided_in(span), answerer.is_not(None))
@@ -56,5 +56,5 @@ class History:
         return len(ids)
 
 
-def _decided_in(span: Span) -> tuple[Condition, Condition]:
+def _decided_in(span: TimeSpan) -> tuple[Condition, Condition]:
     return _decided >= span.start, _decided < span.end

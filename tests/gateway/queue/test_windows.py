@@ -5,7 +5,7 @@ import pytest
 
 from gateway.model import clock
 from gateway.model.errors import InvalidInputError
-from gateway.model.queue import Span
+from gateway.model.queue import TimeSpan
 from gateway.rules.windows import span_of
 from tests.support.queue import ago, closed, core_of, pending, store, titles
 
@@ -25,19 +25,19 @@ at = datetime.fromisoformat
     ],
 )
 def test_named_windows_follow_the_local_calendar_when_clocks_change(window, now, start, end):
-    assert span_of(window, at(now), BERLIN) == Span(at(start), at(end))
+    assert span_of(window, at(now), BERLIN) == TimeSpan(at(start), at(end))
 
 
 def test_a_day_with_no_midnight_starts_when_the_clocks_jump():
     span = span_of("2026-09-06/2026-09-06", clock.now(), ZoneInfo("America/Santiago"))
 
-    assert span == Span(at("2026-09-06T04:00Z"), at("2026-09-07T03:00Z"))
+    assert span == TimeSpan(at("2026-09-06T04:00Z"), at("2026-09-07T03:00Z"))
 
 
 def test_times_are_local_unless_they_have_an_offset():
     span = span_of("2026-06-01T09:00/2026-06-01T12:00Z", clock.now(), BERLIN)
 
-    assert span == Span(at("2026-06-01T07:00Z"), at("2026-06-01T12:00Z"))
+    assert span == TimeSpan(at("2026-06-01T07:00Z"), at("2026-06-01T12:00Z"))
 
 
 @pytest.mark.parametrize("window", ["0001-01-01/2026-01-01", "2026-01-01/9999-12-31"])
