@@ -1,6 +1,7 @@
 """Where in a chat platform something is."""
 
 from dataclasses import dataclass
+from typing import Self
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,6 +11,11 @@ class Chat:
     bot: str
     id: str
     thread: str | None = None
+
+    @classmethod
+    def parse(cls, address: str) -> Self:
+        """For an address that we wrote. `Config.resolve_chat` checks one from outside."""
+        return cls(*address.split(":"))
 
     def __str__(self) -> str:
         return ":".join(part for part in (self.bot, self.id, self.thread) if part)

@@ -26,7 +26,7 @@ class Placement:
         if stage.audience is Audience.LAST_RESORT:
             return self._hitl_chats()
         if stage.chat:
-            return self._named_chat(Chat(*stage.chat.split(":")))
+            return self._named_chat(Chat.parse(stage.chat))
         found = self._usual_place() if OWNERS in stage.to or ADDRESSEE in stage.to else []
         for person in people:
             if person.name in stage.named("person"):
@@ -60,7 +60,7 @@ class Placement:
     @property
     def source(self) -> Chat | None:
         chat = self.request.context.chat
-        return Chat(*chat.split(":")) if chat else None
+        return Chat.parse(chat) if chat else None
 
     @property
     def _addressee(self) -> Person | None:

@@ -37,7 +37,7 @@ def owe_word_of_abandonment(ledger: Ledger, request: Request) -> None:
     sent = (copy for copy in copies.of_request(request.id) if copy.sends)
     chats = [copy.chat for copy in sent if copy.state is not CopyState.REFUSED]
     if context.chat and not context.business:
-        chats.append(Chat(*context.chat.split(":")))
+        chats.append(Chat.parse(context.chat))
     for chat in dict.fromkeys(map(copies.following_moves, chats)):
         job = Job(
             id=new_job_id(),

@@ -20,7 +20,7 @@ async def tell_abandoned(core: Core, notices: Notices, job: Job) -> None:
         "clarifications.abandoned", title=request.payload.title, status=request.status.value
     )
     try:
-        await notices.notify(Chat(*job.target.split(":")), words, job.id)
+        await notices.notify(Chat.parse(job.target), words, job.id)
     except RefusedError as error:
         reason = error_text(core, error)
         log.warning("hitlId=%s chat=%s took no notice: %s", request.id, job.target, reason)

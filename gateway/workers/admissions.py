@@ -27,7 +27,7 @@ class Doorkeeper:
             await self._leave(job, chat)
 
     def _look(self, job: Job, tx: Tx) -> tuple[Chat, Admission | None]:
-        chat = tx.copies.following_moves(Chat(*job.target.split(":")))
+        chat = tx.copies.following_moves(Chat.parse(job.target))
         return chat, admitting.barring(tx, self._core.config, chat)
 
     async def _leave(self, job: Job, chat: Chat) -> None:
