@@ -5,13 +5,13 @@ from gateway.model.chats import Chat
 from gateway.model.copies import CopyState
 from gateway.model.errors import InvalidResponseError
 from gateway.model.intents import STOP_ASKING
-from gateway.model.jobs import Job, JobKind, Priority
+from gateway.model.jobs import JobKind, Priority
 from gateway.model.preferences import Preferences
 from gateway.model.requests import Request
 from gateway.model.responses import Response
 from gateway.model.settings import Person
 from gateway.rules.clarifications import reason_to_ask_nobody
-from gateway.services.ledger import Ledger, new_job_id
+from gateway.services.ledger import Ledger
 
 
 def reason_to_waive(ledger: Ledger, request: Request) -> str | None:
@@ -39,13 +39,4 @@ def owe_word_of_abandonment(ledger: Ledger, request: Request) -> None:
     if context.chat and not context.business:
         chats.append(Chat.parse(context.chat))
     for chat in dict.fromkeys(map(copies.following_moves, chats)):
-        job = Job(
-            id=new_job_id(),
-            kind=JobKind.ABANDONMENT,
-            target=str(chat),
-            lane=f"chat:{Chat(chat.bot, chat.id)}",
-            request_id=request.id,
-            created_at=ledger.now,
-            priority=Priority.AFTER_CARDS,
-        )
-        ledger.enqueue(job)
+        ledger.owe_in_chat(JobKind.ABANDONMENT, request.id, chat, str(chat), Priority.AFTER_CARDS)

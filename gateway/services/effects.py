@@ -2,14 +2,15 @@
 
 from gateway.kinds import KINDS
 from gateway.model.admissions import AdmissionState
+from gateway.model.chats import Chat
 from gateway.model.effects import AbandonWork, MintGrant, SettleAdmission
 from gateway.model.grants import Change
-from gateway.model.jobs import Job, JobKind, Priority
+from gateway.model.jobs import JobKind, Priority
 from gateway.model.requests import Closure, Request
 from gateway.rules import governance
 from gateway.services.clarifying import owe_word_of_abandonment
 from gateway.services.grants.minting import is_ended_run, new_grant
-from gateway.services.ledger import Ledger, new_job_id
+from gateway.services.ledger import Ledger
 
 
 def bring_about(ledger: Ledger, request: Request, closure: Closure) -> Closure:
@@ -37,14 +38,5 @@ def _mint(ledger: Ledger, request: Request, closure: Closure, terms: MintGrant) 
 def _settle(ledger: Ledger, request: Request, effect: SettleAdmission) -> None:
     state = AdmissionState.ADMITTED if effect.admitted else AdmissionState.REFUSED
     ledger.tx.admissions.settle(request.id, state)
-    chat = request.context.chat or ""
-    job = Job(
-        id=new_job_id(),
-        kind=JobKind.ADMISSION,
-        target=chat,
-        lane=f"chat:{chat}",
-        request_id=request.id,
-        created_at=ledger.now,
-        priority=Priority.AFTER_CARDS,
-    )
-    ledger.enqueue(job)
+    chat = Chat.parse(request.context.chat or "")
+    ledger.owe_in_chat(JobKind.ADMISSION, request.id, chat, str(chat), Priority.AFTER_CARDS)

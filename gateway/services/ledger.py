@@ -6,8 +6,9 @@ from typing import Any
 
 from gateway.model.actors import Actor
 from gateway.model.brain import Brain
+from gateway.model.chats import Chat
 from gateway.model.events import PUBLISHED, EventName, Step, StepType
-from gateway.model.jobs import Job, JobKind
+from gateway.model.jobs import Job, JobKind, Priority
 from gateway.model.requests import Request
 from gateway.model.settings import Config
 from gateway.model.tokens import new_id
@@ -18,11 +19,8 @@ from gateway.services.signals import EVENTS, request_topic, tree_topic
 from gateway.store.tx import Tx
 from gateway.text.wording import Words
 
+_DELIVERY_ID_PREFIX = "dlv_"
 _PARALLEL_CALLS = 4
-
-
-def new_job_id() -> str:
-    return new_id("dlv_")
 
 
 class Ledger:
@@ -68,7 +66,25 @@ class Ledger:
             body = event_of(name, request).body
             self._owe_call(JobKind.CALLBACK, request, request.rules.callback, body)
 
-    def enqueue(self, job: Job) -> None:
+    def owe_in_chat(
+        self, kind: JobKind, request_id: str, chat: Chat, target: str, priority: Priority
+    ) -> None:
+        """All threads of a chat share one lane, so its jobs start in order."""
+        job = Job(
+            id=new_id(_DELIVERY_ID_PREFIX),
+            kind=kind,
+            target=target,
+            lane=f"chat:{Chat(chat.bot, chat.id)}",
+            request_id=request_id,
+            created_at=self.now,
+            priority=priority,
+        )
+        self._enqueue(job)
+
+    def owe_question(self, request: Request, webhook: str) -> None:
+        self._owe_call(JobKind.QUESTION, request, webhook, {"stage": request.stage})
+
+    def _enqueue(self, job: Job) -> None:
         self.tx.outbox.add(job)
         self.lanes.add(job.lane)
 
@@ -76,7 +92,7 @@ class Ledger:
         event = event_of(name, request, step.detail.get("note"))
         for hook in self._hooks.subscribers(event):
             job = Job(
-                id=new_job_id(),
+                id=new_id(_DELIVERY_ID_PREFIX),
                 kind=JobKind.HOOK,
                 target=hook.name,
                 lane=f"hook:{hook.name}",
@@ -86,16 +102,13 @@ class Ledger:
                 concurrency=hook.concurrency,
                 most_attempts=hook.attempts,
             )
-            self.enqueue(job)
-
-    def owe_question(self, request: Request, webhook: str) -> None:
-        self._owe_call(JobKind.QUESTION, request, webhook, {"stage": request.stage})
+            self._enqueue(job)
 
     def _owe_call(
         self, kind: JobKind, request: Request, webhook: str, body: Mapping[str, Any]
     ) -> None:
         job = Job(
-            id=new_job_id(),
+            id=new_id(_DELIVERY_ID_PREFIX),
             kind=kind,
             target=webhook,
             lane=f"webhook:{webhook}",
@@ -104,7 +117,7 @@ class Ledger:
             body=body,
             concurrency=_PARALLEL_CALLS,
         )
-        self.enqueue(job)
+        self._enqueue(job)
 
 
 def _present(detail: Mapping[str, Any]) -> dict[str, Any]:

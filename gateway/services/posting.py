@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from gateway.model.chats import Chat
 from gateway.model.copies import Copy, CopyState, Destination
 from gateway.model.events import StepType
-from gateway.model.jobs import Job, JobKind, Priority
+from gateway.model.jobs import JobKind, Priority
 from gateway.model.requests import DeliveryState, Request
 from gateway.model.tokens import new_id
 from gateway.rules.placement import Placement
-from gateway.services.ledger import Ledger, new_job_id
+from gateway.services.ledger import Ledger
 
 _WITHOUT_COPIES = (DeliveryState.HELD, DeliveryState.INBOX_ONLY)
 
@@ -48,25 +47,12 @@ def redraw_all(ledger: Ledger, request: Request) -> None:
             redraw(ledger, request, copy)
 
 
-def lane_of(copy: Copy) -> str:
-    return f"chat:{Chat(copy.chat.bot, copy.chat.id)}"
-
-
 def redraw(ledger: Ledger, request: Request, copy: Copy) -> None:
     """Owe this copy one more look. The job carries no card: it draws what is stored by then."""
     priority = Priority.NORMAL
     if copy.state is CopyState.QUEUED:
         priority = Priority.BLOCKING_CARD if request.context.blocking else Priority.DETACHED_CARD
-    job = Job(
-        id=new_job_id(),
-        kind=JobKind.CARD,
-        target=copy.id,
-        lane=lane_of(copy),
-        request_id=request.id,
-        created_at=ledger.now,
-        priority=priority,
-    )
-    ledger.enqueue(job)
+    ledger.owe_in_chat(JobKind.CARD, request.id, copy.chat, copy.id, priority)
 
 
 def settle_delivery(ledger: Ledger, request: Request) -> None:

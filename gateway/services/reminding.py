@@ -6,12 +6,12 @@ Every function here takes a pending request that this transaction has locked.
 from dataclasses import replace
 
 from gateway.model.copies import Copy
-from gateway.model.jobs import Job, JobKind, Priority
+from gateway.model.jobs import JobKind, Priority
 from gateway.model.reminders import Reminder, Reminders
 from gateway.model.requests import Request
 from gateway.rules.reminders import once_seen, when_due
 from gateway.services import posting
-from gateway.services.ledger import Ledger, new_job_id
+from gateway.services.ledger import Ledger
 
 
 def start(ledger: Ledger, request: Request, copy: Copy) -> None:
@@ -29,21 +29,8 @@ def nudge_where_due(ledger: Ledger, request: Request) -> Request:
         if reminder and reminder.next_at and reminder.next_at <= ledger.now:
             changed[copy.id] = when_due(request, copy.chat, reminder, ledger.config, ledger.now)
             if changed[copy.id].sent > reminder.sent:
-                _owe_nudge(ledger, copy)
+                ledger.owe_in_chat(JobKind.NUDGE, request.id, copy.chat, copy.id, Priority.NUDGE)
     return _keep(ledger, request, changed)
-
-
-def _owe_nudge(ledger: Ledger, copy: Copy) -> None:
-    job = Job(
-        id=new_job_id(),
-        kind=JobKind.NUDGE,
-        target=copy.id,
-        lane=posting.lane_of(copy),
-        request_id=copy.request_id,
-        created_at=ledger.now,
-        priority=Priority.NUDGE,
-    )
-    ledger.enqueue(job)
 
 
 def _keep(ledger: Ledger, request: Request, changed: dict[str, Reminder]) -> Request:
