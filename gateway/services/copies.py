@@ -7,6 +7,7 @@ from gateway.model.copies import Copy, CopyState, Posted
 from gateway.model.events import StepType
 from gateway.model.requests import Request
 from gateway.services import lifecycle, posting, reminding
+from gateway.services.core import Core
 from gateway.services.ledger import Ledger
 
 
@@ -56,7 +57,11 @@ def chat_opened(ledger: Ledger, chat: Chat) -> None:
             try_again(ledger, *take(ledger, copy))
 
 
-def chat_moved(ledger: Ledger, chat: Chat, new_id: str) -> None:
+async def follow_move(core: Core, chat: Chat, new_id: str) -> None:
+    await core.transact(lambda ledger: _chat_moved(ledger, chat, new_id))
+
+
+def _chat_moved(ledger: Ledger, chat: Chat, new_id: str) -> None:
     """Buttons may not survive a move, so every open card is posted again under the new id."""
     ledger.tx.copies.record_move(chat, new_id)
     for found in ledger.tx.copies.open_in(chat):

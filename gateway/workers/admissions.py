@@ -40,6 +40,5 @@ class Doorkeeper:
         try:
             await surface.leave(chat)
         except ChatMovedError as moved:
-            new_id = moved.new_id
-            await self._core.transact(lambda ledger: copies.chat_moved(ledger, chat, new_id))
+            await copies.follow_move(self._core, chat, moved.new_id)
             raise

@@ -55,8 +55,7 @@ class CardCourier:
         except NotNowError:
             raise
         except ChatMovedError as moved:
-            new_id = moved.new_id
-            await self._core.transact(lambda ledger: copies.chat_moved(ledger, copy.chat, new_id))
+            await copies.follow_move(self._core, copy.chat, moved.new_id)
         except DeliveryError as error:
             await self._record_failure(stored, error)
 

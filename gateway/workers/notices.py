@@ -37,10 +37,7 @@ class Notices:
             except NotNowError as wait:
                 await asyncio.sleep(wait.seconds)
             except ChatMovedError as moved:
-                await self._record_move(post.chat, moved.new_id)
+                await copies.follow_move(self._core, post.chat, moved.new_id)
                 post = replace(post, chat=replace(post.chat, id=moved.new_id))
             else:
                 return
-
-    async def _record_move(self, chat: Chat, new_id: str) -> None:
-        await self._core.transact(lambda ledger: copies.chat_moved(ledger, chat, new_id))

@@ -53,8 +53,7 @@ class Nudger:
                 await self._core.transact(lambda ledger: _record(ledger, waiting, nudge))
             self._bursts.note(chat, waiting.request.context.blocking)
         except ChatMovedError as moved:
-            new_id = moved.new_id
-            await self._core.transact(lambda ledger: copies.chat_moved(ledger, chat, new_id))
+            await copies.follow_move(self._core, chat, moved.new_id)
         except RefusedError as error:
             reason = error_text(self._core, error)
             log.warning("hitlId=%s chat=%s took no reminder: %s", job.request_id, chat, reason)

@@ -70,7 +70,7 @@ class ChatDesk:
         return await answer(command, self._actor(command.chat, command.user)) if answer else None
 
     async def chat_moved(self, chat: Chat, new_id: str) -> None:
-        await self._core.transact(lambda ledger: copies.chat_moved(ledger, chat, new_id))
+        await copies.follow_move(self._core, chat, new_id)
 
     async def chat_opened(self, chat: Chat) -> None:
         await self._core.transact(lambda ledger: copies.chat_opened(ledger, chat))
