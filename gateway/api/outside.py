@@ -12,11 +12,11 @@ from gateway.api.replies import reply
 from gateway.api.routing import Api
 from gateway.api.validation import validated
 from gateway.model import responses
+from gateway.model.deliberation import Handover
 from gateway.model.errors import InvalidResponseError, RateLimitedError, SaysoError
 from gateway.model.requests import Status
 from gateway.model.wire import Name, Wire
 from gateway.services.core import Core
-from gateway.services.deciding import Handover
 from gateway.services.outside import Outside, OutsideCall, TokenRefusedError
 
 _MOST_REFUSALS = 30

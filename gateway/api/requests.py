@@ -10,13 +10,14 @@ from gateway.api.routing import Api
 from gateway.model import responses
 from gateway.model.actors import Actor
 from gateway.model.asks import Ask
+from gateway.model.deliberation import Handover
 from gateway.model.errors import InvalidResponseError
 from gateway.model.rows import FullRow, Row
 from gateway.model.wire import Remark, Wire
 from gateway.rules.views import reader_of, row_of
 from gateway.services.asking import Asking
 from gateway.services.core import Core
-from gateway.services.deciding import Deciding, Handover
+from gateway.services.deciding import Deciding
 from gateway.services.reading import Reading
 
 

@@ -9,6 +9,7 @@ from gateway.api.params import path_id
 from gateway.inbox.answers import answer_from, reason_from, reply_from
 from gateway.inbox.listing import Listing
 from gateway.inbox.site import Site, Visit
+from gateway.model.deliberation import Handover
 from gateway.model.errors import InvalidResponseError, NoNextTierError, SaysoError, TurnedAwayError
 from gateway.model.queue import Sort
 from gateway.model.requests import Request, Verb
@@ -16,7 +17,7 @@ from gateway.rules.access import judge
 from gateway.rules.stages import may_escalate
 from gateway.rules.verdicts import allows
 from gateway.services.core import Core
-from gateway.services.deciding import Deciding, Handover
+from gateway.services.deciding import Deciding
 from gateway.services.queue import Queue
 from gateway.services.reading import Reading
 

@@ -1,7 +1,7 @@
 """What has been said about a request without settling it."""
 
 from gateway.model.responses import Response
-from gateway.model.wire import Maybe, Time, Wire
+from gateway.model.wire import Maybe, Remark, Time, Wire
 
 
 class Remarked(Wire):
@@ -27,6 +27,13 @@ class Advice(Remarked):
     reason: Maybe[str] = None
     advice: Maybe[str] = None
     response: Maybe[Response] = None
+
+
+class Handover(Wire):
+    """What someone says on passing a request on. `advice` is text, or the answer they lean to."""
+
+    reason: Remark | None = None
+    advice: Remark | Response | None = None
 
 
 class Deliberation(Wire):

@@ -11,6 +11,7 @@ from gateway.rules.votes import approvals_missing
 from gateway.services import deciding, lifecycle
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
+from gateway.services.redacting import as_stored
 
 
 class Bulk:
@@ -44,5 +45,5 @@ class Bulk:
         request = lifecycle.take(ledger, request_id)
         # Judged first, so that a refusal tells nothing of the request's buttons or state.
         deciding.admit(ledger, request, actor, Verb(order.verdict))
-        response = deciding.response_as_stored(self._core, actor, bulk_response(request, order))
+        response = as_stored(self._core, actor, bulk_response(request, order))
         return deciding.answer(ledger, request, actor, response)

@@ -1,13 +1,12 @@
 """Answering, cancelling, completing and escalating: the only ways to a decision, from anywhere."""
 
 from dataclasses import replace
-from typing import Self
 
 from gateway.cards.closing import outcome_line
 from gateway.forms.redaction import refuse_redacted_data
 from gateway.kinds.sign_in import SignIn
 from gateway.model.actors import Actor, AgentActor, PersonActor, SupervisorActor
-from gateway.model.deliberation import Advice
+from gateway.model.deliberation import Advice, Handover
 from gateway.model.errors import (
     ExpiredError,
     ForbiddenError,
@@ -19,7 +18,6 @@ from gateway.model.events import StepType
 from gateway.model.requests import Request, Status, Verb
 from gateway.model.responses import Response
 from gateway.model.routes import Audience
-from gateway.model.wire import Remark, Wire
 from gateway.rules import closures, joint_grants, stages, votes
 from gateway.rules.access import is_asker, judge
 from gateway.rules.edits import check_names_its_values
@@ -30,19 +28,8 @@ from gateway.services import lifecycle, posting
 from gateway.services.clarifying import heed_stop_asking
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
+from gateway.services.redacting import as_stored, text_as_stored
 from gateway.services.sealing import seal_secrets
-
-
-class Handover(Wire):
-    """What someone says on passing a request on. `advice` is text, or the answer they lean to."""
-
-    reason: Remark | None = None
-    advice: Remark | Response | None = None
-
-    def as_stored(self, core: Core, actor: Actor) -> Self:
-        if isinstance(actor, PersonActor):
-            return self
-        return self.from_stored(core.redactor.json(self.to_json()))
 
 
 def admit(ledger: Ledger, request: Request, actor: Actor, verb: Verb) -> None:
@@ -161,29 +148,18 @@ def _as_advice(ledger: Ledger, request: Request, actor: Actor, handover: Handove
     )
 
 
-def as_stored(core: Core, actor: Actor, text: str | None) -> str | None:
-    """A person's own words are kept as typed. A machine's are redacted."""
-    return text if text is None or isinstance(actor, PersonActor) else core.redactor.text(text)
-
-
-def response_as_stored(core: Core, actor: Actor, response: Response) -> Response:
-    if isinstance(actor, PersonActor):
-        return response
-    return Response.from_stored(core.redactor.json(response.to_json()))
-
-
 class Deciding:
     def __init__(self, core: Core) -> None:
         self._core = core
 
     async def answer(self, actor: Actor, request_id: str, response: Response) -> Request:
-        stored = response_as_stored(self._core, actor, response)
+        stored = as_stored(self._core, actor, response)
         return await self._core.transact(
             lambda ledger: answer(ledger, lifecycle.take(ledger, request_id), actor, stored)
         )
 
     async def cancel(self, actor: Actor, request_id: str, reason: str | None = None) -> Request:
-        stored = as_stored(self._core, actor, reason)
+        stored = text_as_stored(self._core, actor, reason)
         return await self._core.transact(
             lambda ledger: cancel(ledger, lifecycle.take(ledger, request_id), actor, stored)
         )
@@ -194,7 +170,7 @@ class Deciding:
         )
 
     async def escalate(self, actor: Actor, request_id: str, handover: Handover) -> Request:
-        stored = handover.as_stored(self._core, actor)
+        stored = as_stored(self._core, actor, handover)
         return await self._core.transact(
             lambda ledger: escalate(ledger, lifecycle.take(ledger, request_id), actor, stored)
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gateway.model.actors import Actor, PersonActor, WebhookActor
+from gateway.model.deliberation import Handover
 from gateway.model.errors import ForbiddenError, NotFoundError, NotPendingError, SaysoError
 from gateway.model.requests import Request
 from gateway.model.responses import Response
@@ -16,8 +17,8 @@ from gateway.rules.views import row_of
 from gateway.rules.votes import has_spoken
 from gateway.services import deciding, lifecycle
 from gateway.services.core import Core
-from gateway.services.deciding import Handover
 from gateway.services.ledger import Ledger
+from gateway.services.redacting import as_stored
 
 
 class TokenRefusedError(SaysoError):
@@ -60,14 +61,14 @@ class Outside:
 
     async def answer(self, call: OutsideCall, response: Response) -> Request:
         def answer(ledger: Ledger, request: Request, actor: Actor) -> Request:
-            stored = deciding.response_as_stored(self._core, actor, response)
+            stored = as_stored(self._core, actor, response)
             return deciding.answer(ledger, request, actor, stored)
 
         return await self._spend(call, answer)
 
     async def escalate(self, call: OutsideCall, handover: Handover) -> Request:
         def escalate(ledger: Ledger, request: Request, actor: Actor) -> Request:
-            return deciding.escalate(ledger, request, actor, handover.as_stored(self._core, actor))
+            return deciding.escalate(ledger, request, actor, as_stored(self._core, actor, handover))
 
         return await self._spend(call, escalate)
 

@@ -7,6 +7,7 @@ from gateway.kinds.answers import LooseAnswer, from_loose
 from gateway.kinds.input import Input
 from gateway.model.actors import Actor
 from gateway.model.agents import Agent
+from gateway.model.deliberation import Handover
 from gateway.model.errors import AmbiguousError, ForbiddenError, NotPendingError
 from gateway.model.requests import Request, Verb
 from gateway.rules.access import Rule, reaches_agent
@@ -14,6 +15,7 @@ from gateway.services import deciding, lifecycle
 from gateway.services.agents import no_such_agent, reachable
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
+from gateway.services.redacting import as_stored
 from gateway.services.signals import tree_topic
 from gateway.store.tx import Tx
 
@@ -63,7 +65,7 @@ class Parents:
             request = _meant(ledger, actor, asker_id, request_id)
             deciding.admit(ledger, request, actor, Verb.ANSWER)
             response = from_loose(request.payload, said)
-            stored = deciding.response_as_stored(self._core, actor, response)
+            stored = as_stored(self._core, actor, response)
             return deciding.answer(ledger, request, actor, stored)
 
         return await self._core.transact(answer)
@@ -71,7 +73,7 @@ class Parents:
     async def escalate(
         self, actor: Actor, asker_id: str, note: str | None, request_id: str | None
     ) -> Request:
-        stored = deciding.Handover(reason=note).as_stored(self._core, actor)
+        stored = as_stored(self._core, actor, Handover(reason=note))
 
         def escalate(ledger: Ledger) -> Request:
             request = _meant(ledger, actor, asker_id, request_id)

@@ -12,6 +12,7 @@ from gateway.kinds.base import OpenPage, Progress
 from gateway.model.actors import PersonActor
 from gateway.model.cards import Card
 from gateway.model.copies import Copy
+from gateway.model.deliberation import Handover
 from gateway.model.requests import Request, Status, Verb
 from gateway.model.responses import Draft, Response
 from gateway.ports.desk import Entries, Prompt, PromptField, Reaction, Shape
@@ -83,7 +84,7 @@ class Move:
         is_stale = not posting.is_live(self.request, self.copy)
         if is_stale or not may_escalate(self.request, ledger.config):
             return notice(ledger.say("chat.cannot_escalate", stale=is_stale), refused=True)
-        deciding.escalate(ledger, self.request, self.actor, deciding.Handover())
+        deciding.escalate(ledger, self.request, self.actor, Handover())
         return notice(ledger.say("card.passed_on"))
 
     def _draft(self) -> Draft:

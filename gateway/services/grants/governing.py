@@ -14,11 +14,11 @@ from gateway.model.grants import Change, Extension, Grant, GrantQuery, NewGrant
 from gateway.model.terms import in_milliseconds
 from gateway.rules import governance
 from gateway.services.core import Core
-from gateway.services.deciding import as_stored
 from gateway.services.grants.belonging import key_behind
 from gateway.services.grants.minting import new_grant, refuse_ended_run
 from gateway.services.grants.spending import spend_own
 from gateway.services.ledger import Ledger
+from gateway.services.redacting import text_as_stored
 from gateway.store.tx import Tx
 
 
@@ -50,7 +50,7 @@ class Governing:
         governance.check_governor(actor, sent.subject)
         refuse_repeats(sent.capabilities, "capabilities[{}]")
         refuse_uncountable(sent.capabilities, sent.max_calls)
-        note = as_stored(self._core, actor, sent.note)
+        note = text_as_stored(self._core, actor, sent.note)
 
         def give(ledger: Ledger) -> Grant:
             terms = MintGrant(
@@ -70,7 +70,7 @@ class Governing:
         return await self._core.transact(give)
 
     async def extend(self, actor: Actor, grant_id: str, sent: Extension) -> Grant:
-        extension = sent.model_copy(update={"note": as_stored(self._core, actor, sent.note)})
+        extension = sent.model_copy(update={"note": text_as_stored(self._core, actor, sent.note)})
 
         def extend(ledger: Ledger, grant: Grant) -> Grant:
             grant = governance.extended(grant, extension, actor.name, ledger.now)
@@ -80,7 +80,7 @@ class Governing:
         return await self._change(actor, grant_id, extend)
 
     async def revoke(self, actor: Actor, grant_id: str, note: str | None = None) -> Grant:
-        stored = as_stored(self._core, actor, note)
+        stored = text_as_stored(self._core, actor, note)
         return await self._change(
             actor,
             grant_id,
