@@ -15,15 +15,15 @@ from gateway.model.errors import (
     NotPendingError,
 )
 from gateway.model.events import StepType
-from gateway.model.requests import Request, Status, Verb
-from gateway.model.responses import Response
+from gateway.model.requests import Closure, Request, Status, Verb
+from gateway.model.responses import Response, Verdict
 from gateway.model.routes import Audience
 from gateway.rules import closures, joint_grants, stages, votes
 from gateway.rules.access import is_asker, judge
 from gateway.rules.edits import check_names_its_values
 from gateway.rules.panels import current_panel
 from gateway.rules.verdicts import read_response, verb_of
-from gateway.rules.votes import Standing
+from gateway.rules.votes import Standing, Weighed
 from gateway.services import lifecycle, posting
 from gateway.services.clarifying import heed_stop_asking
 from gateway.services.core import Core
@@ -62,6 +62,21 @@ def check_pending(ledger: Ledger, request: Request) -> None:
 def answer(ledger: Ledger, request: Request, actor: Actor, response: Response) -> Request:
     """The request stays pending if the answer is only one of the voices that it needs."""
     admit(ledger, request, actor, verb_of(request, response))
+    response, closure = _take_in(ledger, request, actor, response)
+    verdict = closure.outcome.verdict
+    weighed = votes.weigh(request, actor, response, verdict, ledger.config, ledger.now)
+    if closure.outcome.granted:  # before it counts: it may share nothing with earlier approvals
+        joint = joint_grants.narrowed(weighed.request, response)
+        closure = closures.by_answer(request, actor, joint, ledger.now)
+    if weighed.standing is Standing.SETTLED:
+        return _settle(ledger, request, weighed, closure)
+    return _count_voice(ledger, request, weighed, actor, verdict)
+
+
+def _take_in(
+    ledger: Ledger, request: Request, actor: Actor, response: Response
+) -> tuple[Response, Closure]:
+    """The response, checked and fit to store, and the closure that it would make by itself."""
     if not isinstance(actor, PersonActor):
         refuse_redacted_data(response)
     closure = closures.by_answer(request, actor, response, ledger.now)
@@ -69,23 +84,28 @@ def answer(ledger: Ledger, request: Request, actor: Actor, response: Response) -
         response = seal_secrets(ledger, request, response)
         closure = closure.model_copy(update={"response": response})
     heed_stop_asking(ledger, request, actor, response)
-    verdict = closure.outcome.verdict
-    check_names_its_values(request, response, verdict)
-    weighed = votes.weigh(request, actor, response, verdict, ledger.config, ledger.now)
-    if closure.outcome.granted:
-        joint = joint_grants.narrowed(weighed.request, response)
-        closure = closures.by_answer(request, actor, joint, ledger.now)
-    if weighed.standing is Standing.SETTLED:
-        if weighed.request != request and (names := votes.approvers(weighed.request)):
-            closure = closure.model_copy(update={"by_name": ledger.say("card.names", names=names)})
-        return lifecycle.close(ledger, weighed.request, closure)
-    if weighed.request == request:
-        return request
-    is_advice = weighed.request.deliberation.advice != request.deliberation.advice
+    check_names_its_values(request, response, closure.outcome.verdict)
+    return response, closure
+
+
+def _settle(ledger: Ledger, before: Request, weighed: Weighed, closure: Closure) -> Request:
+    """If this was the last approval of several, the card names all who gave one."""
+    if weighed.request != before and (names := votes.approvers(weighed.request)):
+        closure = closure.model_copy(update={"by_name": ledger.say("card.names", names=names)})
+    return lifecycle.close(ledger, weighed.request, closure)
+
+
+def _count_voice(
+    ledger: Ledger, before: Request, weighed: Weighed, actor: Actor, verdict: Verdict
+) -> Request:
+    request = weighed.request
+    if request == before:  # a repeat
+        return before
+    is_advice = request.deliberation.advice != before.deliberation.advice
     ledger.note(request, StepType.ADVISED if is_advice else StepType.VOTED, actor, verdict=verdict)
-    if weighed.standing is Standing.DEADLOCKED and _can_leave_its_tier(ledger, weighed.request):
-        return lifecycle.advance(ledger, weighed.request, because="The tier could not settle it.")
-    return _keep(ledger, weighed.request)
+    if weighed.standing is Standing.DEADLOCKED and _can_leave_its_tier(ledger, request):
+        return lifecycle.advance(ledger, request, because="The tier could not settle it.")
+    return _keep(ledger, request)
 
 
 def _can_leave_its_tier(ledger: Ledger, request: Request) -> bool:
@@ -117,14 +137,12 @@ def complete(ledger: Ledger, request: Request, actor: Actor, ok: bool) -> Reques
 def escalate(ledger: Ledger, request: Request, actor: Actor, handover: Handover) -> Request:
     admit(ledger, request, actor, Verb.ESCALATE)
     request = votes.with_remark(request, _as_advice(ledger, request, actor, handover))
-    if isinstance(actor, AgentActor) and request.audience is not Audience.PARENT:
+    is_held = request.audience is Audience.PARENT
+    if isinstance(actor, AgentActor) and not is_held:
         # The card has just gone out by itself, so the parent's note is added to it.
         ledger.note(request, StepType.ESCALATED, actor, note=handover.reason)
         return _keep(ledger, request)
-    if (
-        request.audience is not Audience.PARENT
-        and stages.next_stage(request, ledger.config) is None
-    ):
+    if not is_held and stages.next_stage(request, ledger.config) is None:
         raise NoNextTierError("This is the last tier, so there is no one to pass it on to.")
     ledger.note(request, StepType.ESCALATED, actor, note=handover.reason)
     return lifecycle.advance(ledger, request)
