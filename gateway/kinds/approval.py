@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gateway.kinds.base import Choice, Controls, OpenPage, refuse_repeats
+from gateway.kinds.base import Choice, Controls, Kind, OpenPage, refuse_repeats
 from gateway.kinds.edits import check_edit, check_editable
 from gateway.kinds.labels import APPROVES, DENIES, OPENS, button_labels, fit_on_buttons
 from gateway.kinds.widgets import check_data, widget_page
@@ -66,17 +66,15 @@ def without_remember(payload: Payload) -> Payload:
     return payload.model_copy(update={"remember": None, "actions": actions})
 
 
-class Approval:
+class Approval(Kind):
     name = "approval"
     in_words = "approval"
     default_risk = Risk.MODERATE
     blocks_by_default = False
     for_owners = True
     takes_advice = True
-    askable = True
     needs = REQUEST_APPROVALS
     fields = frozenset({"actions", "capability", "editable", "remember", "response_schema"})
-    response_fields = frozenset[str]()
 
     def complete(self, payload: Payload) -> Payload:
         if not payload.title:
@@ -177,11 +175,6 @@ class Approval:
             if code == f"a{position}":
                 return widget_page(position) if action.widget else Response(action_id=action.id)
         return None
-
-    def take_text(
-        self, payload: Payload, draft: Draft, step: int, text: str, say: Words
-    ) -> Response:
-        return Response(custom_reply=text)
 
 
 def _mark(action: Action, verdict: Verdict) -> str:

@@ -1,8 +1,8 @@
 """What a kind of request must say about itself."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Protocol
 
 from gateway.model.cards import Block, Style
 from gateway.model.effects import Effect
@@ -48,39 +48,51 @@ class OpenPage:
     path: str = ""  # below `/requests/<id>`
 
 
-class Kind(Protocol):
+class Kind(ABC):
+    """Code outside this package asks a kind about itself, and does not go by its name."""
+
     name: str
     in_words: str
     default_risk: Risk
     blocks_by_default: bool
     for_owners: bool  # only an owner decides it, so no machine does, and no parent holds it
     takes_advice: bool  # False: it passes over a route's tiers of machines
-    askable: bool  # False: only the gateway opens one
     fields: frozenset[str]  # those that it takes, of the fields that not every kind does
-    response_fields: frozenset[str]  # the same, of an answer
+    response_fields: frozenset[str] = frozenset()  # the same, of an answer
+    needs: str | None = None  # the capability that a model must hold to ask
+    askable = True  # False: only the gateway opens one
+    is_form = False  # its answer is the data that someone fills in
+    completed_by_asker = False  # a person acts elsewhere, and the asker reports how that ended
 
-    @property
-    def needs(self) -> str | None:
-        """The capability that a model must hold to ask."""
-
+    @abstractmethod
     def complete(self, payload: Payload) -> Payload:
         """Fill in this kind's defaults, or raise `InvalidInputError`."""
 
+    def needs_a_person(self, payload: Payload) -> bool:
+        """Whether no machine may decide it, however low its risk."""
+        return self.for_owners or self.completed_by_asker or bool(payload.secret_fields)
+
+    @abstractmethod
     def allows(self, payload: Payload) -> tuple[Verb, ...]:
         """The verbs that its buttons give."""
 
+    @abstractmethod
     def read(self, payload: Payload, response: Response) -> Outcome:
         """What a response other than a typed reply means, or `InvalidResponseError`."""
 
     def effects(self, request: Request, closure: Closure) -> tuple[Effect, ...]:
         """What closing it in this way brings about."""
+        return ()
 
+    @abstractmethod
     def content(self, payload: Payload, say: Words) -> tuple[Block, ...]:
         """What the card shows after the title, message and operation, open or closed."""
 
+    @abstractmethod
     def controls(self, payload: Payload, draft: Draft, person: str | None, say: Words) -> Controls:
         """The buttons, as they stand for this person's draft."""
 
+    @abstractmethod
     def choose(
         self, payload: Payload, draft: Draft, code: str, say: Words
     ) -> Response | Progress | OpenPage | None:
@@ -90,6 +102,7 @@ class Kind(Protocol):
         self, payload: Payload, draft: Draft, step: int, text: str, say: Words
     ) -> Response | Progress:
         """What text typed in answer to this step of the card does."""
+        return Response(custom_reply=text)
 
 
 def refuse_repeats(values: Iterable[str], param: str) -> None:

@@ -2,7 +2,7 @@
 
 from gateway.kinds import grant_choices
 from gateway.kinds.approval import DEFAULT_ACTIONS
-from gateway.kinds.base import Controls, Progress, refuse_repeats
+from gateway.kinds.base import Controls, Kind, Progress, refuse_repeats
 from gateway.model.capabilities import DENY_AND_CANCEL, READ_ALL, Declaration
 from gateway.model.cards import Block, Quoted, Said, Span
 from gateway.model.effects import Effect, MintGrant
@@ -27,15 +27,13 @@ def refuse_uncountable(capabilities: tuple[str, ...], max_calls: int | None) -> 
         raise InvalidInputError(message, param="maxCalls")
 
 
-class GrantRequest:
+class GrantRequest(Kind):
     name = "grant_request"
     in_words = "permission"
     default_risk = Risk.SAFE
     blocks_by_default = False
     for_owners = True
     takes_advice = False
-    askable = True
-    needs = None
     fields = frozenset({"capabilities", "reason", "scope", "life_hours", "max_calls"})
     response_fields = frozenset({"capabilities", "life_hours"})
 
@@ -101,11 +99,6 @@ class GrantRequest:
         self, payload: Payload, draft: Draft, code: str, say: Words
     ) -> Response | Progress | None:
         return grant_choices.choose(payload, draft, code, say)
-
-    def take_text(
-        self, payload: Payload, draft: Draft, step: int, text: str, say: Words
-    ) -> Response:
-        return Response(custom_reply=text)
 
 
 def _about(declared: Declaration, say: Words) -> str:

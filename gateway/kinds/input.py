@@ -6,7 +6,7 @@ from typing import Any
 from gateway.forms.schemas import Schema, load_schema
 from gateway.forms.showing import value_lines
 from gateway.kinds import widget_inputs
-from gateway.kinds.base import Choice, Controls, OpenPage
+from gateway.kinds.base import Choice, Controls, Kind, OpenPage
 from gateway.model.cards import Aside, Block, Style
 from gateway.model.effects import AbandonWork, Effect
 from gateway.model.errors import (
@@ -27,17 +27,15 @@ _ACTIONS = {"best": BEST_JUDGMENT, "stop": STOP_ASKING}  # by their buttons' cod
 _LABELS = {BEST_JUDGMENT: "Use best judgment", STOP_ASKING: "Stop asking me"}
 
 
-class Input:
+class Input(Kind):
     name = "input"
     in_words = "input"
     default_risk = Risk.SAFE
     blocks_by_default = True
     for_owners = False
-    askable = True
     takes_advice = True
-    needs = None
+    is_form = True
     fields = frozenset({"response_schema", "actions", "intent", "available"})
-    response_fields = frozenset[str]()
 
     def complete(self, payload: Payload) -> Payload:
         widget_inputs.check_actions(payload)
@@ -96,11 +94,6 @@ class Input:
         if payload.fallback is not None and code in _ACTIONS:
             return Response(action_id=_ACTIONS[code])
         return widget_inputs.choose(payload, code)
-
-    def take_text(
-        self, payload: Payload, draft: Draft, step: int, text: str, say: Words
-    ) -> Response:
-        return Response(custom_reply=text)
 
 
 def schema_of(payload: Payload) -> Schema:

@@ -1,13 +1,12 @@
 """Questions: one to four, asked in turn on one card."""
 
 from gateway.kinds.answers import check_answer, in_words, labels_of
-from gateway.kinds.base import Choice, Controls, Progress, refuse_repeats
+from gateway.kinds.base import Choice, Controls, Kind, Progress, refuse_repeats
 from gateway.kinds.labels import TICKED, UNTICKED, button_labels, fit_on_buttons
 from gateway.model.cards import Block, Quoted, Said, Span, Style
-from gateway.model.effects import Effect
 from gateway.model.errors import InvalidInputError, InvalidResponseError
 from gateway.model.payload import Payload, Question
-from gateway.model.requests import Closure, Request, Verb
+from gateway.model.requests import Verb
 from gateway.model.responses import Answer, Draft, Outcome, Response, Verdict
 from gateway.model.risk import Risk
 from gateway.text.visible import one_line, prose, shorten
@@ -16,17 +15,14 @@ from gateway.text.wording import Words
 _DONE = "done"
 
 
-class Questions:
+class Questions(Kind):
     name = "question"
     in_words = "question"
     default_risk = Risk.SAFE
     blocks_by_default = True
     for_owners = False
     takes_advice = True
-    askable = True
-    needs = None
     fields = frozenset({"questions"})
-    response_fields = frozenset[str]()
 
     def complete(self, payload: Payload) -> Payload:
         if not payload.questions:
@@ -55,9 +51,6 @@ class Questions:
         one_button = len(answers[0].selected or ()) == 1
         label = said[0] if one_button else "Answered"
         return Outcome(verdict=Verdict.ANSWERED, label=label, quote=said[0])
-
-    def effects(self, request: Request, closure: Closure) -> tuple[Effect, ...]:
-        return ()
 
     def content(self, payload: Payload, say: Words) -> tuple[Block, ...]:
         questions = _questions(payload)

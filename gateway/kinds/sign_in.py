@@ -2,13 +2,12 @@
 
 import re
 
-from gateway.kinds.base import Controls
+from gateway.kinds.base import Controls, Kind
 from gateway.model.capabilities import USE_INTEGRATIONS
 from gateway.model.cards import Aside, Block, Quoted, Said, Span
-from gateway.model.effects import Effect
 from gateway.model.errors import InvalidInputError, InvalidResponseError
 from gateway.model.payload import Payload
-from gateway.model.requests import Closure, Request, Verb
+from gateway.model.requests import Verb
 from gateway.model.responses import Draft, Outcome, Response
 from gateway.model.risk import Risk
 from gateway.model.sign_in_url import has_lookalike_host, host_of
@@ -20,17 +19,16 @@ from gateway.text.wording import Words
 _PART_OF_THE_FLOW = re.compile(r"(?<!access_)(?<!refresh_)token(?==)|(?<==)eyJ", re.IGNORECASE)
 
 
-class SignIn:
+class SignIn(Kind):
     name = "sign_in"
     in_words = "sign-in"
     default_risk = Risk.SAFE
     blocks_by_default = False
     for_owners = False
     takes_advice = False
-    askable = True
     needs = USE_INTEGRATIONS
+    completed_by_asker = True
     fields = frozenset({"service", "url"})
-    response_fields = frozenset[str]()
 
     def complete(self, payload: Payload) -> Payload:
         for name, value in (("service", payload.service), ("url", payload.url)):
@@ -49,9 +47,6 @@ class SignIn:
             "with POST /v1/requests/{id}/complete."
         )
 
-    def effects(self, request: Request, closure: Closure) -> tuple[Effect, ...]:
-        return ()
-
     def content(self, payload: Payload, say: Words) -> tuple[Block, ...]:
         url, service = payload.url or "", one_line(payload.service or "")
         blocks: list[Block] = []
@@ -66,11 +61,6 @@ class SignIn:
 
     def choose(self, payload: Payload, draft: Draft, code: str, say: Words) -> None:
         return None
-
-    def take_text(
-        self, payload: Payload, draft: Draft, step: int, text: str, say: Words
-    ) -> Response:
-        return Response(custom_reply=text)
 
 
 def refuse_secrets_in(url: str, redactor: Redactor) -> None:

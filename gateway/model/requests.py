@@ -16,6 +16,9 @@ from gateway.model.routes import Audience, Stage
 from gateway.model.sequels import NO_SEQUEL, Claim, ClaimState, Sequel
 from gateway.model.wire import Maybe, Time, Wire
 
+# The one kind whose yes is used once, by a claim. The model cannot ask the kinds, which import it.
+CLAIMABLE_KIND = "approval"
+
 
 class Status(StrEnum):
     PENDING = "pending"
@@ -158,7 +161,9 @@ class Request:
     def claim(self) -> Claim | None:
         """Whether the approval has been used. None for a request that is not an approved one."""
         closure = self.closure
-        if self.kind != "approval" or not closure or closure.outcome.verdict != Verdict.APPROVED:
+        if self.kind != CLAIMABLE_KIND or closure is None:
+            return None
+        if closure.outcome.verdict != Verdict.APPROVED:
             return None
         stale_at = after(closure.at, self.rules.claim_within_ms)
         return self.sequel.claim or Claim(state=ClaimState.UNCLAIMED, stale_at=stale_at)

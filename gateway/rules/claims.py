@@ -6,7 +6,7 @@ from typing import Any
 from gateway.forms.values import same
 from gateway.model.actors import Actor, AgentActor, reaches_session
 from gateway.model.errors import AlreadyClaimedError, NotApprovedError, OperationMismatchError
-from gateway.model.requests import Request
+from gateway.model.requests import CLAIMABLE_KIND, Request
 from gateway.model.sequels import ClaimState
 from gateway.rules.access import is_asker
 from gateway.rules.edits import values_in
@@ -25,9 +25,8 @@ def check_unclaimed(request: Request) -> None:
     claim = request.claim
     if claim is None:
         state = request.closure.outcome.verdict.value if request.closure else request.status.value
-        what = (
-            f"this one is {state}" if request.kind == "approval" else f"its kind is {request.kind}"
-        )
+        is_claimable = request.kind == CLAIMABLE_KIND
+        what = f"this one is {state}" if is_claimable else f"its kind is {request.kind}"
         message = f"Only an approved approval can be claimed, and {what}."
         raise NotApprovedError(message, detail={"state": state})
     detail = {"state": claim.state.value}

@@ -6,7 +6,7 @@ from datetime import datetime
 from gateway.forms.redaction import redact_editable, redact_schema, refuse_redacted_data
 from gateway.kinds import KINDS
 from gateway.kinds.fields import check_ask_fields
-from gateway.kinds.sign_in import SignIn, refuse_secrets_in
+from gateway.kinds.sign_in import refuse_secrets_in
 from gateway.kinds.widgets import check_widgets
 from gateway.model.actors import AgentActor, Asker, is_model
 from gateway.model.agents import Agent
@@ -15,7 +15,7 @@ from gateway.model.brain import Asking, Brain, Role
 from gateway.model.clock import after
 from gateway.model.errors import InvalidInputError, InvalidResponseError
 from gateway.model.payload import Payload, Wording
-from gateway.model.requests import Context, Request, Rules
+from gateway.model.requests import CLAIMABLE_KIND, Context, Request, Rules
 from gateway.model.responses import Verdict
 from gateway.model.risk import Risk, strictest
 from gateway.model.settings import Config
@@ -135,8 +135,7 @@ class Opener:
         if is_model(self.asker):
             floors = (role.asking.risk_floor for role in role_chain(self.asker, self.brain))
             risk = strictest(risk, *floors)
-        needs_a_person = kind.for_owners or isinstance(kind, SignIn) or bool(payload.secret_fields)
-        human_only = needs_a_person or risk.rank >= Risk.DANGEROUS.rank
+        human_only = kind.needs_a_person(payload) or risk.rank >= Risk.DANGEROUS.rank
         _check_default(ask, payload, human_only)
         self._check_callback(ask.callback)
         if ask.approvals_needed is not None and not kind.for_owners:
@@ -205,7 +204,7 @@ def _owner(asker: Asker) -> str:
 
 
 def _claim_within_ms(ask: Ask) -> int | None:
-    if ask.claim_within_ms is not None and ask.kind != "approval":
+    if ask.claim_within_ms is not None and ask.kind != CLAIMABLE_KIND:
         message = "Only an approval can be claimed, so only an approval takes claimWithinMs."
         raise InvalidInputError(message, param="claimWithinMs")
     return ask.claim_within_ms

@@ -1,13 +1,13 @@
 """A row for an export that leaves the deployment."""
 
-from gateway.kinds.input import Input
+from gateway.kinds import KINDS
 from gateway.model.responses import Response
 from gateway.model.rows import FullRow
 
 
 def shareable(row: FullRow) -> FullRow:
     """It tells who filled in a form and when, and nothing of what they entered."""
-    if row.kind != Input.name:
+    if not KINDS[row.kind].is_form:
         return row
     response, outcome = row.response, row.outcome
     without_values = {

@@ -5,9 +5,10 @@ from typing import Any
 
 from gateway.forms.schemas import Schema
 from gateway.forms.values import same, seal
+from gateway.kinds import KINDS
 from gateway.kinds.approval import approving_action
 from gateway.kinds.edits import schema_of_edits
-from gateway.kinds.input import Input, schema_of
+from gateway.kinds.input import schema_of
 from gateway.model.requests import Request, Verb
 from gateway.model.responses import Response
 from gateway.rules.edits import edit_of
@@ -42,7 +43,7 @@ def sheet_of(request: Request) -> Sheet | None:
     payload = request.payload
     if payload.has_widget:  # it is filled in on the widget's own page
         return None
-    if request.kind == Input.name:
+    if KINDS[request.kind].is_form:
         return Sheet(schema_of(payload), {})
     edit, approving = edit_of(request), approving_action(payload.actions or ())
     if payload.editable is None or edit is None or approving is None:

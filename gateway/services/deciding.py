@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gateway.cards.closing import outcome_line
 from gateway.forms.redaction import refuse_redacted_data
-from gateway.kinds.sign_in import SignIn
+from gateway.kinds import KINDS
 from gateway.model.actors import Actor, AgentActor, PersonActor, SupervisorActor
 from gateway.model.deliberation import Advice, Handover
 from gateway.model.errors import (
@@ -129,7 +129,7 @@ def cancel(ledger: Ledger, request: Request, actor: Actor, reason: str | None) -
 
 def complete(ledger: Ledger, request: Request, actor: Actor, ok: bool) -> Request:
     admit(ledger, request, actor, Verb.COMPLETE)
-    if request.kind != SignIn.name:
+    if not KINDS[request.kind].completed_by_asker:
         raise InvalidResponseError("Only a sign_in request is completed by its asker.")
     return lifecycle.close(ledger, request, closures.by_completing(actor, ok, ledger.now))
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import partial
 
+from gateway.kinds import KINDS
 from gateway.kinds.answers import LooseAnswer, from_loose
-from gateway.kinds.input import Input
 from gateway.model.actors import Actor
 from gateway.model.agents import Agent
 from gateway.model.deliberation import Handover
@@ -102,7 +102,7 @@ def _open_questions_below(agent: Agent, tx: Tx) -> list[Request]:
 
 
 def _is_a_question(request: Request) -> bool:
-    is_a_form = request.kind == Input.name and not request.rules.human_only
+    is_a_form = KINDS[request.kind].is_form and not request.rules.human_only
     return is_a_form or bool(request.payload.questions)
 
 
