@@ -14,6 +14,7 @@ from gateway.model.capabilities import (
 )
 from gateway.model.intents import Intent
 from gateway.model.risk import Risk
+from gateway.model.terms import MS_PER_HOUR
 
 # These reach other askers' requests and grants, so they must be granted by name.
 _NOT_IN_WILDCARD = frozenset({READ_ALL, DENY_AND_CANCEL, GOVERN})
@@ -24,6 +25,10 @@ class Manifest:
     chief_role: str = "chief"
     parent_first_ms: int = 60_000
     approval_expires_in_hours: float = 168  # 0 is no deadline
+
+    @property
+    def lifetime_ms(self) -> int | None:
+        return round(self.approval_expires_in_hours * MS_PER_HOUR) or None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from gateway.model.payload import Payload
 from gateway.model.requests import Context, Request, Rules
 from gateway.model.routes import OWNERS, Stage
 from gateway.model.settings import Config, Person
-from gateway.model.terms import MS_PER_HOUR
 from gateway.text.visible import quotable, shorten
 from gateway.text.wording import Words
 
@@ -60,5 +59,5 @@ def admission_request(
         context=Context(asked_by=asker, blocking=False, chat=str(chat)),
         rules=rules,
         created_at=now,
-        expires_at=after(now, round(manifest.approval_expires_in_hours * MS_PER_HOUR) or None),
+        expires_at=after(now, manifest.lifetime_ms),
     )

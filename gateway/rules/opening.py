@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from gateway.forms.redaction import redact_editable, redact_schema, refuse_redacted_data
+from gateway.forms.redaction import refuse_redacted_data
 from gateway.kinds import KINDS
 from gateway.kinds.fields import check_ask_fields
-from gateway.kinds.sign_in import refuse_secrets_in
 from gateway.kinds.widgets import check_widgets
 from gateway.model.actors import AgentActor, Asker, is_model
 from gateway.model.agents import Agent
@@ -20,6 +19,7 @@ from gateway.model.responses import Verdict
 from gateway.model.risk import Risk, strictest
 from gateway.model.settings import Config
 from gateway.rules import routing
+from gateway.rules.ask_redaction import redacted
 from gateway.rules.capability_asks import with_terms
 from gateway.rules.holders import holder_of
 from gateway.rules.intents import intent_of
@@ -31,12 +31,7 @@ from gateway.rules.whereabouts import Whereabouts, resolve_whereabouts
 from gateway.text.redaction import Redactor
 from gateway.text.visible import shorten
 
-_FREE_TEXT = frozenset(
-    {*Wording.model_fields, "default_response", "consequence", "links"}
-    | {"producer", "feature", "entity", "remember"}
-) - {"capability", "capabilities", "scope", "url"}
 _TASK_EXCERPT = 200
-_MS_PER_HOUR = 3_600_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,19 +48,7 @@ class Opener:
         check_ask_fields(sent)
         if is_model(self.asker):
             check_model_ask(sent, self.asker)
-        if intent := intent_of(sent, self.agent, self.brain):
-            sent = sent.model_copy(update={"title": intent.title, "response_schema": intent.schema})
-        ask, hidden = self._redacted(sent)
-        wording = {name: getattr(ask, name) for name in Wording.model_fields}
-        payload = Payload.model_construct(
-            **wording,
-            intent=ask.intent,
-            fallback=intent.fallback if intent else None,
-            remember=ask.remember,
-            hidden_characters=hidden or None,
-        )
-        payload = KINDS[ask.kind].complete(payload)
-        check_widgets(payload, self.brain.widgets)
+        ask, payload = self._worded(sent)
         where = resolve_whereabouts(ask, self.agent, self.asker, self.config)
         context = self._context(ask, where)
         lifetime_ms = self._lifetime_ms(ask, context.blocking)
@@ -90,20 +73,22 @@ class Opener:
             return role_named(self.brain, self.agent.role)
         return self.asker.role if is_model(self.asker) else None
 
-    def _redacted(self, ask: Ask) -> tuple[Ask, int]:
-        fields = ask.model_dump(mode="json", by_alias=False, exclude_unset=True)
-        for name in fields.keys() & _FREE_TEXT - {"operation", "response_schema", "editable"}:
-            fields[name] = self.redactor.json(fields[name])
-        if schema := ask.response_schema:
-            fields["response_schema"] = redact_schema(schema, self.redactor, "responseSchema")
-        if ask.url:
-            refuse_secrets_in(ask.url, self.redactor)
-        if ask.editable:
-            fields["editable"] = redact_editable(ask.editable, self.redactor)
-        hidden = 0
-        if ask.operation:
-            fields["operation"], hidden = self.redactor.measure(ask.operation)
-        return Ask.from_stored(fields), hidden
+    def _worded(self, sent: Ask) -> tuple[Ask, Payload]:
+        """The ask once it is redacted, and what its card will say."""
+        if intent := intent_of(sent, self.agent, self.brain):
+            sent = sent.model_copy(update={"title": intent.title, "response_schema": intent.schema})
+        ask, hidden = redacted(sent, self.redactor)
+        wording = {name: getattr(ask, name) for name in Wording.model_fields}
+        payload = Payload.model_construct(
+            **wording,
+            intent=ask.intent,
+            fallback=intent.fallback if intent else None,
+            remember=ask.remember,
+            hidden_characters=hidden or None,
+        )
+        payload = KINDS[ask.kind].complete(payload)
+        check_widgets(payload, self.brain.widgets)
+        return ask, payload
 
     def _context(self, ask: Ask, where: Whereabouts) -> Context:
         agent, role = self.agent, self._role
@@ -130,11 +115,7 @@ class Opener:
     def _rules(
         self, ask: Ask, payload: Payload, where: Whereabouts, lifetime_ms: int | None
     ) -> Rules:
-        kind = KINDS[ask.kind]
-        risk = ask.risk or (Risk.SAFE if ask.capability else kind.default_risk)
-        if is_model(self.asker):
-            floors = (role.asking.risk_floor for role in role_chain(self.asker, self.brain))
-            risk = strictest(risk, *floors)
+        kind, risk = KINDS[ask.kind], self._risk(ask)
         human_only = kind.needs_a_person(payload) or risk.rank >= Risk.DANGEROUS.rank
         _check_default(ask, payload, human_only)
         self._check_callback(ask.callback)
@@ -171,6 +152,14 @@ class Opener:
             cadence=cadence_of(ask, self._role.asking if self._role else Asking()),
         )
 
+    def _risk(self, ask: Ask) -> Risk:
+        # The policy rates a capability afterwards, so such a request starts from the lowest.
+        risk = ask.risk or (Risk.SAFE if ask.capability else KINDS[ask.kind].default_risk)
+        if not is_model(self.asker):
+            return risk
+        floors = (role.asking.risk_floor for role in role_chain(self.asker, self.brain))
+        return strictest(risk, *floors)
+
     def _roles_nearest_first(self) -> list[Role]:
         above = reversed(self.agent.roles_above) if self.agent else ()
         own = [self._role] if self._role else []
@@ -190,7 +179,7 @@ class Opener:
             return role.asking.expires_in_ms or None
         if not blocking:
             return None
-        return round(self.brain.manifest.approval_expires_in_hours * _MS_PER_HOUR) or None
+        return self.brain.manifest.lifetime_ms
 
     def _check_callback(self, name: str | None) -> None:
         if name is not None and name not in self.config.webhooks:
