@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from gateway.cards import content
 from gateway.cards.button_data import CANCEL, ESCALATE, ButtonData, reply_code
 from gateway.cards.clarifications import afterword_blocks, as_shown_in
-from gateway.cards.closing import moment, outcome_details, outcome_line
+from gateway.cards.closing import outcome_details, outcome_line
+from gateway.cards.deadlines import deadline_blocks
 from gateway.cards.deliberation import approvals_so_far
 from gateway.cards.fitting import ever_shorter, whole_text
 from gateway.cards.forms import controls_of
@@ -15,11 +16,11 @@ from gateway.kinds import KINDS
 from gateway.kinds.base import Choice, Controls
 from gateway.model.cards import Aside, Attachment, Block, Button, Card, Quoted, Said, Span
 from gateway.model.copies import Copy
-from gateway.model.requests import Request
+from gateway.model.requests import Closure, Request
 from gateway.model.responses import Draft
 from gateway.model.settings import Config
 from gateway.ports.surface import Surface
-from gateway.rules.stages import last_resort, may_escalate
+from gateway.rules.stages import may_escalate
 from gateway.text.visible import one_line, quotable, shorten
 from gateway.text.wording import Words
 
@@ -72,21 +73,37 @@ class Composer:
     def _card(self, asked: tuple[Block, ...]) -> Card:
         request, say = self.request, self.say
         body = (*asked, *self._redaction(), *content.origin(request, self.copy.destination, say))
-        if closure := request.closure:
-            heading = outcome_line(closure, say)
-            shown = as_shown_in(self.copy.chat, request, closure, self.config)
-            details = (
-                *outcome_details(shown, self.config.timezone, say),
-                *afterword_blocks(request, say),
-            )
-            kind = Aside(KINDS[request.kind].in_words.capitalize())
-            sequel = sequel_blocks(request, self.config.timezone, say)
-            blocks = (kind, *body, Said((Span(heading, bold=True),)), *details, *sequel)
-            return Card(f"{heading}: {self._headline}", blocks)
+        if request.closure:
+            return self._closed_card(body, request.closure)
         if self.copy.stage != request.stage:
-            heading = say("card.passed_on")
-            blocks = (*body, *approvals_so_far(request, say), Said((Span(heading, bold=True),)))
-            return Card(f"{heading} {self._headline}", blocks)
+            return self._passed_on_card(body)
+        return self._open_card(body)
+
+    def _closed_card(self, body: tuple[Block, ...], closure: Closure) -> Card:
+        request, say, timezone = self.request, self.say, self.config.timezone
+        heading = outcome_line(closure, say)
+        shown = as_shown_in(self.copy.chat, request, closure, self.config)
+        blocks = (
+            Aside(KINDS[request.kind].in_words.capitalize()),
+            *body,
+            Said((Span(heading, bold=True),)),
+            *outcome_details(shown, timezone, say),
+            *afterword_blocks(request, say),
+            *sequel_blocks(request, timezone, say),
+        )
+        return Card(f"{heading}: {self._headline}", blocks)
+
+    def _passed_on_card(self, body: tuple[Block, ...]) -> Card:
+        heading = self.say("card.passed_on")
+        blocks = (
+            *body,
+            *approvals_so_far(self.request, self.say),
+            Said((Span(heading, bold=True),)),
+        )
+        return Card(f"{heading} {self._headline}", blocks)
+
+    def _open_card(self, body: tuple[Block, ...]) -> Card:
+        request, say = self.request, self.say
         heading = say("card.heading", kind=KINDS[request.kind].in_words)
         controls = controls_of(
             request, self.draft, self.copy.draft_by, self.surface.has_dialogs, say
@@ -94,7 +111,7 @@ class Composer:
         blocks = (
             Said((Span(heading, bold=True),)),
             *body,
-            *self._deadline(),
+            *deadline_blocks(request, self.config, say),
             *approvals_so_far(request, say),
             *controls.blocks,
             self._footer(controls),
@@ -104,30 +121,6 @@ class Composer:
     def _redaction(self) -> Iterator[Block]:
         if hidden := self.request.payload.hidden_characters:
             yield Said((Span(self.say("card.redacted", characters=hidden)),))
-
-    def _deadline(self) -> Iterator[Block]:
-        request, timezone = self.request, self.config.timezone
-        rules, ends_at = request.rules, request.expires_at
-        if (tier_ends_at := request.stage_ends_at) and (ends_at is None or tier_ends_at < ends_at):
-            if may_escalate(self.request, self.config):
-                yield Aside(self.say("card.moves_on", at=moment(tier_ends_at, timezone)))
-            else:
-                ends_at = tier_ends_at
-        if ends_at is None:
-            return
-        if last_resort(request) is not None:
-            yield Aside(self.say("card.goes_to_owners", at=moment(ends_at, timezone)))
-            return
-        consequence = one_line(rules.consequence or "")
-        line = self.say(
-            "card.deadline",
-            at=moment(ends_at, timezone),
-            has_default=rules.default_response is not None,
-            has_consequence=bool(consequence),
-        )
-        yield Aside(line)
-        if consequence:
-            yield Quoted((Span(consequence),))
 
     def _footer(self, controls: Controls) -> Aside:
         how = "reply"
