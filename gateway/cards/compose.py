@@ -21,12 +21,12 @@ from gateway.model.responses import Draft
 from gateway.model.settings import Config
 from gateway.ports.surface import Surface
 from gateway.rules.stages import may_escalate
-from gateway.text.visible import one_line, quotable, shorten
+from gateway.text.visible import quotable, shorten
 from gateway.text.wording import Words
 
 # An open card leaves this much room, so that what it showed whole stays whole when it closes,
 # and when its result comes.
-_ROOM_TO_CLOSE = (Said((Span("x" * 250, bold=True),)), Quoted((Span("x" * 550),)))
+_ROOM_TO_CLOSE = (Said.bold("x" * 250), Quoted((Span("x" * 550),)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class Composer:
         asked = tuple(content.asked(self.request, self.say, styled=False))
         if not stays_cut and self._fits(card := self._card(asked)):
             return Drawn(card)
-        warning = Said((Span(self.say("card.too_long"), bold=True),))
+        warning = Said.bold(self.say("card.too_long"))
         for part in ever_shorter(asked):
             if self._fits(card := self._card((*part, warning))):
                 break
@@ -68,7 +68,7 @@ class Composer:
 
     @property
     def _headline(self) -> str:
-        return shorten(one_line(self.request.payload.headline), 80)
+        return content.headline(self.request)
 
     def _card(self, asked: tuple[Block, ...]) -> Card:
         request, say = self.request, self.say
@@ -86,7 +86,7 @@ class Composer:
         blocks = (
             Aside(KINDS[request.kind].in_words.capitalize()),
             *body,
-            Said((Span(heading, bold=True),)),
+            Said.bold(heading),
             *outcome_details(shown, timezone, say),
             *afterword_blocks(request, say),
             *sequel_blocks(request, timezone, say),
@@ -98,7 +98,7 @@ class Composer:
         blocks = (
             *body,
             *approvals_so_far(self.request, self.say),
-            Said((Span(heading, bold=True),)),
+            Said.bold(heading),
         )
         return Card(f"{heading} {self._headline}", blocks)
 
@@ -109,7 +109,7 @@ class Composer:
             request, self.draft, self.copy.draft_by, self.surface.has_dialogs, say
         )
         blocks = (
-            Said((Span(heading, bold=True),)),
+            Said.bold(heading),
             *body,
             *deadline_blocks(request, self.config, say),
             *approvals_so_far(request, say),

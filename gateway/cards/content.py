@@ -11,7 +11,7 @@ from gateway.model.copies import Destination
 from gateway.model.payload import Payload
 from gateway.model.requests import Context, Request
 from gateway.text.markdown import markdown_spans, plain_spans
-from gateway.text.visible import exact, one_line, quotable
+from gateway.text.visible import exact, one_line, quotable, shorten
 from gateway.text.wording import Words
 
 
@@ -29,6 +29,11 @@ def asked(request: Request, say: Words, styled: bool = True) -> Iterator[Block]:
     yield from KINDS[request.kind].content(payload, say)
     if payload.revision:
         yield from revision_blocks(payload.revision, say)
+
+
+def headline(request: Request) -> str:
+    """One short line, for wherever a request is named and not shown."""
+    return shorten(one_line(request.payload.headline), 80)
 
 
 def origin(request: Request, destination: Destination, say: Words) -> Iterator[Block]:

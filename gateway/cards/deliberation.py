@@ -6,7 +6,7 @@ from gateway.cards.closing import granted_line
 from gateway.forms.showing import change_lines, changes, value_lines
 from gateway.kinds.edits import schema_of_edits
 from gateway.kinds.input import schema_of
-from gateway.model.cards import Aside, Block, Quoted, Said, Span
+from gateway.model.cards import Aside, Block, Quoted, Said
 from gateway.model.deliberation import Advice, Vote
 from gateway.model.requests import Request
 from gateway.model.responses import Response
@@ -72,7 +72,7 @@ def approvals_so_far(request: Request, say: Words) -> Iterator[Block]:
     needed = approvals_needed(request)
     if needed > 1:
         line = say("card.approvals", needed=needed, so_far=approvers(request))
-        yield Said((Span(line, bold=True),))
+        yield Said.bold(line)
     if granted := granted_by_all(request):
         yield Aside(granted_line("grants.so_far", granted, say))
     if request.rules.not_by:

@@ -29,7 +29,7 @@ def step_controls(sheet: Sheet, walk: Walk, person: str | None, say: Words) -> C
     heading = say(
         "forms.step", step=at + 1, steps=len(walk.form.fields), person=person, edit=sheet.is_edit
     )
-    blocks = (Said((Span(heading, bold=True),)), _question(field), *_so_far(field, walk, say))
+    blocks = (Said.bold(heading), _question(field), *_so_far(field, walk, say))
     choices = (_options(field, walk), (*_moves(field, walk, say), *_way_out(sheet, say)))
     footer = say("forms.how", type=field.type.value, has_buttons=bool(choices[0]))
     return Controls(blocks, tuple(filter(None, choices)), footer)
@@ -85,7 +85,7 @@ def _last_look(sheet: Sheet, walk: Walk, person: str | None, say: Words) -> Cont
     else:
         lines = [f"{it.label}: {in_words(it, values.get(it.name))}" for it in form.fields]
     heading = say("forms.last_look", edit=sheet.is_edit, person=person, changed=bool(lines))
-    blocks: list[Block] = [Said((Span(heading, bold=True),))]
+    blocks: list[Block] = [Said.bold(heading)]
     if lines:
         blocks.append(Quoted((Span(_listed(lines)),)))
     labels = button_labels([field.label for field in form.fields])

@@ -29,7 +29,7 @@ def editable_values(request: Request, say: Words) -> Iterator[Block]:
         yield Aside(say("forms.values", edited=edit.by is not None))
         yield Code(exact("\n".join(value_lines(form_to_show(editable), edit.values))))
     if edit.by:
-        yield Said((Span(say("forms.edited_by", by=edit.by), bold=True),))
+        yield Said.bold(say("forms.edited_by", by=edit.by))
         yield Code(exact("\n".join(change_lines(edit.changes))))
 
 

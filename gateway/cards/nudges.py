@@ -2,10 +2,10 @@
 
 from zoneinfo import ZoneInfo
 
+from gateway.cards import content
 from gateway.cards.closing import moment
 from gateway.model.cards import Card, Quoted, Said, Span
 from gateway.model.requests import Request
-from gateway.text.visible import one_line, shorten
 from gateway.text.wording import Words
 
 
@@ -13,6 +13,6 @@ def nudge_card(request: Request, timezone: ZoneInfo, say: Words) -> Card:
     """It has no buttons, so it needs no editing when the request closes."""
     ends_at = min(filter(None, (request.expires_at, request.stage_ends_at)), default=None)
     heading = say("card.nudge", until=moment(ends_at, timezone) if ends_at else None)
-    headline = shorten(one_line(request.payload.headline), 80)
+    headline = content.headline(request)
     summary = f"{say('card.nudge_summary')}: {headline}"
     return Card(summary, (Said((Span(heading),)), Quoted((Span(headline),))))

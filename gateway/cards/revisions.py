@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gateway.model.cards import Aside, Block, Code, Said, Span
+from gateway.model.cards import Aside, Block, Code, Said
 from gateway.model.revisions import Change, Revision
 from gateway.text.visible import exact, prose
 from gateway.text.wording import Words
@@ -15,7 +15,7 @@ def revision_blocks(revision: Revision, say: Words) -> Iterator[Block]:
         already_claimed=revision.already_claimed,
         grant_id=revision.grant_id,
     )
-    yield Said((Span(heading, bold=True),))
+    yield Said.bold(heading)
     for change in revision.changes:
         yield Aside(say("card.change", field=change.field, hidden=not change.diff))
         if change.diff:

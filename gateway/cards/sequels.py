@@ -25,7 +25,7 @@ def sequel_line(request: Request, timezone: ZoneInfo, say: Words) -> str | None:
 
 def sequel_blocks(request: Request, timezone: ZoneInfo, say: Words) -> Iterator[Block]:
     if line := sequel_line(request, timezone, say):
-        yield Said((Span(line, bold=True),))
+        yield Said.bold(line)
     result = request.sequel.result
     if result and (summary := prose(result.summary or "").strip()):
         yield Quoted((Span(shorten(summary, _LONGEST_SUMMARY)),))
@@ -33,4 +33,4 @@ def sequel_blocks(request: Request, timezone: ZoneInfo, say: Words) -> Iterator[
             yield Aside(say("card.summary_shortened"))
     voided = request.claim is not None and request.claim.state is ClaimState.VOIDED
     if request.sequel.superseded_by and not voided:
-        yield Said((Span(say("card.superseded"), bold=True),))
+        yield Said.bold(say("card.superseded"))

@@ -10,7 +10,7 @@ from gateway.kinds.approval import DEFAULT_ACTIONS
 from gateway.kinds.base import Choice, Controls, Progress
 from gateway.kinds.labels import APPROVES, DENIES, TICKED, UNTICKED, button_labels
 from gateway.model.capabilities import DEFAULT_LIFE_HOURS
-from gateway.model.cards import Aside, Said, Span
+from gateway.model.cards import Aside, Said
 from gateway.model.payload import Payload
 from gateway.model.responses import Draft, Response
 from gateway.model.terms import in_milliseconds
@@ -49,7 +49,7 @@ def controls(payload: Payload, draft: Draft, person: str | None, say: Words) -> 
     if draft == Draft():
         return Controls((Aside(say("grants.how", several=len(asked) > 1)),), choices)
     shown = say("grants.draft", person=person, chosen=_summary(payload, draft, say))
-    return Controls((Said((Span(shown, bold=True),)),), choices)
+    return Controls((Said.bold(shown),), choices)
 
 
 def choose(payload: Payload, draft: Draft, code: str, say: Words) -> Response | Progress | None:

@@ -70,7 +70,7 @@ class Questions(Kind):
             multi_select=question.multi_select,
         )
         if progress:
-            blocks.append(Said((Span(progress, bold=True),)))
+            blocks.append(Said.bold(progress))
         if draft.answers:
             so_far = map(in_words, questions, draft.answers)
             lines = [shorten(one_line(said), 80) for said in so_far]

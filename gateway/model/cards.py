@@ -5,6 +5,7 @@ Every string here is literal text. None of it may be read as markup or notify an
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Self
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,10 @@ class Said:
     """The gateway's own words."""
 
     spans: tuple[Span, ...]
+
+    @classmethod
+    def bold(cls, text: str) -> Self:
+        return cls((Span(text, bold=True),))
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +76,11 @@ class Card:
     summary: str  # one short line, for a notification
     blocks: tuple[Block, ...]
     buttons: tuple[tuple[Button, ...], ...] = ()  # groups, each starting a new row
+
+    @classmethod
+    def saying(cls, words: str) -> Self:
+        """A message of one short line."""
+        return cls(words, (Said((Span(words),)),))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """`/clarify [on|off]`: a person's setting "Ask clarifying questions"."""
 
 from gateway.model.actors import PersonActor
-from gateway.model.cards import Card, Said, Span
+from gateway.model.cards import Card
 from gateway.model.preferences import Preferences
 from gateway.ports.desk import Command
 from gateway.services.core import Core
@@ -21,4 +21,4 @@ class ClarifyCommand:
             await self._own.change(actor, Preferences(ask_clarifying_questions=wanted))
         is_on = (await self._own.read(actor)).ask_clarifying_questions
         words = self._say("clarifications.setting", is_on=is_on, platform=actor.surface)
-        return Card(words, (Said((Span(words),)),))
+        return Card.saying(words)

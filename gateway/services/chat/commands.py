@@ -44,7 +44,7 @@ class LoginCommand:
     async def __call__(self, command: Command, actor: PersonActor) -> Card:
         say = self._core.say
         if self._core.config.listed(actor.name) is None:
-            return _saying(say("chat.login_unlisted"))
+            return Card.saying(say("chat.login_unlisted"))
         link = await Login(self._core).new_link(actor.person)
         words = say("chat.login", name=actor.name, minutes=LINK_MINUTES)
         # The link stays out of the summary, which shows on a locked phone.
@@ -65,11 +65,7 @@ def chat_commands(core: Core, surfaces: Mapping[str, Surface]) -> Mapping[str, A
 def _in_private(core: Core, answer: Answerer) -> Answerer:
     async def if_nobody_else_sees(command: Command, actor: PersonActor) -> Card:
         if not command.private:
-            return _saying(core.say("chat.ask_in_private", command=command.name))
+            return Card.saying(core.say("chat.ask_in_private", command=command.name))
         return await answer(command, actor)
 
     return if_nobody_else_sees
-
-
-def _saying(words: str) -> Card:
-    return Card(words, (Said((Span(words),)),))

@@ -125,7 +125,7 @@ class Move:
     def _reminder(self) -> Card:
         """What a dialog shows of the card."""
         asked = tuple(content.asked(self.request, self.ledger.say, styled=False))
-        headline = shorten(one_line(self.request.payload.headline), 80)
+        headline = content.headline(self.request)
         return Card(headline, next(ever_shorter(asked, most=300)))
 
     @property

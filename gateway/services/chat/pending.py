@@ -34,7 +34,7 @@ class PendingCommand:
         has_inbox = self._core.config.listed(actor.name) is not None
         for shown in range(min(len(waiting), _MOST_LISTED), -1, -1):
             blocks = self._list(waiting[:shown], len(waiting) - shown, has_inbox)
-            card = Card(heading, (Said((Span(heading, bold=True),)), *blocks))
+            card = Card(heading, (Said.bold(heading), *blocks))
             if self._surfaces[command.chat.bot].fits(card):
                 break
         return card

@@ -1,5 +1,6 @@
 """The way from a card to its page in the inbox: a sign-in link for the presser alone."""
 
+from gateway.cards import content
 from gateway.kinds.base import OpenPage
 from gateway.model.actors import PersonActor
 from gateway.model.cards import Card, Quoted, Said, Span
@@ -9,7 +10,6 @@ from gateway.services import deciding
 from gateway.services.ledger import Ledger
 from gateway.services.login import LINK_MINUTES, issue_link
 from gateway.store.logins import Visitor
-from gateway.text.visible import one_line, shorten
 
 
 def private_link(ledger: Ledger, request: Request, actor: PersonActor, page: OpenPage) -> Reaction:
@@ -27,7 +27,7 @@ def private_link(ledger: Ledger, request: Request, actor: PersonActor, page: Ope
     )
     link = issue_link(ledger.tx, config, visitor)
     words = say("chat.private_link", name=actor.name if is_listed else None, minutes=LINK_MINUTES)
-    title = Quoted((Span(shorten(one_line(request.payload.headline), 80) or request.id),))
+    title = Quoted((Span(content.headline(request) or request.id),))
     # The link stays out of the summary, which shows on a locked phone.
     message = Card(words, (title, Said((Span(f"{words}\n"), Span(link.url, link=True)))))
     return Reaction(say("chat.link_sent"), for_presser=message)
