@@ -1,25 +1,20 @@
 """How a card tells its outcome."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from gateway.cards.fitting import shorten_lines
-from gateway.kinds.grant_choices import life_in_words
 from gateway.model.cards import Aside, Block, Quoted, Span
 from gateway.model.requests import Closure, Status
 from gateway.model.responses import Responder, Verdict
 from gateway.model.terms import Granted
+from gateway.text.durations import life_in_words
+from gateway.text.moments import moment
 from gateway.text.visible import prose, quotable, shorten
 from gateway.text.wording import Words
 
 _LONGEST_QUOTE = 300
 _PLAIN_LABELS = {Verdict.APPROVED: "Approve", Verdict.DENIED: "Deny"}
-
-
-def moment(at: datetime, timezone: ZoneInfo) -> str:
-    local = at.astimezone(timezone)
-    return f"{local.day} {local:%b %Y, %H:%M %Z}"
 
 
 def outcome_line(closure: Closure, say: Words) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from gateway.cards.closing import moment
 from gateway.model.cards import Aside, Block, Quoted, Span
 from gateway.model.requests import Request
 from gateway.model.settings import Config
 from gateway.rules.stages import last_resort, may_escalate
+from gateway.text.moments import moment
 from gateway.text.visible import one_line
 from gateway.text.wording import Words
 

@@ -3,9 +3,9 @@
 from zoneinfo import ZoneInfo
 
 from gateway.cards import content
-from gateway.cards.closing import moment
 from gateway.model.cards import Card, Quoted, Said, Span
 from gateway.model.requests import Request
+from gateway.text.moments import moment
 from gateway.text.wording import Words
 
 

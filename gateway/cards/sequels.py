@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from zoneinfo import ZoneInfo
 
-from gateway.cards.closing import moment
 from gateway.model.cards import Aside, Block, Quoted, Said, Span
 from gateway.model.requests import Request
 from gateway.model.sequels import ClaimState
+from gateway.text.moments import moment
 from gateway.text.visible import prose, shorten
 from gateway.text.wording import Words
 

@@ -7,7 +7,6 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gateway.cards.clarifications import afterword
-from gateway.cards.closing import moment
 from gateway.cards.content import asker_line
 from gateway.cards.deliberation import remark_heading, remark_text, remarks_of
 from gateway.cards.sequels import sequel_line
@@ -22,7 +21,7 @@ from gateway.inbox.widget_pages import answered_review
 from gateway.kinds import KINDS
 from gateway.kinds.approval import DEFAULT_ACTIONS, verdicts_by_action
 from gateway.kinds.edits import form_to_show
-from gateway.kinds.grant_choices import life_in_words, lives_on_offer
+from gateway.kinds.grant_choices import lives_on_offer
 from gateway.kinds.review import items_of
 from gateway.kinds.sign_in import link_warnings
 from gateway.model.sign_in_url import host_of
@@ -33,6 +32,8 @@ from gateway.rules.sheets import sheet_of
 from gateway.rules.stages import last_resort
 from gateway.services.core import Core
 from gateway.services.login import LINK_MINUTES
+from gateway.text.durations import life_in_words
+from gateway.text.moments import moment
 from gateway.text.visible import exact, one_line, prose, quotable, shorten
 
 

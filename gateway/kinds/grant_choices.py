@@ -13,8 +13,7 @@ from gateway.model.capabilities import DEFAULT_LIFE_HOURS
 from gateway.model.cards import Aside, Said
 from gateway.model.payload import Payload
 from gateway.model.responses import Draft, Response
-from gateway.model.terms import in_milliseconds
-from gateway.text import durations
+from gateway.text.durations import life_in_words
 from gateway.text.wording import Words
 
 _APPROVE, _DENY = DEFAULT_ACTIONS
@@ -131,7 +130,3 @@ def _draft_behind(payload: Payload, code: str) -> Draft | None:
 def _summary(payload: Payload, draft: Draft, say: Words) -> str:
     count, life = len(_kept(payload, draft)), life_in_words(_life(payload, draft))
     return say("grants.chosen", n=count, of=len(_asked(payload)), life=life)
-
-
-def life_in_words(hours: float) -> str:
-    return durations.in_words(in_milliseconds(hours))

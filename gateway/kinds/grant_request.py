@@ -13,6 +13,7 @@ from gateway.model.responses import Draft, Outcome, Response, Verdict
 from gateway.model.risk import Risk
 from gateway.model.subjects import HOOK, ROLE, split
 from gateway.model.terms import Granted, Share, in_milliseconds
+from gateway.text.durations import life_in_words
 from gateway.text.visible import exact, one_line, prose, shorten
 from gateway.text.wording import Words
 
@@ -86,7 +87,7 @@ class GrantRequest(Kind):
         for number, (name, declared) in enumerate((payload.declared or {}).items(), 1):
             spans += [Span(f"\n{number}. "), Span(name, code=True), Span(_about(declared, say))]
         if terms := payload.grant_terms:
-            life = grant_choices.life_in_words(terms.life_hours)
+            life = life_in_words(terms.life_hours)
             limits = say("grants.terms", life=life, max_calls=terms.max_calls)
             whom = (Span(f"{say('grants.scope')} "), Span(exact(terms.scope), code=True))
             blocks.append(Said((*whom, Span(f" {limits}"), *spans)))

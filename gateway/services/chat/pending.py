@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from gateway.cards.closing import moment
 from gateway.kinds import KINDS
 from gateway.model.actors import PersonActor
 from gateway.model.cards import Aside, Block, Card, Quoted, Said, Span
@@ -14,6 +13,7 @@ from gateway.ports.surface import Surface
 from gateway.rules.access import judge
 from gateway.services.core import Core
 from gateway.services.queue import Queue
+from gateway.text.moments import moment
 from gateway.text.visible import one_line, shorten
 
 _MOST_LISTED = 15
