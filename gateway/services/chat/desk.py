@@ -63,11 +63,9 @@ class ChatDesk:
 
     async def command(self, command: Command) -> Card | None:
         answer = self._commands.get(command.name)
-        if answer and not command.private and command.name not in BEFORE_ADMISSION:
-            core = self._core
-            if await core.store.read(lambda tx: admitting.barring(tx, core.config, command.chat)):
-                return None
-        return await answer(command, self._actor(command.chat, command.user)) if answer else None
+        if answer is None or await self._is_barred(command):
+            return None
+        return await answer(command, self._actor(command.chat, command.user))
 
     async def chat_moved(self, chat: Chat, new_id: str) -> None:
         await copies.follow_move(self._core, chat, new_id)
@@ -86,6 +84,13 @@ class ChatDesk:
         for card in sorted((posted.message for posted in open_cards), key=lambda m: Decimal(m.id)):
             oldest.setdefault(Chat(bot, card.chat.id, card.chat.thread or card.id), card.id)
         return [OpenThread(thread, after) for thread, after in oldest.items()]
+
+    async def _is_barred(self, command: Command) -> bool:
+        if command.private or command.name in BEFORE_ADMISSION:
+            return False
+        core = self._core
+        barring = await core.store.read(lambda tx: admitting.barring(tx, core.config, command.chat))
+        return barring is not None
 
     async def _use_button(
         self, update: Press | Submission, play: Callable[[Move, ButtonData], Reaction]

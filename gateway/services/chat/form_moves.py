@@ -146,12 +146,6 @@ class FormMove(Move):
         ledger.tx.copies.save(replace(self.copy, draft_by=self.actor.name))
         posting.redraw_all(ledger, self.request)
 
-    def _admit(self, verb: Verb) -> None:
-        deciding.admit(self.ledger, self.request, self.actor, verb)
-
-    def _refuse(self, phrase: str) -> Reaction:
-        return notice(self.ledger.say(phrase), refused=True)
-
 
 def _stepped(walk: Walk, code: FormCode) -> Filling | None:
     at, field = code.at, walk.form.fields[code.at]

@@ -49,11 +49,11 @@ class Move:
         if data.code == ESCALATE and request.rules.route:
             return self._escalate()
         if data.reply_step is not None and request.payload.allow_reply:
-            deciding.admit(ledger, request, self.actor, Verb.REPLY)
+            self._admit(Verb.REPLY)
             return Reaction(prompt=self._prompt(data.reply_step))
         result = KINDS[request.kind].choose(request.payload, self._draft(), data.code, ledger.say)
         if result is None:
-            return notice(ledger.say("chat.unknown_button"), refused=True)
+            return self._refuse("chat.unknown_button")
         if isinstance(result, OpenPage):
             return private_link(ledger, request, self.actor, result)
         return self._apply(result)
@@ -61,7 +61,7 @@ class Move:
     def type(self, text: str, step: int | None = None) -> Reaction:
         """Text answers the step that it was typed for: by default, the one the card shows."""
         ledger, request = self.ledger, self.request
-        deciding.admit(ledger, request, self.actor, Verb.REPLY)
+        self._admit(Verb.REPLY)
         if not request.payload.allow_reply:
             hint = ledger.say("chat.use_the_buttons", kind=request.kind)
             return notice(hint, refused=True, private=False)
@@ -87,6 +87,12 @@ class Move:
         deciding.escalate(ledger, self.request, self.actor, Handover())
         return notice(ledger.say("card.passed_on"))
 
+    def _admit(self, verb: Verb) -> None:
+        deciding.admit(self.ledger, self.request, self.actor, verb)
+
+    def _refuse(self, phrase: str) -> Reaction:
+        return notice(self.ledger.say(phrase), refused=True)
+
     def _draft(self) -> Draft:
         return self.ledger.tx.chat_input.draft(self.request.id, self.actor.name)
 
@@ -94,7 +100,7 @@ class Move:
         ledger, request = self.ledger, self.request
         if isinstance(result, Response):
             return self._told(deciding.answer(ledger, request, self.actor, result))
-        deciding.admit(ledger, request, self.actor, Verb.ANSWER)
+        self._admit(Verb.ANSWER)
         ledger.tx.chat_input.save_draft(request.id, self.actor.name, result.draft)
         copy = replace(self.copy, draft_by=self.actor.name)
         ledger.tx.copies.save(copy)
