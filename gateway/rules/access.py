@@ -120,11 +120,13 @@ def is_asker(request: Request, actor: Actor) -> bool:
     return False
 
 
+def is_own(request: Request, actor: Actor) -> bool:
+    return reaches_session(actor, request.context.session_id) and is_asker(request, actor)
+
+
 def may_fetch_secrets(request: Request, actor: Actor) -> bool:
     """Only trusted code: no capability, and no person, gets what was entered for a request."""
-    if is_model(actor) or not reaches_session(actor, request.context.session_id):
-        return False
-    return is_asker(request, actor)
+    return not is_model(actor) and is_own(request, actor)
 
 
 def routed_to(request: Request) -> set[str]:

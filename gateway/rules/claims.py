@@ -4,16 +4,12 @@ import hmac
 from typing import Any
 
 from gateway.forms.values import same
-from gateway.model.actors import Actor, AgentActor, reaches_session
+from gateway.model.actors import Actor, AgentActor
 from gateway.model.errors import AlreadyClaimedError, NotApprovedError, OperationMismatchError
 from gateway.model.requests import CLAIMABLE_KIND, Request
 from gateway.model.sequels import ClaimState
-from gateway.rules.access import is_asker
+from gateway.rules.access import is_own
 from gateway.rules.edits import values_in
-
-
-def is_own(request: Request, actor: Actor) -> bool:
-    return reaches_session(actor, request.context.session_id) and is_asker(request, actor)
 
 
 def may_claim(request: Request, actor: Actor) -> bool:

@@ -38,7 +38,7 @@ class Core:
     signals: Signals = field(default_factory=Signals)
 
     def digest(self, purpose: str, text: str) -> str:
-        """For text that is not redacted yet. It is keyed: a plain hash would give secrets away."""
+        """Keyed, so it cannot be forged, and gives away no secret in text that is not redacted."""
         message = f"{purpose}:{text}".encode(errors="surrogatepass")
         return hmac.digest(self.secret_key, message, "sha256").hex()
 

@@ -111,8 +111,8 @@ class Outside:
 
     def _token(self, request: Request, webhook: str) -> str:
         """Derived, so that every retry carries the same one, and none is stored."""
-        subject = f"outside:{request.id}:{request.stage}:{webhook}".encode()
-        digest = hmac.digest(self._core.secret_key, subject, "sha256")
+        subject = f"{request.id}:{request.stage}:{webhook}"
+        digest = bytes.fromhex(self._core.digest("outside", subject))
         return f"{TOKEN_PREFIX}tier_{urlsafe_b64encode(digest).decode().rstrip('=')}"
 
 

@@ -8,7 +8,7 @@ from gateway.model.errors import AlreadySupersededError, InvalidInputError
 from gateway.model.requests import Request
 from gateway.model.revisions import Revision
 from gateway.model.sequels import ClaimState
-from gateway.rules.claims import is_own
+from gateway.rules.access import is_own
 from gateway.rules.revisions import revision_of
 from gateway.services import deciding, lifecycle, sequels
 from gateway.services.core import Core
