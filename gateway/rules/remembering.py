@@ -8,7 +8,7 @@ from gateway.kinds.approval import without_remember
 from gateway.model.asks import Ask
 from gateway.model.requests import Request
 from gateway.model.risk import Risk
-from gateway.rules.stages import approvals_needed
+from gateway.rules.stages import most_approvals_needed
 
 
 def with_likeness(request: Request, sent: Ask, keyed_digest: Callable[[str], str]) -> Request:
@@ -29,7 +29,7 @@ def with_likeness(request: Request, sent: Ask, keyed_digest: Callable[[str], str
 def forgetting_if_barred(request: Request) -> Request:
     """What one owner's plain yes might not settle has no such button, and uses no grant."""
     rules = request.rules
-    several = approvals_needed(request, len(rules.stages) - 1) > 1
+    several = most_approvals_needed(request) > 1
     editable = request.payload.response_schema is not None or request.payload.editable is not None
     if several or editable or rules.not_by or rules.risk is Risk.RESTRICTED:
         return replace(request, payload=without_remember(request.payload))

@@ -8,7 +8,7 @@ from gateway.forms.values import as_json
 from gateway.model.payload import Action, Payload, Question
 from gateway.model.requests import Request
 from gateway.model.revisions import Change, Revision
-from gateway.rules.stages import approvals_needed
+from gateway.rules.stages import most_approvals_needed
 from gateway.text.diffs import diff
 
 # A paragraph is one line, and showing it twice over would bury the sentence that changed.
@@ -83,7 +83,7 @@ def _deciders(request: Request) -> Iterator[str]:
     rules = request.rules
     if rules.route:
         yield f"route: {rules.route}"
-    if (needed := approvals_needed(request, len(rules.stages) - 1)) > 1:
+    if (needed := most_approvals_needed(request)) > 1:
         yield f"approvalsNeeded: {needed}"
     yield from (f"notBy: {person}" for person in sorted(rules.not_by))
 

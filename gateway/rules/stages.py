@@ -1,7 +1,7 @@
 """Where a request goes next, and how many owners it needs on the way."""
 
 from gateway.model.errors import InvalidInputError
-from gateway.model.requests import Request
+from gateway.model.requests import Request, Rules
 from gateway.model.routes import Audience
 from gateway.model.settings import Config
 from gateway.rules.panels import Panel, could_decide
@@ -42,31 +42,37 @@ def approvals_needed(request: Request, stage: int | None = None) -> int:
     return max(rules.approvals_needed, *floors)
 
 
+def most_approvals_needed(request: Request) -> int:
+    """What it would need by its last stage."""
+    return approvals_needed(request, len(request.rules.stages) - 1)
+
+
 def check_reachable(request: Request, config: Config) -> None:
     """Refuse an approval that too few owners could ever give."""
     rules = request.rules
     if not rules.owners_only:
         return
-    needed = approvals_needed(request, len(rules.stages) - 1)
+    needed = most_approvals_needed(request)
     within_reach = _approvals_within_reach(request, config, needed)
-    if within_reach >= needed:
-        return
-    param = (
-        "approvalsNeeded" if rules.approvals_needed > 1 else "notBy" if rules.not_by else "route"
-    )
+    if within_reach < needed:
+        raise _out_of_reach(rules, needed, within_reach)
+
+
+def _out_of_reach(rules: Rules, needed: int, within_reach: int) -> InvalidInputError:
+    causes = []  # the field that may be at fault, and its fix
+    if rules.approvals_needed > 1:
+        causes.append(("approvalsNeeded", "ask for fewer"))
+    if rules.not_by:
+        causes.append(("notBy", "shut out fewer"))
+    more_owners = "name more owners in the route's last tier" if rules.route else "add an owner"
+    causes.append(("route", more_owners))
+
+    owners = "1 owner" if needed == 1 else f"{needed} owners"
+    who = f"only {within_reach}" if within_reach else "none"
     along = f" along the route {rules.route}" if rules.route else ""
-    fixes = {
-        "Ask for fewer": rules.approvals_needed > 1,
-        "Shut out fewer": rules.not_by,
-        "Name more owners in the route's last tier": rules.route,
-        "Add an owner": not rules.route,
-    }
-    fix = ", or ".join(text for text, applies in fixes.items() if applies).capitalize()
-    raise InvalidInputError(
-        f"This needs the approval of {needed} owner{'s' if needed > 1 else ''}, but "
-        f"{f'only {within_reach}' if within_reach else 'none'} could give it{along}. {fix}.",
-        param=param,
-    )
+    fixes = ", or ".join(fix for _, fix in causes).capitalize()
+    message = f"This needs the approval of {owners}, but {who} could give it{along}. {fixes}."
+    return InvalidInputError(message, param=causes[0][0])
 
 
 def _approvals_within_reach(request: Request, config: Config, needed: int) -> int:
