@@ -1,4 +1,8 @@
-"""A stored request. Its payload, context and rules never change; the rest only moves forward."""
+"""A stored request. What was asked, by whom and under which rules is fixed when it opens.
+
+The exception is one that names capabilities: while it is pending, its risk follows the policy.
+Everything else only moves forward.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
