@@ -14,10 +14,6 @@ OUR_TYPES = (AGENT, SESSION, RUN, ROLE, HOOK, KEY)
 _SUBJECT = re.compile(r"[a-z][a-z0-9_-]{0,39}:.{1,200}")
 
 
-def subject(subject_type: str, name: str) -> str:
-    return f"{subject_type}:{name}"
-
-
 def split(subject: str) -> tuple[str, str]:
     subject_type, _, name = subject.partition(":")
     return subject_type, name
