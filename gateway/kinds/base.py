@@ -49,7 +49,7 @@ class OpenPage:
 
 
 class Kind(ABC):
-    """Code outside this package asks a kind about itself, and does not go by its name."""
+    """What rules and services need to know of a kind goes here, so that none tests its name."""
 
     name: str
     in_words: str

@@ -47,9 +47,8 @@ class Login:
         self._store = core.store
 
     async def new_link(self, person: Person) -> LoginLink:
-        return await self._store.write(
-            lambda tx: issue_link(tx, self._config, Visitor(person.name))
-        )
+        visitor = Visitor(person.name)
+        return await self._store.write(lambda tx: issue_link(tx, self._config, visitor))
 
     async def invited_by(self, link_token: str) -> Person:
         """Whom the link would sign in. Looking spends nothing, as chat apps open links unasked."""
