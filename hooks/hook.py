@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
+from gateway.model.brain import Role
 from gateway.model.chats import Chat
 from gateway.model.events import EventName
+from gateway.model.settings import Config
 
 
 @dataclass(frozen=True)
@@ -57,3 +59,8 @@ class Hook:
                 return f"webhook {name}"
             case Notify(chat):
                 return f"notify {chat}"
+
+
+def can_start(role: Role, config: Config) -> bool:
+    """Whether there is a command or a webhook to run an agent of this role."""
+    return bool(role.run or role.webhook or config.default_run)

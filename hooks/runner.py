@@ -13,7 +13,7 @@ from gateway.model.events import Event, EventName
 from gateway.model.settings import Config
 from gateway.ports.failures import DeliveryError, RefusedError
 from gateway.ports.hooks import AgentPass, Fire, HookAgents, Notifier, Subscriber, WebhookCaller
-from hooks.hook import CallWebhook, Hook, Notify, RunCommand, StartAgent
+from hooks.hook import CallWebhook, Hook, Notify, RunCommand, StartAgent, can_start
 from hooks.jobs import Job, run_job
 from hooks.matching import matches
 from hooks.rendering import event_fields, render
@@ -70,7 +70,7 @@ class HookRunner:
 
     async def _start_agent(self, attempt: _Attempt, role_name: str) -> None:
         role = self.brain().roles.get(role_name)
-        if role is None or not (role.run or role.webhook or self.config.default_run):
+        if role is None or not can_start(role, self.config):
             raise DeliveryError(f"Nothing runs the role {role_name} now. Run `sayso check`.")
         on_close = attempt.hook.event == EventName.RESPONDED
         responds_to = attempt.event["hitlId"] if on_close else None
