@@ -1,6 +1,6 @@
 """Which part of the queue a page shows: the API's own parameters, and a `view`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 from urllib.parse import parse_qsl, urlencode
@@ -31,6 +31,11 @@ class Listing:
         dates = sorted(value for name, value in pairs if name in ("from", "to"))
         listing = cls(tuple(pairs)).without("from", "to")
         return listing.with_("window", f"{dates[0]}/{dates[-1]}") if dates else listing
+
+    @classmethod
+    def carried_in(cls, query: Mapping[str, str]) -> Self:
+        """The listing that `carried_to` put in an address."""
+        return cls.read(query.get("in", ""))
 
     @property
     def view(self) -> str:

@@ -62,7 +62,7 @@ def add_queue_routes(site: Site, core: Core) -> None:
 
     @site.private("POST /bulk")
     async def decide(visit: Visit) -> Response:
-        listing = Listing.read(visit.request.query_params.get("in", ""))
+        listing = Listing.carried_in(visit.request.query_params)
         try:
             order = bulk_order_from(visit.form)
         except InvalidResponseError as error:

@@ -110,4 +110,4 @@ class _RequestPages:
 
 
 def _listing(visit: Visit) -> Listing:
-    return Listing.read(visit.request.query_params.get("in", ""))
+    return Listing.carried_in(visit.request.query_params)
