@@ -63,9 +63,8 @@ class CatchUp:
         everything = None in requests
         queued = set(self._unread)
         for thread in await self._desk.open_threads(self._bot):
-            if thread not in queued and (
-                everything or (thread.chat.id, thread.chat.thread) in roots
-            ):
+            is_wanted = everything or (thread.chat.id, thread.chat.thread) in roots
+            if is_wanted and thread not in queued:
                 self._unread.append(thread)
         del self._requests[: len(requests)]
 

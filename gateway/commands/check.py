@@ -64,6 +64,9 @@ def _setup_lines(setup: dict[str, Any]) -> list[str]:
 
 def _tally(problems: Sequence[Problem]) -> str:
     errors = sum(problem.is_error for problem in problems)
-    counts = {"error": errors, "warning": len(problems) - errors}
-    found = [f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count]
+    warnings = len(problems) - errors
+    found = []
+    for count, noun in ((errors, "error"), (warnings, "warning")):
+        if count:
+            found.append(f"1 {noun}" if count == 1 else f"{count} {noun}s")
     return f"Found {' and '.join(found) or 'no problems'}."

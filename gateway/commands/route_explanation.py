@@ -26,8 +26,17 @@ from gateway.text.redaction import Redactor
 from sayso.cli.terminal import print_json, print_text
 
 _ASK_OPTIONS = (
-    *("kind", "route", "risk", "run_id", "session_id", "started_by", "chat", "addressee"),
-    *("approvals_needed", "not_by", "on_timeout"),
+    "kind",
+    "route",
+    "risk",
+    "run_id",
+    "session_id",
+    "started_by",
+    "chat",
+    "addressee",
+    "approvals_needed",
+    "not_by",
+    "on_timeout",
 )
 
 
@@ -109,17 +118,15 @@ def _stop_lines(stop: Stop) -> Iterator[str]:
         sure = f", with confidence {stage.min_confidence} or more" if stage.min_confidence else ""
         yield f"May decide: {', '.join(stop.voters)}{agree}{sure}"
     if advisers := [name for name in stop.machines if name not in stop.voters]:
-        can = (
-            "answer for a person, advise or escalate"
-            if stage.vouches
-            else "only advise or escalate"
-        )
+        can = "only advise or escalate"
+        if stage.vouches:
+            can = "answer for a person, advise or escalate"
         yield f"May {can}: {', '.join(advisers)}"
     if stop.people:
-        needed = (
-            f", of whom {stop.approvals_needed} must approve" if stop.approvals_needed > 1 else ""
-        )
-        yield f"People: {', '.join(stop.people)}{needed}"
+        people = ", ".join(stop.people)
+        if stop.approvals_needed > 1:
+            people += f", of whom {stop.approvals_needed} must approve"
+        yield f"People: {people}"
         yield f"Card: {', '.join([*stop.chats, 'the inbox'])}"
 
 
