@@ -40,6 +40,7 @@ class Postgres:
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
     def remove(self):
+        """Seconds, after many databases. pytest bills them to the teardown of its last test."""
         self.stop()
         shutil.rmtree(self._folder)
 
