@@ -9,8 +9,8 @@ from gateway.forms.entries import entry_of
 from gateway.forms.schemas import load_schema
 from gateway.inbox.form_fields import EDITOR, control_name, data_from, parse_json
 from gateway.inbox.forms import Form
+from gateway.kinds import KINDS
 from gateway.kinds.approval import verdicts_by_action
-from gateway.kinds.input import Input
 from gateway.kinds.review import items_of
 from gateway.kinds.widgets import reviewed_in
 from gateway.model.errors import InvalidResponseError, NotFoundError
@@ -54,7 +54,7 @@ class WidgetPage:
         """Its own action first, then those that open no other widget."""
         actions = self.request.payload.actions or ()
         verdicts = verdicts_by_action(actions)
-        if self.request.kind == Input.name:
+        if KINDS[self.request.kind].is_form:
             verdicts = dict.fromkeys(verdicts, Verdict.SUBMITTED)
         senders = [
             Sender(position, action, verdicts[action.id], position == self.position)
