@@ -6,8 +6,9 @@ import os
 import signal
 import socket
 import sys
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
@@ -27,10 +28,24 @@ def token_of(key):
     return f"{key}-0123456789abcdef-test"
 
 
+def _own_ports():
+    """Each test worker has its own, below those that the system hands out by itself.
+
+    A gateway's port lies unused while it starts or restarts, and nothing else may take it then.
+    """
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = range(12_000 + worker % 20 * 1000, 13_000 + worker % 20 * 1000)
+    return islice(cycle(ports), os.getpid() % len(ports), None)
+
+
+_PORTS = _own_ports()
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in islice(_PORTS, 1000):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("none of this worker's ports is free")
 
 
 @dataclass

@@ -21,7 +21,7 @@ async def test_it_goes_the_way_that_explain_predicted_across_restarts(slack, rec
     add_route(
         gateway,
         {"to": ["supervisor:*"], "agree": 2, "minConfidence": 0.8},
-        {"to": ["webhook:tickets"], "timeout": "2s"},
+        {"to": ["webhook:tickets"], "timeout": "5s"},
         {"to": ["group:oncall"], "chat": "ops"},
         "owners",
         name="deploys",
