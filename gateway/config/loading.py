@@ -48,14 +48,6 @@ class ConfigReading:
     names_brain: bool = False
 
 
-def load_config(path: Path | None, platforms: Mapping[str, Platform]) -> Config:
-    """The config in this file, or the defaults for none. Raises `ProblemsError`."""
-    reading = read_config(path, platforms)
-    if any(problem.is_error for problem in reading.problems):
-        raise ProblemsError(reading.problems)
-    return reading.config
-
-
 def read_config(path: Path | None, platforms: Mapping[str, Platform]) -> ConfigReading:
     """Raises `ProblemsError` only for a file that is not YAML at all."""
     report = Report()

@@ -1,7 +1,9 @@
 import pytest
 
 from adapters.registry import PLATFORMS
-from gateway.config import find_config, load_config
+from gateway.app.deployment import Deployment
+from gateway.config.loading import read_config
+from gateway.config.locations import find_config
 from gateway.files.problems import ProblemsError
 from gateway.model.chats import Chat
 from gateway.model.settings import Key, Person
@@ -40,7 +42,7 @@ FULL = f"""
 
 
 def test_every_setting_arrives_as_it_was_meant(folder):
-    config = load_config(folder.write("config.yaml", FULL), PLATFORMS)
+    config = folder.load(FULL).config
 
     assert config.server.url == "https://sayso.example"
     assert (config.data_dir, config.brain_dir) == (folder.path.parent / "state", folder.brain)
@@ -83,7 +85,7 @@ def test_with_no_file_the_folders_are_the_users_own(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "settings"))
     monkeypatch.delenv("XDG_DATA_HOME", raising=False)
 
-    config = load_config(None, PLATFORMS)
+    config = read_config(None, PLATFORMS).config
 
     assert config.data_dir == tmp_path / ".local/share/sayso"
     assert config.brain_dir == tmp_path / "settings/sayso/brain"
@@ -111,4 +113,4 @@ def test_a_named_file_that_is_missing_never_falls_back_on_the_defaults(tmp_path,
 
 def test_loading_only_the_config_refuses_its_mistakes_too(folder):
     with pytest.raises(ProblemsError, match=r"config\.yaml:1: error: brian: .*`brain`"):
-        load_config(folder.write("config.yaml", "brian: x"), PLATFORMS)
+        Deployment.load(folder.write("config.yaml", "brian: x"), needs_brain=False)
