@@ -3,6 +3,7 @@
 from sayso.calls.forms import Submitted
 from sayso.clients import AsyncClient, Client
 from sayso.errors import (
+    AlreadyResumedError,
     ApiError,
     ApprovalCancelledError,
     CallChangedError,
@@ -45,6 +46,7 @@ __all__ = [
     "Agent",
     "AgentInbox",
     "AgentState",
+    "AlreadyResumedError",
     "Answer",
     "ApiError",
     "ApprovalCancelledError",

@@ -126,3 +126,19 @@ class NotApprovedError(SaysoError):
 
 class CallChangedError(SaysoError):
     """A function under `requires_approval` did not run, as its arguments changed meanwhile."""
+
+
+class AlreadyResumedError(SaysoError):
+    """An agent's paused step was resumed before, so its approval is spent and nothing ran now."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.request = request
+
+    def __str__(self) -> str:
+        request = self.request
+        return (
+            f"The approval {request.hitl_id} ({request.title!r}) has been used already "
+            f"({request.result or 'no result yet'}), so the call was not run again. "
+            "If it must be, start a new run."
+        )

@@ -1,0 +1,170 @@
+"""Putting a model's tool calls to a person: what every integration shares."""
+
+import hashlib
+import json
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from sayso.calls.claiming import NEVER_STARTED, claim, try_to_report
+from sayso.calls.opening import WITHDRAW_SECONDS
+from sayso.calls.queue import get, request_path
+from sayso.calls.waiting import wait
+from sayso.errors import (
+    AlreadyResumedError,
+    ApprovalCancelledError,
+    ConflictError,
+    InvalidInputError,
+    SaysoError,
+    WaitTimeoutError,
+)
+from sayso.exchange import log
+from sayso.fields import to_wire
+from sayso.plans import Call, Plan, fetch
+from sayso.results import Decision, Json, Request
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """One tool call, as its card."""
+
+    identity: str
+    """The same whenever this very call is put again, and different for every other call."""
+    title: str
+    operation: str
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """Request fields that must hold, such as `approvals_needed`. A refusal of one is raised."""
+    extras: Mapping[str, Any] = field(default_factory=dict)
+    """Request fields that are left out if the gateway refuses them, as it does a model's."""
+    fallback: "Proposal | None" = None
+    """What to ask instead if the gateway refuses the `editable` among `fields`."""
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What became of a proposal. It is true only if it was approved, and has been claimed."""
+
+    request: Request | None
+    refusal: str | None = None
+    """Why the call may not run, in words for the model."""
+    edited: Json | None = None
+    """The values to use instead, if the person changed any."""
+
+    def __bool__(self) -> bool:
+        return self.refusal is None
+
+
+def review(
+    proposals: Sequence[Proposal], *, timeout: float | None = None, withdraw: bool = False
+) -> Plan[list[Ruling]]:
+    """Open every card, wait for them all, and claim the approved ones.
+
+    Cards still open after `timeout` seconds are cancelled. An error or an interruption leaves
+    them for the next try, unless `withdraw` says that there will be none. Raises
+    `AlreadyResumedError` if one of the approvals has been used.
+    """
+    stop_at = None if timeout is None else time.monotonic() + timeout
+    opened: list[Request | Ruling] = []
+    closed: list[Decision | Ruling] = []
+    try:
+        for proposal in proposals:
+            opened.append((yield from _open(proposal, stop_at)))
+        for card in opened:
+            closed.append(card if isinstance(card, Ruling) else (yield from _wait(card, stop_at)))
+    except GeneratorExit:
+        raise
+    except BaseException:
+        if withdraw:
+            yield from _withdraw(opened[len(closed) :], "The asker stopped waiting.")
+        raise
+    # Only now, so that a crash during a long wait spends nothing. And in order, so that of two
+    # processes with one saved state, the one that loses the first claim takes none.
+    rulings: list[Ruling] = []
+    try:
+        for proposal, end in zip(proposals, closed, strict=True):
+            rulings.append(end if isinstance(end, Ruling) else (yield from _claim(proposal, end)))
+    except SaysoError:
+        for ruling in rulings:
+            yield from report(ruling, False, NEVER_STARTED)
+        raise
+    return rulings
+
+
+def report(ruling: Ruling, ok: bool, summary: str) -> Plan[None]:
+    """Say on the card how an approved call went. It never raises a `SaysoError`."""
+    if ruling and ruling.request is not None:
+        yield from try_to_report(ruling.request, ok, summary)
+
+
+def _open(proposal: Proposal, stop_at: float | None) -> Plan[Request | Ruling]:
+    key = hashlib.sha256(json.dumps(proposal.identity).encode()).hexdigest()
+    required = to_wire({"title": proposal.title, "operation": proposal.operation})
+    required |= to_wire(proposal.fields)
+    extras = to_wire({"blocking": True, **proposal.extras})
+    while True:
+        body = {"kind": "approval", **extras, **required}
+        call = Call("POST", "/v1/requests", body, idempotency_key=key, give_up_at=stop_at)
+        try:
+            return (yield from fetch(call, Request.from_json))
+        except InvalidInputError as error:
+            name = (error.param or "").partition(".")[0]
+            too_large = error.status == 413
+            if name in extras and name not in required:
+                del extras[name]
+            elif proposal.fallback and (name == "editable" or too_large):
+                return (yield from _open(proposal.fallback, stop_at))
+            elif name == "operation" or too_large:
+                return Ruling(None, f"Not run: it could not be shown to a person ({error}).")
+            else:
+                raise
+
+
+def _wait(request: Request, stop_at: float | None) -> Plan[Decision | Ruling]:
+    left = None if stop_at is None else max(stop_at - time.monotonic(), 0)
+    try:
+        decision = yield from wait(request, timeout=left)
+    except ApprovalCancelledError as error:
+        return Ruling(error.request, f"Not run: the request for approval was {error.reason}")
+    except WaitTimeoutError as error:
+        yield from _withdraw([request], "Nobody answered in time.")
+        return Ruling(error.request, "Not run: nobody answered in time.")
+    return decision if decision.approved else Ruling(decision, _refusal_in(decision))
+
+
+def _refusal_in(decision: Decision) -> str:
+    """With the person's words whole, where `decision.summary` has only a quote of them."""
+    who = decision.responded_by
+    if decision.verdict == "replied":
+        return f"Not run: {who} did not approve it, and replied: {decision.text}"
+    if who is None:
+        return "Not run: nobody answered in time."
+    did = "denied it" if decision.verdict == "denied" else f"chose {decision.outcome.label}"
+    return f"Not run: {who} {did}" + (f", and said: {decision.note}" if decision.note else ".")
+
+
+def _claim(proposal: Proposal, decision: Decision) -> Plan[Ruling]:
+    editable = decision.payload.get("editable")
+    asked = proposal.fallback if proposal.fallback and not editable else proposal
+    try:
+        claimed = yield from claim(decision, asked.operation, data=decision.data)
+    except ConflictError as error:
+        if error.code == "already_claimed":
+            raise AlreadyResumedError((yield from get(decision))) from None
+        return Ruling(decision, f"Not run: {error.message}")
+    changed = editable and decision.values != editable["values"]
+    return Ruling(claimed, edited=decision.values if changed else None)
+
+
+def _withdraw(cards: Sequence[Request | Ruling], reason: str) -> Plan[None]:
+    give_up_at = time.monotonic() + WITHDRAW_SECONDS
+    for card in cards:
+        if isinstance(card, Ruling):
+            continue
+        path = f"{request_path(card)}/cancel"
+        try:
+            with suppress(ConflictError):  # it has closed meanwhile
+                yield Call("POST", path, {"reason": reason}, give_up_at=give_up_at)
+        except SaysoError as error:
+            log.warning("Could not withdraw %s: %s", card.hitl_id, error)
