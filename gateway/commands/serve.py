@@ -1,6 +1,7 @@
 """`sayso serve`: run the gateway until it is told to stop."""
 
 import argparse
+import gc
 import shlex
 import sys
 from typing import TYPE_CHECKING
@@ -32,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    gc.disable()  # start-up makes many objects and almost no garbage
     from gateway.commands.execution import with_deployment
 
     return with_deployment(args, lambda deployment: _serve(args, deployment))
@@ -39,7 +41,6 @@ def run(args: argparse.Namespace) -> int:
 
 async def _serve(args: argparse.Namespace, deployment: "Deployment") -> int:
     import asyncio
-    import gc
     import logging
     import signal
 
@@ -54,6 +55,7 @@ async def _serve(args: argparse.Namespace, deployment: "Deployment") -> int:
         asyncio.get_running_loop().add_signal_handler(signal_number, stop.set)
     async with running(deployment) as core:
         gc.freeze()  # what start-up built lives for good, so the collector need not walk it again
+        gc.enable()
         await _greet(args, core)
         await stop.wait()
     return 0

@@ -2,20 +2,35 @@
 
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection
+from sqlalchemy import Connection, inspect, text
 
 from gateway.model.errors import StartupError
+
+_FOLDER = Path(__file__).with_name("migrations")
 
 
 def migrate(db: Connection) -> None:
     """Runs in the caller's transaction, so a failed migration changes nothing."""
+    if not _is_up_to_date(db):
+        _upgrade(db)
+
+
+def _is_up_to_date(db: Connection) -> bool:
+    """A migration's file is named for its revision, so most starts need not import Alembic."""
+    if not inspect(db).has_table("alembic_version"):
+        return False
+    newest = max(path.name.partition("_")[0] for path in _FOLDER.glob("versions/[0-9]*.py"))
+    return bool(db.scalar(text("SELECT version_num FROM alembic_version")) == newest)
+
+
+def _upgrade(db: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+    from alembic.runtime.migration import MigrationContext
+    from alembic.script import ScriptDirectory
+
     config = Config(attributes={"connection": db})
-    folder = Path(__file__).with_name("migrations")
-    config.set_main_option("script_location", str(folder).replace("%", "%%"))
+    config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
     known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
     current = MigrationContext.configure(db).get_current_revision()
     if current is not None and current not in known:
