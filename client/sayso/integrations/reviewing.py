@@ -33,7 +33,8 @@ class Proposal:
     identity: str
     """The same whenever this very call is put again, and different for every other call."""
     title: str
-    operation: str
+    operation: str | None
+    """None if `fields` make it a question, whose answer is then the ruling's `request`."""
     fields: Mapping[str, Any] = field(default_factory=dict)
     """Request fields that must hold, such as `approvals_needed`. A refusal of one is raised."""
     extras: Mapping[str, Any] = field(default_factory=dict)
@@ -57,20 +58,26 @@ class Ruling:
 
 
 def review(
-    proposals: Sequence[Proposal], *, timeout: float | None = None, withdraw: bool = False
+    proposals: Sequence[Proposal],
+    *,
+    timeout: float | None = None,
+    open_within: float | None = None,
+    withdraw: bool = False,
 ) -> Plan[list[Ruling]]:
     """Open every card, wait for them all, and claim the approved ones.
 
     Cards still open after `timeout` seconds are cancelled. An error or an interruption leaves
     them for the next try, unless `withdraw` says that there will be none. Raises
-    `AlreadyResumedError` if one of the approvals has been used.
+    `AlreadyResumedError` if one of the approvals has been used. A gateway that takes no card
+    within `open_within` seconds (by default, `timeout`) counts as unreachable.
     """
     stop_at = None if timeout is None else time.monotonic() + timeout
+    open_by = stop_at if open_within is None else time.monotonic() + open_within
     opened: list[Request | Ruling] = []
     closed: list[Decision | Ruling] = []
     try:
         for proposal in proposals:
-            opened.append((yield from _open(proposal, stop_at)))
+            opened.append((yield from _open(proposal, open_by)))
         for card in opened:
             closed.append(card if isinstance(card, Ruling) else (yield from _wait(card, stop_at)))
     except GeneratorExit:
