@@ -28,10 +28,12 @@ class Call:
     """Seconds to pause before the call."""
     give_up_at: float | None = None
     """When to stop trying, on the monotonic clock. None leaves it to the client's `retry_for`."""
+    harmless_twice: bool = False
+    """For a POST with no idempotency key that may be repeated all the same."""
 
     @property
     def repeatable(self) -> bool:
-        return self.method == "GET" or self.idempotency_key is not None
+        return self.method == "GET" or self.idempotency_key is not None or self.harmless_twice
 
 
 Plan = Generator[Call, Json, T]

@@ -90,7 +90,7 @@ def add_agent_routes(api: Api, core: Core) -> None:
     async def read_agent(request: Request, actor: Actor) -> Response:
         """Its status, and what it waits for."""
         standing = await parents.standing(actor, path_id(request), wait_seconds(request))
-        return reply(_agent_row(standing))
+        return reply(agent_row(standing))
 
     @api.route(
         "GET /v1/agents/{id}/inbox",
@@ -123,10 +123,10 @@ def add_agent_routes(api: Api, core: Core) -> None:
         """Revoke its token, cancel its blocking requests, and release what was held for it."""
         body = await read_body(request, Ending)
         await agents.end(actor, path_id(request), subtree=body.subtree)
-        return reply(_agent_row(await parents.standing(actor, path_id(request))))
+        return reply(agent_row(await parents.standing(actor, path_id(request))))
 
 
-def _agent_row(standing: AgentStanding) -> AgentRow:
+def agent_row(standing: AgentStanding) -> AgentRow:
     agent, pending = standing.agent, None
     if request := standing.waits_for:
         pending = PendingHitl(

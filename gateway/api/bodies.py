@@ -39,7 +39,12 @@ async def read_body(
     request: Request, shape: type[Shape], error: type[SaysoError] = InvalidInputError
 ) -> Shape:
     """`error` is raised if the JSON does not fit the shape."""
-    sent = await read_json(request, error)
+    return as_shape(await read_json(request, error), shape, error)
+
+
+def as_shape(
+    sent: dict[str, Any], shape: type[Shape], error: type[SaysoError] = InvalidInputError
+) -> Shape:
     return validated(shape, _as_meant(sent, shape), error)
 
 

@@ -12,6 +12,7 @@ from gateway.api.routing import Api
 from gateway.api.validation import validated
 from gateway.model import clock
 from gateway.model.actors import Actor
+from gateway.model.brain import Brain
 from gateway.model.capabilities import CapabilityName, Declaration
 from gateway.model.errors import InvalidInputError
 from gateway.model.grants import (
@@ -86,38 +87,36 @@ def add_grant_routes(api: Api, core: Core) -> None:
     )
     async def list_grants(request: Request, actor: Actor) -> Response:
         """The grants that the caller may read, newest first."""
-        grants, before = await governing.page(actor, _query(request))
-        cursor = None if before is None else str(before)
-        return reply(GrantPage(items=tuple(map(_row, grants)), next_cursor=cursor))
+        listing = validated(Listing, dict(request.query_params), InvalidInputError)
+        return reply(await grant_page(governing, actor, listing))
 
     @api.route("GET /v1/grants/declarations", returns=Declarations)
     async def read_declarations(request: Request, actor: Actor) -> Response:
         """The capability policy, and what each role holds."""
-        brain = core.brain()
-        roles = {name: sorted(role.capabilities) for name, role in brain.roles.items()}
-        return reply(Declarations(capabilities=dict(brain.policy.declared), roles=roles))
+        return reply(declarations_of(core.brain()))
 
     @api.route("GET /v1/grants/{id}", returns=GrantRow)
     async def read_grant(request: Request, actor: Actor) -> Response:
         """One grant, with its history."""
-        return reply(_row(await governing.get(actor, path_id(request))))
+        return reply(grant_row(await governing.get(actor, path_id(request))))
 
     @api.route("POST /v1/grants", body=NewGrant, returns=GrantRow, status=201)
     async def give_grant(request: Request, actor: Actor) -> Response:
         """Give a grant that nobody asked for."""
-        return reply(_row(await governing.give(actor, await read_body(request, NewGrant))), 201)
+        given = await governing.give(actor, await read_body(request, NewGrant))
+        return reply(grant_row(given), 201)
 
     @api.route("POST /v1/grants/{id}/extend", body=Extension, returns=GrantRow)
     async def extend_grant(request: Request, actor: Actor) -> Response:
         """Add hours to its life, or calls to its limit."""
         extension = await read_body(request, Extension)
-        return reply(_row(await governing.extend(actor, path_id(request), extension)))
+        return reply(grant_row(await governing.extend(actor, path_id(request), extension)))
 
     @api.route("POST /v1/grants/{id}/revoke", body=Revocation, returns=GrantRow)
     async def revoke_grant(request: Request, actor: Actor) -> Response:
         """End it for good."""
         body = await read_body(request, Revocation)
-        return reply(_row(await governing.revoke(actor, path_id(request), body.note)))
+        return reply(grant_row(await governing.revoke(actor, path_id(request), body.note)))
 
     # A run's id is its key's to choose, and may hold slashes.
     @api.route("POST /v1/runs/{id:path}/end", body=RunEnding, returns=RunEnded)
@@ -130,18 +129,25 @@ def add_grant_routes(api: Api, core: Core) -> None:
         return reply(RunEnded(run_id=run_id, cancelled=ended.cancelled, grants_ended=ended.grants))
 
 
-def _query(request: Request) -> GrantQuery:
-    listing = validated(Listing, dict(request.query_params), InvalidInputError)
-    return GrantQuery(
+def declarations_of(brain: Brain) -> Declarations:
+    roles = {name: sorted(role.capabilities) for name, role in brain.roles.items()}
+    return Declarations(capabilities=dict(brain.policy.declared), roles=roles)
+
+
+async def grant_page(governing: Governing, actor: Actor, listing: Listing) -> GrantPage:
+    query = GrantQuery(
         status=None if listing.status == "all" else GrantStatus(listing.status),
         subject=listing.subject,
         capability=listing.capability,
         before=position(listing.cursor, "cursor"),
         limit=listing.limit,
     )
+    grants, before = await governing.page(actor, query)
+    cursor = None if before is None else str(before)
+    return GrantPage(items=tuple(map(grant_row, grants)), next_cursor=cursor)
 
 
-def _row(grant: Grant) -> GrantRow:
+def grant_row(grant: Grant) -> GrantRow:
     return GrantRow(
         grant_id=grant.id,
         subject=grant.subject,

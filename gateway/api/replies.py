@@ -8,6 +8,8 @@ from starlette.exceptions import HTTPException
 from gateway.model.errors import SaysoError
 from gateway.model.wire import Wire
 
+FAILED = "The gateway failed. Its log has the cause."
+
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
@@ -28,21 +30,27 @@ def reply(body: Wire, status: int = 200) -> Response:
     return Response(body.model_dump_json(), status, _HEADERS.get(status), "application/json")
 
 
+def error_body(error: SaysoError) -> ErrorBody:
+    detail = dict(error.detail) if error.detail else None
+    return _body(error.status, error.code, error.message, param=error.param, detail=detail)
+
+
 async def error_reply(request: Request, error: Exception) -> Response:
     if isinstance(error, SaysoError):
-        detail = dict(error.detail) if error.detail else None
-        return _error(error.status, error.code, error.message, param=error.param, detail=detail)
+        return reply(error_body(error), error.status)
     if isinstance(error, HTTPException) and error.status_code in (404, 405):
         code = "not_found" if error.status_code == 404 else "method_not_allowed"
         message = f"There is no route {request.method} {request.url.path}. See /openapi.json."
         return _error(error.status_code, code, message)
     if isinstance(error, HTTPException):
         return _error(error.status_code, "invalid_input", error.detail)
-    return _error(500, SaysoError.code, "The gateway failed. Its log has the cause.")
+    return _error(500, SaysoError.code, FAILED)
 
 
-def _error(status: int, code: str, message: str, **rest: Any) -> Response:
+def _error(status: int, code: str, message: str) -> Response:
+    return reply(_body(status, code, message), status)
+
+
+def _body(status: int, code: str, message: str, **rest: Any) -> ErrorBody:
     kind = _TYPES.get(status, "server_error" if status >= 500 else "invalid_request_error")
-    return reply(
-        ErrorBody(error=ErrorFields(type=kind, code=code, message=message, **rest)), status
-    )
+    return ErrorBody(error=ErrorFields(type=kind, code=code, message=message, **rest))

@@ -16,11 +16,15 @@ _ASK_FIELDS = frozenset().union(*(kind.fields for kind in KINDS.values()))
 _RESPONSE_FIELDS = frozenset().union(*(kind.response_fields for kind in KINDS.values()))
 
 
+def fields_of_other_kinds(kind: Kind) -> frozenset[str]:
+    return _ASK_FIELDS - kind.fields
+
+
 def check_ask_fields(ask: Ask) -> None:
     kind = _ASKABLE.get(ask.kind)
     if kind is None:
         raise InvalidInputError(f"kind must be one of: {', '.join(_ASKABLE)}.", param="kind")
-    if name := _first_given(ask, _ASK_FIELDS - kind.fields):
+    if name := _first_given(ask, fields_of_other_kinds(kind)):
         takers = " or ".join(other.name for other in _ASKABLE.values() if name in other.fields)
         param = to_camel(name)
         raise InvalidInputError(f"{param} is for kind {takers}, not {kind.name}.", param=param)

@@ -19,17 +19,17 @@ GOVERNANCE_LIMIT = "governance_limit"
 def grant_sight_of(actor: Actor) -> GrantSight | None:
     """None: it may read no grant."""
     limited = actor.key is not None and actor.key.sessions is not None
-    if not limited and (actor.holds(READ_ALL) or _may_govern(actor)):
+    if not limited and (actor.holds(READ_ALL) or may_govern(actor)):
         return GrantSight()
     if not isinstance(actor, Asker):
         return None
-    own_key = isinstance(actor, KeyActor) or _may_govern(actor)
+    own_key = isinstance(actor, KeyActor) or may_govern(actor)
     holder = holder_of(actor)
     return GrantSight(key=holder.key if own_key else None, holder=holder)
 
 
 def check_governor(actor: Actor, subject: str | None = None) -> None:
-    if not _may_govern(actor):
+    if not may_govern(actor):
         message = f"Only an owner, or an agent with a live grant of {GOVERN}, can change grants."
         raise ForbiddenError(message, Rule.OWNER_ONLY)
     if subject is not None and not reaches_session(actor, named(subject, SESSION)):
@@ -79,7 +79,7 @@ def ended(grant: Grant, by: str | None, now: datetime) -> Grant:
     return _noting(replace(grant, stopped=GrantStatus.ENDED), Change(what="ended", at=now, by=by))
 
 
-def _may_govern(actor: Actor) -> bool:
+def may_govern(actor: Actor) -> bool:
     """No role's word counts here, only a grant."""
     if isinstance(actor, PersonActor):
         return actor.person.owner

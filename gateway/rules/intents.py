@@ -12,7 +12,7 @@ from gateway.model.errors import InvalidInputError
 from gateway.model.intents import SOURCE_CHOICE, Intent, Source
 
 # A revision's card quotes the older request, so `supersedes` would bring in the asker's words too.
-_WORDED_BY_THE_GATEWAY = (
+WORDED_BY_THE_GATEWAY = (
     "title",
     "message",
     "operation",
@@ -39,7 +39,7 @@ def intent_of(ask: Ask, agent: Agent | None, brain: Brain) -> Intent | None:
 
 
 def _refuse_own_wording(ask: Ask) -> None:
-    for name in _WORDED_BY_THE_GATEWAY:
+    for name in WORDED_BY_THE_GATEWAY:
         if getattr(ask, name) is not None:
             param = to_camel(name)
             message = f"The gateway words a clarification, so it takes no {param}. Leave it out."

@@ -32,10 +32,15 @@ def role_chain(asker: Asker, brain: Brain) -> list[Role]:
     return [asker.role, *(role_named(brain, name) for name in above)]
 
 
-def refuse_fields_outside(sent: Wire, allowed: Collection[str], asker: Asker) -> None:
+def fields_open_to(asker: Asker, allowed: Collection[str]) -> set[str]:
     # A key has no record to take its session from, so one that is limited must say which it means.
     if isinstance(asker, KeyActor) and asker.key.sessions is not None:
-        allowed = {*allowed, "session_id"}
+        return {*allowed, "session_id"}
+    return set(allowed)
+
+
+def refuse_fields_outside(sent: Wire, allowed: Collection[str], asker: Asker) -> None:
+    allowed = fields_open_to(asker, allowed)
     for name in sorted(sent.model_fields_set):
         if name not in allowed:
             param = to_camel(name)
@@ -45,19 +50,27 @@ def refuse_fields_outside(sent: Wire, allowed: Collection[str], asker: Asker) ->
             )
 
 
-def check_model_ask(ask: Ask, asker: Asker) -> None:
-    refuse_fields_outside(ask, FIELDS_FOR_MODELS, asker)
-    role, kind = asker.role, KINDS[ask.kind]
+def why_not_offered(kind_name: str, asker: Asker) -> str | None:
+    """None if this model may ask for that kind of request."""
+    role, kind = asker.role, KINDS[kind_name]
     if kind.for_owners or kind.needs:
         if kind.needs and not asker.holds(kind.needs):
-            raise NotOfferedError(
+            return (
                 f"The role {role.name} may not ask for {kind.in_words}s: it lacks {kind.needs}. "
                 "Ask for that with a grant_request."
             )
     elif isinstance(asker, AgentActor) and not asker.agent.interactive:
-        raise NotOfferedError("This agent is not interactive, so it may not ask questions.")
+        return "This agent is not interactive, so it may not ask questions."
     elif not role.may_ask_questions:
-        raise NotOfferedError(f"The role {role.name} may not ask questions.")
+        return f"The role {role.name} may not ask questions."
+    return None
+
+
+def check_model_ask(ask: Ask, asker: Asker) -> None:
+    refuse_fields_outside(ask, FIELDS_FOR_MODELS, asker)
+    if reason := why_not_offered(ask.kind, asker):
+        raise NotOfferedError(reason)
+    role = asker.role
     allowed_tags = role.asking.tags
     if allowed_tags is not None and not allowed_tags.issuperset(ask.tags):
         listed = ", ".join(sorted(allowed_tags)) or "none"

@@ -12,7 +12,7 @@ from gateway.rules.holders import check_added_subjects
 from gateway.rules.limits import refuse_fields_outside
 from gateway.rules.whereabouts import resolve_whereabouts
 
-_FIELDS_FOR_MODELS = frozenset({"name", "task", "interactive", "role"})
+CHILD_FIELDS_FOR_MODELS = frozenset({"name", "task", "interactive", "role"})
 
 
 def new_agent(
@@ -72,7 +72,7 @@ def _delegated_role(sent: NewAgent, asker: Asker) -> str:
         raise NotOfferedError(
             f"The role {own.name} may not register agents: it lacks {REGISTER_CHILDREN}."
         )
-    refuse_fields_outside(sent, _FIELDS_FOR_MODELS, asker)
+    refuse_fields_outside(sent, CHILD_FIELDS_FOR_MODELS, asker)
     if sent.interactive:
         message = "A model may only turn interactive off. Left out, the child inherits it."
         raise InvalidInputError(message, param="interactive")

@@ -66,7 +66,7 @@ class Asking:
             request = await revising.as_revision(core, asker, request, ask.supersedes)
         idempotency = None
         if idempotency_key is not None:
-            idempotency = Idempotency(idempotency_key, self._fingerprint(ask))
+            idempotency = Idempotency(idempotency_key, self.fingerprint(ask))
         return await core.transact(lambda ledger: open_request(ledger, request, asker, idempotency))
 
     def prepare(self, asker: Asker, agent: Agent | None, ask: Ask) -> Request:
@@ -89,7 +89,7 @@ class Asking:
             raise InvalidInputError(f"This key has no agent {agent_id}.", param="agentId")
         return agent
 
-    def _fingerprint(self, ask: Ask) -> str:
+    def fingerprint(self, ask: Ask) -> str:
         body = json.dumps(ask.model_dump(mode="json", exclude_unset=True), sort_keys=True)
         return self._core.digest("idempotency", body)
 

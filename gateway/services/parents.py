@@ -47,6 +47,10 @@ class Parents:
             wait,
         )
 
+    async def has_descendants(self, agent: Agent) -> bool:
+        tree = await self._core.store.read(lambda tx: tx.agents.in_tree(agent.tree))
+        return any(member.parent_id == agent.id for member in tree)
+
     async def inbox(self, actor: Actor, agent_id: str, after: int, wait: float) -> list[Request]:
         """The open questions of its descendants. Waits for one whose `seq` is past `after`."""
         store = self._core.store

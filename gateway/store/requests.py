@@ -90,6 +90,12 @@ class Requests:
         row = self._db.execute(_BY_IDEMPOTENCY_KEY, {"credential": credential, "key": key}).first()
         return (request_from(row), row.fingerprint) if row else None
 
+    def free_idempotency_key(self, request_id: str, prefix: str) -> None:
+        """Let its key open a new request, if the key starts with `prefix`."""
+        marked = requests.c.idempotency_key.startswith(prefix, autoescape=True)
+        query = update(requests).where(requests.c.id == request_id, marked)
+        self._db.execute(query.values(idempotency_key=None))
+
     def add(self, request: Request, idempotency: Idempotency | None) -> None:
         keep_commit_order(self._db)
         inserted = self._db.execute(
