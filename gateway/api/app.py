@@ -7,6 +7,7 @@ from fastapi import FastAPI
 from starlette.exceptions import HTTPException
 
 from gateway.api.agents import add_agent_routes
+from gateway.api.body_limits import BodyLimits
 from gateway.api.claims import add_claim_routes
 from gateway.api.events import add_event_routes
 from gateway.api.grants import add_grant_routes
@@ -30,6 +31,7 @@ def create_app(core: Core, surfaces: Mapping[str, Surface]) -> FastAPI:
     app = FastAPI(title="Sayso", version=version("sayso"), docs_url=None, redoc_url=None)
     for kind_of_error in (SaysoError, HTTPException, Exception):
         app.add_exception_handler(kind_of_error, error_reply)
+    app.add_middleware(BodyLimits)
     api = Api(app, Credentials(core))
     add_request_routes(api, core)
     add_queue_routes(api, core)

@@ -1,6 +1,5 @@
 """Reading what a caller sent, within limits of size, depth and time."""
 
-import asyncio
 import math
 from functools import cache
 from typing import Any
@@ -11,28 +10,18 @@ from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 
 from gateway.api.validation import Shape, validated
-from gateway.model.errors import InvalidInputError, SaysoError, TooLargeError
+from gateway.model.errors import InvalidInputError, SaysoError
 from gateway.model.wire import Wire
 
-MOST_BYTES = 1024 * 1024
 MOST_DEPTH = 32
-_PATIENCE_SECONDS = 30
 
 
 async def read_bytes(request: Request) -> bytes:
-    too_large = TooLargeError(f"The body is over the limit of {MOST_BYTES:,} bytes.")
-    if int(request.headers.get("content-length", 0)) > MOST_BYTES:
-        raise too_large
-    body = bytearray()
+    """`BodyLimits` bounds its size and time."""
     try:
-        async with asyncio.timeout(_PATIENCE_SECONDS):
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > MOST_BYTES:
-                    raise too_large
-    except (TimeoutError, ClientDisconnect):
-        raise InvalidInputError(f"The body did not arrive within {_PATIENCE_SECONDS} s.") from None
-    return bytes(body)
+        return await request.body()
+    except ClientDisconnect:
+        raise InvalidInputError("The connection closed before the body had arrived.") from None
 
 
 async def read_body(

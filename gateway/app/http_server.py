@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, contextmanager
 import uvicorn
 from fastapi import FastAPI
 
+from gateway.app.connections import LimitedConnection
 from gateway.model.errors import StartupError
 from gateway.model.settings import Server
 
@@ -42,6 +43,7 @@ class _Uvicorn(uvicorn.Server):
 async def serving(app: FastAPI, listener: socket.socket) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
+        http=LimitedConnection,
         lifespan="off",
         ws="none",
         log_config=None,
