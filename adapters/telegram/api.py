@@ -7,8 +7,8 @@ import telegram
 from telegram.request import HTTPXRequest
 
 from adapters.telegram.errors import translated
-from adapters.telegram.redaction import REDACTOR
 from gateway.model.settings import Bot
+from gateway.text.log_secrets import LOG_SECRETS
 
 # Always sent, or the choice of the last program to use the token would stay in force.
 WANTED_UPDATES = ("message", "callback_query", "my_chat_member")
@@ -22,7 +22,7 @@ class Api(telegram.Bot):
     __slots__ = ()
 
     def __init__(self, bot: Bot) -> None:
-        REDACTOR.hide(bot.token)
+        LOG_SECRETS.hide(bot.token)
         url = bot.api_url.rstrip("/")
         connections = HTTPXRequest(
             connect_timeout=TIMEOUT,

@@ -14,8 +14,8 @@ from telegram.error import (
     TelegramError,
 )
 
-from adapters.telegram.redaction import REDACTOR
 from gateway.ports.failures import ChatMovedError, DeliveryError, NotNowError, RefusedError
+from gateway.text.log_secrets import LOG_SECRETS
 
 # Refusals that are about the chat or the message, by a lower-case part of their description.
 ADVICE = {
@@ -63,7 +63,7 @@ def translated() -> Iterator[None]:
 
 
 def _translate(error: TelegramError) -> DeliveryError:
-    description = REDACTOR.redact(error.message)[:300]
+    description = LOG_SECRETS.redact(error.message)[:300]
     match error:
         case ChatMigrated():
             return ChatMovedError(str(error.new_chat_id))

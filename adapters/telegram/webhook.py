@@ -9,12 +9,12 @@ from urllib.parse import urlsplit
 from adapters.telegram.api import WANTED_UPDATES, Api, RawUpdate
 from adapters.telegram.errors import translated
 from adapters.telegram.intake import Intake
-from adapters.telegram.redaction import REDACTOR
 from adapters.telegram.status import Status
 from gateway.model.errors import UnavailableError
 from gateway.model.settings import Bot, Server
 from gateway.ports.failures import DeliveryError
 from gateway.ports.surface import Acknowledgement, Inbound
+from gateway.text.log_secrets import LOG_SECRETS
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def webhook_secret(bot: Bot) -> str:
 
 class Webhook:
     def __init__(self, api: Api, intake: Intake, status: Status, url: str, secret: str) -> None:
-        REDACTOR.hide(secret)
+        LOG_SECRETS.hide(secret)
         self._api = api
         self._intake = intake
         self._status = status

@@ -1,33 +1,43 @@
-"""The log, with secrets taken out of every line, whichever library wrote it."""
+"""The log: one way out for all that the process has to say, whichever library says it."""
 
 import logging
-import time
+import sys
+import threading
 from collections.abc import Iterable
 
-from gateway.text.redaction import Redactor
+from gateway.app.log_lines import LineFormatter
+from gateway.text.log_secrets import LOG_SECRETS
 
-# These log whole URLs or message bodies below WARNING, or a line for every tick.
-_QUIET = ("httpx", "httpcore", "telegram", "slack_sdk", "slack_bolt", "alembic", "uvicorn")
-_SILENT = ("apscheduler.scheduler", "apscheduler.executors", "watchfiles")
+log = logging.getLogger(__name__)
 
-
-class _RedactingFormatter(logging.Formatter):
-    def __init__(self, secrets: Iterable[str]) -> None:
-        super().__init__("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
-        self.converter = time.gmtime
-        self._redactor = Redactor(secrets)
-
-    def format(self, record: logging.LogRecord) -> str:
-        return self._redactor.text(super().format(record))
+_OURS = ("gateway", "adapters", "hooks", "sayso")
+# Their warnings are routine: a chore that overran its interval, a file that changed.
+_CHATTY = ("apscheduler.scheduler", "apscheduler.executors", "watchfiles")
 
 
-def start_logging(level: str, secrets: Iterable[str]) -> None:
+def start_logging(level: str, secrets: Iterable[str], log_format: str = "text") -> None:
+    LOG_SECRETS.hide(*secrets)
     handler = logging.StreamHandler()
-    handler.setFormatter(_RedactingFormatter(secrets))
-    logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
+    handler.setFormatter(LineFormatter(log_format))
+    handler.setLevel(level.upper())
+    handler.addFilter(_is_fit_to_log)
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     # Where and on which thread a line was logged is not shown, so it need not be looked up.
     logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
-    for name in _QUIET:
-        logging.getLogger(name).setLevel(logging.WARNING)
-    for name in _SILENT:
+    for name in _OURS:
+        logging.getLogger(name).setLevel(level.upper())
+    for name in _CHATTY:
         logging.getLogger(name).setLevel(logging.ERROR)
+    _capture_what_python_prints()
+
+
+def _is_fit_to_log(record: logging.LogRecord) -> bool:
+    """Below WARNING libraries log whole URLs and bodies, and some set their own level."""
+    return record.levelno >= logging.WARNING or record.name.partition(".")[0] in _OURS
+
+
+def _capture_what_python_prints() -> None:
+    logging.captureWarnings(True)
+    sys.excepthook = lambda kind, error, trace: log.critical("The gateway failed.", exc_info=error)
+    threading.excepthook = lambda failure: log.error("A thread failed.", exc_info=failure.exc_value)
+    sys.unraisablehook = lambda failure: log.error("A clean-up failed.", exc_info=failure.exc_value)

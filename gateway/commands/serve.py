@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import logging
 import shlex
 import sys
 from typing import TYPE_CHECKING
@@ -12,6 +13,8 @@ from sayso.cli.terminal import print_json, print_text
 if TYPE_CHECKING:
     from gateway.app.deployment import Deployment
     from gateway.services.core import Core
+
+log = logging.getLogger(__name__)
 
 SUMMARY = "run the gateway"
 
@@ -24,6 +27,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=("debug", "info", "warning", "error"),
         default="info",
         help="how much to log, on standard error (default: info)",
+    )
+    parser.add_argument(
+        "--log-format",
+        choices=("text", "json"),
+        default="text",
+        help="key=value pairs, or one JSON object a line (default: text)",
     )
     parser.add_argument(
         "--login",
@@ -41,15 +50,14 @@ def run(args: argparse.Namespace) -> int:
 
 async def _serve(args: argparse.Namespace, deployment: "Deployment") -> int:
     import asyncio
-    import logging
     import signal
 
     from gateway.app.logs import start_logging
     from gateway.app.running import running
 
-    start_logging(args.log_level, deployment.config.secrets)
+    start_logging(args.log_level, deployment.config.secrets, args.log_format)
     for problem in deployment.problems:
-        logging.getLogger(__name__).warning("%s", problem)
+        log.warning("%s", problem)
     stop = asyncio.Event()
     for signal_number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(signal_number, stop.set)
@@ -71,6 +79,9 @@ async def _greet(args: argparse.Namespace, core: "Core") -> None:
         link = (await Login(core).new_link(config.primary_owner)).url
     if args.json:
         print_json({"url": config.server.url, **({"loginUrl": link} if link else {})})
+        return
+    if args.log_format == "json" and not link:  # a container's log mixes in standard output
+        log.info("Sayso is running at %s", config.server.url)
         return
     config_option = f" --config {shlex.quote(str(args.config.absolute()))}" if args.config else ""
     first = first_command(config)

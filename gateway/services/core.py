@@ -2,7 +2,6 @@
 
 import asyncio
 import hmac
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,12 +15,11 @@ from gateway.ports.hooks import Hooks
 from gateway.services.cipher import Cipher
 from gateway.services.ledger import Ledger
 from gateway.services.signals import Signals
+from gateway.services.step_log import log_step
 from gateway.store.base import Store
 from gateway.store.tx import Tx
 from gateway.text.redaction import Redactor
 from gateway.text.wording import Words
-
-log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -63,7 +61,7 @@ class Core:
         for lane in ledger.lanes:
             self.signals.wake_lane(lane)
         for request_id, step in ledger.steps:
-            log.info("hitlId=%s step=%s by=%s", request_id, step.type, step.by or "gateway")
+            log_step(request_id, step)
         return result
 
     def _run(self, tx: Tx, work: Callable[[Ledger], T]) -> tuple[Ledger, T | TurnedAwayError]:

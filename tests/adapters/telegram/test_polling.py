@@ -2,16 +2,18 @@
 
 import asyncio
 import contextlib
-import logging
 
 from telegram.error import Conflict
 
+from tests.support.logs import log_everything
 from tests.support.telegram import until_readyz
 from tests.support.waiting import until
 
 
-async def test_a_bad_token_stops_only_its_bot_and_keeps_its_cards(telegram, new_gateway, caplog):
-    caplog.set_level(logging.DEBUG)
+async def test_a_bad_token_stops_only_its_bot_and_keeps_its_cards(
+    telegram, new_gateway, caplog, monkeypatch
+):
+    log_everything(caplog, monkeypatch)
     revoked = "7000000009:AA-revoked-0123456789abcdef"
     gateway = new_gateway(telegram)
     bots = gateway.config["bots"]

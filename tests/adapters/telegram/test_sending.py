@@ -12,6 +12,7 @@ from gateway.model.chats import Chat, Message
 from gateway.model.settings import Bot
 from gateway.ports.failures import ChatMovedError, DeliveryError, NotNowError, RefusedError
 from tests.support.gateway import free_port
+from tests.support.logs import log_everything
 
 CARD = Card(
     "Deploy?",
@@ -149,9 +150,9 @@ async def test_a_file_arrives_exactly_in_its_topic_and_pings_nobody(telegram, se
 
 @pytest.mark.parametrize("fault", ["wrong", "mistyped", "unreachable", "echoed"])
 async def test_a_failure_keeps_the_card_queued_and_the_token_secret(
-    telegram, new_sender, group, caplog, fault
+    telegram, new_sender, group, caplog, monkeypatch, fault
 ):
-    caplog.set_level(logging.DEBUG)
+    log_everything(caplog, monkeypatch)
     secret = telegram.token.partition(":")[2]
     telegram.sim.faults.fail_next("sendMessage", ApiError(500, f"No /bot{telegram.token}/ here"))
     settings = {
