@@ -1,7 +1,17 @@
 import pytest
 
+from tests.support import economies
 from tests.support.gateway import Gateway
 from tests.support.postgres import Postgres
+
+
+def pytest_configure():
+    economies.collect_garbage_rarely()
+    economies.compile_each_page_once()
+
+
+def pytest_collection_finish():
+    economies.spare_what_was_imported()
 
 
 @pytest.fixture(autouse=True)

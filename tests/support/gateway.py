@@ -15,6 +15,7 @@ import httpx
 
 from gateway.app.deployment import Deployment
 from gateway.app.running import running
+from tests.support.economies import lay_empty_database
 from tests.support.waiting import until
 
 SAYSO = str(Path(sys.executable).with_name("sayso"))
@@ -104,7 +105,10 @@ class Gateway:
     async def start(self, ready=True):
         """Run it in this process, which is quick. It still listens on a real socket."""
         self.write_config()
-        await self._running.enter_async_context(running(Deployment.load(self.config_path)))
+        deployment = Deployment.load(self.config_path)
+        if not (deployment.config.database or deployment.config.data_dir.exists()):
+            lay_empty_database(deployment.config.data_dir)
+        await self._running.enter_async_context(running(deployment))
         if ready:
             await until(lambda: self._answers("/readyz"), "the gateway and its bots")
         return self

@@ -1,0 +1,57 @@
+"""Work that a process does once, and a suite of a thousand gateways would do a thousand times.
+
+Only gateways that run inside the test process are spared it. One that is spawned does it all.
+"""
+
+import gc
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import jinja2
+
+from gateway.store.opening import SQLITE_FILE
+from gateway.store.sqlite import SqliteStore
+
+
+def collect_garbage_rarely():
+    """Left alone, the collector takes a sixth of the suite's time."""
+    gc.set_threshold(50_000, 10, 20)
+
+
+def spare_what_was_imported():
+    gc.freeze()
+
+
+def compile_each_page_once():
+    compiled, load = _CompiledPages(), jinja2.PackageLoader.load
+
+    def load_through_the_cache(loader, environment, *args):
+        environment.bytecode_cache = compiled
+        return load(loader, environment, *args)
+
+    jinja2.PackageLoader.load = load_through_the_cache
+
+
+class _CompiledPages(jinja2.BytecodeCache):
+    def __init__(self):
+        self._code = {}
+
+    def load_bytecode(self, bucket):
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket):
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
+def lay_empty_database(data_dir):
+    data_dir.mkdir(parents=True)
+    (data_dir / SQLITE_FILE).write_bytes(_migrated_database())
+
+
+@cache
+def _migrated_database():
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / SQLITE_FILE
+        SqliteStore(path, serving=False).close()
+        return path.read_bytes()
