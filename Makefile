@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# uv takes seconds where pip takes a minute or two, so it is used if it is there.
+UV = $(or $(wildcard $(BIN)/uv),$(shell command -v uv))
+INSTALL = $(if $(UV),$(UV) pip install --python $(BIN)/python,$(BIN)/python -m pip install) --quiet
 
 .PHONY: run test lint bench
 
@@ -23,9 +26,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.run: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(INSTALL) --editable .
 	touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[postgres,dev]'
+	$(INSTALL) --editable '.[dev]'
 	touch $@ .venv/.run
