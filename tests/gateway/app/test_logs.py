@@ -66,7 +66,7 @@ async def test_a_request_can_be_followed_and_no_credential_shows(telegram, slack
     lines = [json.loads(line) for line in log.splitlines()]
     about_it = [line for line in lines if line.get("hitlId") == row["hitlId"]]
     steps = {line["step"]: line for line in about_it if "step" in line}
-    assert steps["requested"]["by"] == "ci"
+    assert steps["requested"]["by"] == "key:ci"
     assert (steps["refused"]["by"], steps["refused"]["rule"]) == ("cleo", "owner_only")
     assert (steps["answered"]["by"], steps["answered"]["verdict"]) == ("ada", "approved")
     assert (about_it[-1]["level"], about_it[-1]["lane"]) == ("warning", "hook:leaky")
