@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from slack_bolt.adapter.socket_mode.async_internals import run_async_bolt_app, send_async_response
 from slack_bolt.async_app import AsyncApp
@@ -19,6 +20,7 @@ from adapters.slack.drawing import Json
 from adapters.slack.errors import OPEN_SOCKET, TokenError
 from adapters.slack.logs import socket_log
 from gateway.ports.failures import DeliveryError
+from gateway.ports.replicas import Replicas
 
 log = logging.getLogger(__name__)
 
@@ -71,12 +73,12 @@ class SocketMode:
         if self._token_problem:
             raise TokenError(self._token_problem)
 
-    async def run(self) -> None:
+    async def run(self, replicas: Replicas) -> None:
         backoff = Backoff()
         while True:
             began = time.monotonic()
             try:
-                await self._listen(await self._new_url())
+                await self._listen(await self._new_url(), replicas)
             except DeliveryError as error:
                 if self.problem != str(error):
                     log.warning("Socket Mode is not connected. %s", error)
@@ -99,9 +101,9 @@ class SocketMode:
         self._token_problem = None
         return str(opened["url"])
 
-    async def _listen(self, url: str) -> None:
+    async def _listen(self, url: str, replicas: Replicas) -> None:
         connection = _OneConnection(self._api, self._app_token, url)
-        connection.message_listeners.append(self._on_frame)
+        connection.message_listeners.append(partial(self._on_frame, replicas))
         connection.socket_mode_request_listeners.append(self._on_envelope)
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS):
@@ -114,13 +116,17 @@ class SocketMode:
             await connection.close()  # type: ignore[no-untyped-call]
 
     async def _on_frame(
-        self, connection: AsyncBaseSocketModeClient, frame: Json, raw: str | None
+        self,
+        replicas: Replicas,
+        connection: AsyncBaseSocketModeClient,
+        frame: Json,
+        raw: str | None,
     ) -> None:
         if frame.get("type") != "hello":
             return
         self.problem = None
         self._on_connected()
-        if frame.get("num_connections", 1) > 1:
+        if frame.get("num_connections", 1) > replicas.count:
             log.warning(
                 "This Slack app has %s sockets open, and each press goes to only one. Unless the "
                 "others are replicas of this gateway, give each deployment an app of its own.",

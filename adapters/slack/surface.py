@@ -21,6 +21,7 @@ from gateway.model.chats import Chat, Message
 from gateway.model.settings import Bot
 from gateway.ports.desk import Desk
 from gateway.ports.failures import DeliveryError
+from gateway.ports.replicas import Replicas
 from gateway.ports.surface import Acknowledgement, Health, Inbound, Post
 
 log = logging.getLogger(__name__)
@@ -54,14 +55,15 @@ class SlackSurface:
                 self._api, app_token, self._app, self._background, self._catch_up.request
             )
 
-    async def run(self) -> None:
+    async def run(self, replicas: Replicas) -> None:
         async with self._api.keeping_connections():
             try:
                 async with asyncio.TaskGroup() as tasks:
                     tasks.create_task(self._keep_checking())
                     tasks.create_task(self._catch_up.run())
+                    tasks.create_task(replicas.on_departure(self._catch_up.request))
                     if self._socket:
-                        tasks.create_task(self._socket.run())
+                        tasks.create_task(self._socket.run(replicas))
             finally:
                 await self._background.cancel()
 

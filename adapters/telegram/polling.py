@@ -21,6 +21,7 @@ class Poller:
         self._offset: int | None = None
 
     async def run(self) -> None:
+        self._offset = None  # another replica may have polled since, for any length of time
         wait = 0  # a poll that returns at once shows at once that all is well
         while True:
             try:
@@ -30,6 +31,17 @@ class Poller:
                 # Only a poll that is left in peace shows that a competitor has gone.
                 wait = LONG_POLL if isinstance(error, CompetingPollerError) else 0
                 await self._status.back_off(error)
+
+    async def stand_by(self) -> None:
+        """Show that the token works, so that this replica could take over."""
+        while True:
+            try:
+                me = await self._api.identity()
+            except DeliveryError as error:
+                await self._status.back_off(error)
+            else:
+                self._status.working(f"Standing by to poll as @{me.username}.")
+                return
 
     async def _poll(self, wait: int) -> None:
         me = await self._api.identity()

@@ -17,6 +17,7 @@ from gateway.model.chats import Chat, Message
 from gateway.model.settings import Bot, Server
 from gateway.ports.desk import Desk
 from gateway.ports.failures import RefusedError
+from gateway.ports.replicas import Replicas
 from gateway.ports.surface import Acknowledgement, Health, Inbound, Post
 
 
@@ -36,9 +37,12 @@ class TelegramSurface:
         else:
             self._listener = Poller(self._api, intake, self._status, url)
 
-    async def run(self) -> None:
+    async def run(self, replicas: Replicas) -> None:
         async with self._api.request:  # closes the connections at the end
-            await self._listener.run()
+            if isinstance(self._listener, Poller):  # Telegram allows only one
+                await replicas.elect(self._listener.run, self._listener.stand_by)
+            else:
+                await self._listener.run()
 
     def health(self) -> Health:
         return self._status.health

@@ -26,10 +26,11 @@ from gateway.services.secrets import Secrets
 from gateway.workers.abandonment import tell_abandoned
 from gateway.workers.admissions import Doorkeeper
 from gateway.workers.cards import CardCourier
+from gateway.workers.election import Election
 from gateway.workers.hook_fires import fire_hook
 from gateway.workers.notices import Notices
 from gateway.workers.nudges import Nudger
-from gateway.workers.outbox import LEASE, Handler, OutboxWorker
+from gateway.workers.outbox import Handler, OutboxWorker
 from gateway.workers.scheduler import Scheduler, sweep_deadlines
 from gateway.workers.webhooks import Callbacks, OutsideQuestions
 from sayso import local
@@ -38,7 +39,6 @@ log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 0.5
 _PRUNE_SECONDS = 60
-_CLAIM_SECONDS = 2
 _RESTART_SECONDS = 5
 
 
@@ -47,8 +47,11 @@ async def running(deployment: Deployment) -> AsyncIterator[Core]:
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(listen(deployment.config.server))
         parts = await stack.enter_async_context(assembled(deployment, serving=True))
-        core, in_flight = parts.core, PostsInFlight()
+        core, in_flight = parts.core, PostsInFlight(parts.core)
         _connect_bots(parts, in_flight)
+        await stack.enter_async_context(
+            core.store.peers.joined(core.cipher.key_id, parts.surfaces, core.signals)
+        )
         app = create_app(core, parts.surfaces)
         add_inbox(app, core, parts.surfaces)
         await Login(core).forget_removed_people()
@@ -56,7 +59,8 @@ async def running(deployment: Deployment) -> AsyncIterator[Core]:
 
         await stack.enter_async_context(_kept_running("The brain's watcher", deployment.watch))
         for name, surface in parts.surfaces.items():
-            await stack.enter_async_context(_kept_running(f"The bot {name}", surface.run))
+            run = partial(surface.run, Election(core, name))
+            await stack.enter_async_context(_kept_running(f"The bot {name}", run))
         await stack.enter_async_context(_working(parts, in_flight))
         _share_local_key(deployment.config)
         await stack.enter_async_context(serving(app, listener))
@@ -89,15 +93,14 @@ async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[None
     }
     rating = Rating(core)
     await rating.follow_policy()
-    outbox = OutboxWorker(core, handlers)
+    outbox = OutboxWorker(core, handlers, parts.surfaces)
     await outbox.start()
     scheduler = Scheduler()
     scheduler.every(_SWEEP_SECONDS, partial(sweep_deadlines, core))
     scheduler.every(_SWEEP_SECONDS, rating.follow_policy)
     scheduler.every(_SWEEP_SECONDS, outbox.wake_due)
-    scheduler.every(LEASE.total_seconds() / 3, outbox.renew_leases)
+    scheduler.every(_SWEEP_SECONDS, outbox.take_over)
     scheduler.every(_PRUNE_SECONDS, partial(prune_closed, core))
-    scheduler.every(_CLAIM_SECONDS, core.store.keep_claim)
     scheduler.every(_PRUNE_SECONDS, Secrets(core).forget_expired)
     scheduler.start()
     try:

@@ -6,6 +6,20 @@ from datetime import datetime
 from enum import IntEnum, StrEnum
 from typing import Any
 
+from gateway.model.chats import Chat
+
+_CHAT_LANE = "chat"
+
+
+def chat_lane(chat: Chat) -> str:
+    """All threads of a chat share one lane, so its jobs start in order."""
+    return f"{_CHAT_LANE}:{Chat(chat.bot, chat.id)}"
+
+
+def bot_of_lane(lane: str) -> str | None:
+    family, _, address = lane.partition(":")
+    return Chat.parse(address).bot if family == _CHAT_LANE else None
+
 
 class JobKind(StrEnum):
     CARD = "card"
@@ -40,3 +54,10 @@ class Job:
     attempts: int = 0  # counted when one starts, so that a crash cannot hide it
     failed: bool = False  # given up, until someone replays it
     last_error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    job_id: str
+    lane: str
+    replica: int

@@ -12,6 +12,7 @@ from gateway.model.cards import Attachment, Card
 from gateway.model.chats import Chat, Message
 from gateway.model.settings import Bot, ChatSyntax, Server
 from gateway.ports.desk import Desk
+from gateway.ports.replicas import Replicas
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,7 @@ class Surface(Protocol):
     # It can open a `Prompt`. If not, a form is filled in one field at a time, on the card.
     has_dialogs: bool
 
-    async def run(self) -> None:
+    async def run(self, replicas: Replicas) -> None:
         """Connect and hand updates to the desk until cancelled, riding out every outage."""
 
     def health(self) -> Health: ...

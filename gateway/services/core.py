@@ -57,9 +57,7 @@ class Core:
 
     async def _commit_and_wake(self, work: Callable[[Ledger], T]) -> T | TurnedAwayError:
         ledger, result = await self.store.write(lambda tx: self._run(tx, work))
-        self.signals.send(ledger.topics)
-        for lane in ledger.lanes:
-            self.signals.wake_lane(lane)
+        self.signals.hear(ledger.topics, ledger.lanes)
         for request_id, step in ledger.steps:
             log_step(request_id, step)
         return result
@@ -73,6 +71,7 @@ class Core:
             result = work(ledger)
         except TurnedAwayError as refusal:
             result = refusal
+        tx.news.tell(self.store.peers.me, ledger.topics, ledger.lanes)
         if ledger.steps:
             tx.steps.append(ledger.steps)
         return ledger, result

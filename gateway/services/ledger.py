@@ -1,6 +1,7 @@
 """One transaction's record: its steps, the work that they owe, and whom to wake once it commits."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -8,7 +9,7 @@ from gateway.model.actors import Actor
 from gateway.model.brain import Brain
 from gateway.model.chats import Chat
 from gateway.model.events import PUBLISHED, EventName, Step, StepType
-from gateway.model.jobs import Job, JobKind, Priority
+from gateway.model.jobs import Job, JobKind, Priority, chat_lane
 from gateway.model.requests import Request
 from gateway.model.settings import Config
 from gateway.model.tokens import new_id
@@ -69,17 +70,19 @@ class Ledger:
     def owe_in_chat(
         self, kind: JobKind, request_id: str, chat: Chat, target: str, priority: Priority
     ) -> None:
-        """All threads of a chat share one lane, so its jobs start in order."""
         job = Job(
             id=new_id(_DELIVERY_ID_PREFIX),
             kind=kind,
             target=target,
-            lane=f"chat:{Chat(chat.bot, chat.id)}",
+            lane=chat_lane(chat),
             request_id=request_id,
             created_at=self.now,
             priority=priority,
         )
         self._enqueue(job)
+
+    def owe_again(self, job: Job) -> None:
+        self._enqueue(replace(job, id=new_id(_DELIVERY_ID_PREFIX), created_at=self.now))
 
     def owe_question(self, request: Request, webhook: str) -> None:
         self._owe_call(JobKind.QUESTION, request, webhook, {"stage": request.stage})

@@ -8,6 +8,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 EVENTS = "events"
+POSTS = "posts"  # a job that may have posted to a chat has ended
+REPLICAS = "replicas"  # one came or went, or this one gained or lost a duty
 
 
 def request_topic(request_id: str) -> str:
@@ -19,6 +21,8 @@ def tree_topic(tree: str) -> str:
 
 
 class Signals:
+    """Within one process. `Core.transact` carries a ledger's topics to the other replicas."""
+
     def __init__(self) -> None:
         self._watchers: dict[str, set[asyncio.Event]] = {}
         self.closing = False
@@ -29,10 +33,22 @@ class Signals:
             for changed in self._watchers.get(topic, ()):
                 changed.set()
 
+    def hear(self, topics: Iterable[str], lanes: Iterable[str]) -> None:
+        self.send(topics)
+        for lane in lanes:
+            self.wake_lane(lane)
+
+    def catch_up(self) -> None:
+        """Make all who wait look again."""
+        self.send(self._watchers)
+
+    def regroup(self) -> None:
+        self.send([REPLICAS])
+
     def close(self) -> None:
         """End every wait, so that the server can stop."""
         self.closing = True
-        self.send(self._watchers)
+        self.catch_up()
 
     @contextmanager
     def watching(self, topic: str) -> Iterator[asyncio.Event]:

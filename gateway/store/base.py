@@ -6,12 +6,15 @@ from typing import Protocol, TypeVar
 from sqlalchemy.exc import DBAPIError
 
 from gateway.model.errors import UnavailableError
+from gateway.store.peers import Peers
 from gateway.store.tx import Tx
 
 T = TypeVar("T")
 
 
 class Store(Protocol):
+    peers: Peers
+
     async def write(self, work: Callable[[Tx], T]) -> T:
         """Run `work` in a transaction, and return once that is durable.
 
@@ -24,9 +27,6 @@ class Store(Protocol):
 
     async def glance(self, work: Callable[[Tx], T]) -> T:
         """`read`, for a few look-ups by key. They may cost less than a hop to a thread would."""
-
-    async def keep_claim(self) -> None:
-        """Stay the one gateway that serves this database, also after the database restarts."""
 
     def close(self) -> None: ...
 

@@ -16,6 +16,9 @@ class CapabilityAsks:
         """Let one transaction at a time look for this card, and open it."""
         lock_name(self._db, f"ask {scope} {capability}")
 
+    def lock_rating(self) -> None:
+        lock_name(self._db, "rating")
+
     def pending_for(self, key: str, scope: str, capability: str) -> list[str]:
         """The ids of this key's grant requests that would give the scope this capability."""
         names_it = select(terms.c.value).where(

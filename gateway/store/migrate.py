@@ -1,5 +1,6 @@
 """Bringing a database up to this version's schema."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
@@ -9,21 +10,24 @@ from gateway.model.errors import StartupError
 _FOLDER = Path(__file__).with_name("migrations")
 
 
-def migrate(db: Connection) -> None:
+def migrate(db: Connection, before_changing: Callable[[], None] = lambda: None) -> None:
     """Runs in the caller's transaction, so a failed migration changes nothing."""
     if not _is_up_to_date(db):
-        _upgrade(db)
+        _upgrade(db, before_changing)
+
+
+def newest_format() -> str:
+    """A migration's file is named for its revision, so most starts need not import Alembic."""
+    return max(path.name.partition("_")[0] for path in _FOLDER.glob("versions/[0-9]*.py"))
 
 
 def _is_up_to_date(db: Connection) -> bool:
-    """A migration's file is named for its revision, so most starts need not import Alembic."""
     if not inspect(db).has_table("alembic_version"):
         return False
-    newest = max(path.name.partition("_")[0] for path in _FOLDER.glob("versions/[0-9]*.py"))
-    return bool(db.scalar(text("SELECT version_num FROM alembic_version")) == newest)
+    return bool(db.scalar(text("SELECT version_num FROM alembic_version")) == newest_format())
 
 
-def _upgrade(db: Connection) -> None:
+def _upgrade(db: Connection, before_changing: Callable[[], None]) -> None:
     from alembic import command
     from alembic.config import Config
     from alembic.runtime.migration import MigrationContext
@@ -39,4 +43,5 @@ def _upgrade(db: Connection) -> None:
             f"{known[0]}. Upgrade Sayso. The database was not changed."
         )
     if current != known[0]:
+        before_changing()
         command.upgrade(config, "head")

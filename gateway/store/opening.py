@@ -9,7 +9,7 @@ SQLITE_FILE = "sayso.db"
 
 
 def open_store(config: Config, *, serving: bool) -> Store:
-    """Open it and migrate it. One process may be `serving`; commands can run beside that one."""
+    """Open it and migrate it. Only one process may be `serving` a SQLite file."""
     if config.database:
-        return PostgresStore(config.database, serving=serving)
+        return PostgresStore(config.database)
     return SqliteStore(config.data_dir / SQLITE_FILE, serving=serving)

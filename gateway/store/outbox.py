@@ -6,25 +6,41 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, exists, func, insert, or_, select, update
 
-from gateway.model.jobs import Job, JobKind
-from gateway.store.schema import outbox
+from gateway.model.jobs import Job, JobKind, Lease, bot_of_lane
+from gateway.store.schema import messages, outbox
+from gateway.store.statements import lock_name
 
 _INSERT = insert(outbox)
-_IS_DUE = outbox.c.due_at <= bindparam("now")
+_IS_DUE = (outbox.c.due_at <= bindparam("now")) & ~outbox.c.leased
+_IS_LEASED = outbox.c.leased_to.is_not(None)
+_IS_MINE = outbox.c.leased_to == bindparam("me")
 _IS_THE_JOB = outbox.c.id == bindparam("job_id")
 _DUE_LANES = select(outbox.c.lane).where(_IS_DUE).distinct()
+_LEASES = select(outbox.c.id, outbox.c.lane, outbox.c.leased_to).where(_IS_LEASED)
+
+_other = outbox.alias("other")
+_IN_THE_LANE = _other.c.lane == bindparam("lane")
+_RUNNING = select(func.count()).where(_IN_THE_LANE, _other.c.leased_to.is_not(None))
 _NEXT_IN_LANE = (
-    select(outbox)
+    select(outbox, _RUNNING.scalar_subquery().label("running"))
     .where(outbox.c.lane == bindparam("lane"), _IS_DUE)
-    .where(outbox.c.id.not_in(bindparam("running", expanding=True)))
+    .where(~exists().where(_IN_THE_LANE, _other.c.pauses_until > bindparam("now")))
     .order_by(outbox.c.priority, outbox.c.seq)
     .limit(1)
     .with_for_update(skip_locked=True)
 )
 _UPDATE = update(outbox).where(_IS_THE_JOB)
-_DELETE = delete(outbox).where(_IS_THE_JOB)
+_UPDATE_MINE = _UPDATE.where(_IS_MINE)
+_DELETE_MINE = delete(outbox).where(_IS_THE_JOB, _IS_MINE)
+_NO_LEASE = {"leased": False, "leased_to": None}
+
+_MAY_POST = or_(
+    outbox.c.kind == JobKind.NUDGE.value,
+    (outbox.c.kind == JobKind.CARD.value) & ~exists().where(messages.c.copy_id == outbox.c.target),
+)
+_POSTS_ELSEWHERE = select(outbox.c.id, outbox.c.lane).where(_IS_LEASED, ~_IS_MINE, _MAY_POST)
 
 
 class Outbox:
@@ -58,33 +74,44 @@ class Outbox:
     def due_lanes(self, now: datetime) -> list[str]:
         return list(self._db.scalars(_DUE_LANES, {"now": now}))
 
-    def lease_next(
-        self, lane: str, running: Collection[str], now: datetime, until: datetime
-    ) -> Job | None:
-        """Take the lane's next due job, if it may run beside these, and count the attempt."""
-        params = {"lane": lane, "now": now, "running": list(running)}
-        row = self._db.execute(_NEXT_IN_LANE, params).first()
-        if row is None or len(running) >= row.concurrency:
+    def lease_next(self, lane: str, me: int, now: datetime) -> Job | None:
+        """Take the lane's next due job, if it may run beside the others, and count the attempt."""
+        lock_name(self._db, f"lane {lane}")
+        row = self._db.execute(_NEXT_IN_LANE, {"lane": lane, "now": now}).first()
+        if row is None or row.running >= row.concurrency:
             return None
         job = replace(_job_from(row), attempts=row.attempts + 1)
-        lease = {"leased": True, "due_at": until, "attempts": job.attempts}
+        lease = {"leased": True, "leased_to": me, "attempts": job.attempts, "pauses_until": None}
         self._db.execute(_UPDATE, {"job_id": job.id, **lease})
         return job
 
-    def renew(self, job_ids: Collection[str], until: datetime) -> None:
-        held = (outbox.c.id.in_(job_ids), outbox.c.leased)
-        self._db.execute(update(outbox).where(*held).values(due_at=until))
+    def leases(self) -> list[Lease]:
+        return [Lease(*row) for row in self._db.execute(_LEASES)]
 
-    def end_leases(self, now: datetime) -> None:
-        self._db.execute(update(outbox).where(outbox.c.leased).values(leased=False, due_at=now))
+    def undo_leases(self, lane: str, me: int, running: Collection[str]) -> None:
+        """Give back my jobs in this lane that never started."""
+        strays = (outbox.c.lane == lane, outbox.c.leased_to == me, outbox.c.id.not_in(running))
+        undone = {**_NO_LEASE, "attempts": outbox.c.attempts - 1}
+        self._db.execute(update(outbox).where(*strays).values(undone))
 
-    def finish(self, job_id: str) -> None:
-        self._db.execute(_DELETE, {"job_id": job_id})
+    def end_leases(self, replica: int) -> set[str]:
+        """Returns their lanes."""
+        ended = update(outbox).where(outbox.c.leased_to == replica).values(_NO_LEASE)
+        return set(self._db.scalars(ended.returning(outbox.c.lane)))
 
-    def put_back(self, job: Job, due_at: datetime | None) -> None:
-        """End the job's lease, with its attempts and error as given. No `due_at` gives it up."""
-        state = {"attempts": job.attempts, "last_error": job.last_error, "due_at": due_at}
-        self._db.execute(_UPDATE, {"job_id": job.id, "leased": False, **state})
+    def posts_elsewhere(self, bot: str, me: int) -> set[str]:
+        """The jobs in which other replicas may be posting a message for this bot."""
+        leased = self._db.execute(_POSTS_ELSEWHERE, {"me": me})
+        return {row.id for row in leased if bot_of_lane(row.lane) == bot}
+
+    def finish(self, job_id: str, me: int) -> bool:
+        """False, with nothing changed, if the lease is no longer this replica's."""
+        return self._db.execute(_DELETE_MINE, {"job_id": job_id, "me": me}).rowcount == 1
+
+    def put_back(self, job: Job, me: int, due_at: datetime | None, *, pause: bool = False) -> bool:
+        """End my lease, with the job's attempts and error as given. No `due_at` gives it up."""
+        state = {**_waiting(job, due_at), "pauses_until": due_at if pause else None}
+        return self._db.execute(_UPDATE_MINE, {"me": me, **state}).rowcount == 1
 
     def failing(self, kinds: Collection[JobKind], most: int | None) -> list[Job]:
         """Jobs that were given up or are waiting to be retried, newest first."""
@@ -99,8 +126,14 @@ class Outbox:
         if row is None:
             return None
         job = _job_from(row)
-        self.put_back(replace(job, attempts=0, last_error=None) if job.failed else job, now)
+        again = replace(job, attempts=0, last_error=None) if job.failed else job
+        self._db.execute(_UPDATE, _waiting(again, now))
         return job
+
+
+def _waiting(job: Job, due_at: datetime | None) -> dict[str, Any]:
+    state = {"attempts": job.attempts, "last_error": job.last_error, "due_at": due_at}
+    return {"job_id": job.id, **_NO_LEASE, **state}
 
 
 def _job_from(row: Row[*tuple[Any, ...]]) -> Job:

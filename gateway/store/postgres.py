@@ -3,77 +3,59 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from functools import partial
+from typing import Any
 
-from sqlalchemy import Connection, Engine, create_engine, func, make_url, select, text
+from sqlalchemy import Connection, Engine, create_engine, event, func, make_url, select, text
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
-from gateway.model.errors import StartupError, UnavailableError
+from gateway.model.errors import StartupError
 from gateway.store.base import T, cause_of, unavailable
-from gateway.store.migrate import migrate
+from gateway.store.migrate import migrate, newest_format
+from gateway.store.peers import Peers
+from gateway.store.postgres_locks import MIGRATING, SERVING, SILENCE_SECONDS
 from gateway.store.tx import Tx
 
 _THREADS = 8
 _TRIES = 4
-_TAKEN = "Another gateway is serving this database. Stop it first."
-_SERVING_LOCK = 0x5A150_00
-_MIGRATION_LOCK = 0x5A150_01
+_OLDER_REPLICAS = (
+    "This Sayso must upgrade the database's format, but an older one is still serving it. "
+    "Stop every older replica first. The database was not changed."
+)
+# Without these, a connection to a machine that has vanished would hang for a quarter of an hour.
+_CONNECTION_DEFAULTS = {
+    "connect_timeout": "5",
+    "tcp_user_timeout": "10000",
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
+    "keepalives_count": "3",
+    "target_session_attrs": "read-write",
+}
 # A unique violation, a serialization failure, a deadlock: run again, the work sees the winner.
 _CONFLICTS = frozenset({"23505", "40001", "40P01"})
 
 
 class PostgresStore:
-    def __init__(self, url: str, *, serving: bool) -> None:
+    def __init__(self, url: str) -> None:
         self._engine = _engine(url)
         self._snapshots = self._engine.execution_options(isolation_level="REPEATABLE READ")
-        self._holder: Connection | None = None
-        self._closing = ExitStack()
-        self._closing.callback(self._engine.dispose)
         try:
-            self._open(serving)
+            self._migrate()
         except BaseException:
-            self._closing.close()
+            self._engine.dispose()
             raise
+        self.peers = _peers(self._engine)
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="postgres")
 
-    def _open(self, serving: bool) -> None:
+    def _migrate(self) -> None:
+        """Of replicas that start together, one migrates while the others wait for it."""
         try:
-            if serving:
-                self._claim()
             with self._engine.begin() as db:
-                db.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-                migrate(db)
+                db.execute(select(func.pg_advisory_xact_lock(MIGRATING)))
+                migrate(db, before_changing=partial(_exclude_replicas, db))
         except DBAPIError as error:
             where = self._engine.url.set(drivername="postgresql", query={})
             raise StartupError(f"Cannot open the database {where}: {cause_of(error)}.") from None
-
-    def _claim(self) -> None:
-        """Waiters are woken within one process, so a second gateway would leave them waiting."""
-        self._holder = holder = self._engine.connect()
-        self._closing.callback(holder.close)
-        self._closing.callback(holder.invalidate)  # only closing the socket frees the lock
-        # The session of a gateway that was just killed takes a moment to end.
-        holder.execute(text("SET lock_timeout = '2s'"))
-        try:
-            holder.execute(select(func.pg_advisory_lock(_SERVING_LOCK)))
-        except OperationalError:
-            raise StartupError(_TAKEN) from None
-        holder.commit()
-
-    async def keep_claim(self) -> None:
-        await asyncio.get_running_loop().run_in_executor(self._threads, self._claim_again)
-
-    def _claim_again(self) -> None:
-        """A session may take a lock that it holds. One that was cut off reconnects first."""
-        if self._holder is None:
-            return
-        try:
-            with self._holder.begin():
-                held = self._holder.scalar(select(func.pg_try_advisory_lock(_SERVING_LOCK)))
-        except DBAPIError as error:
-            raise unavailable(error) from error
-        if not held:
-            raise UnavailableError(_TAKEN)
 
     async def write(self, work: Callable[[Tx], T]) -> T:
         loop = asyncio.get_running_loop()
@@ -87,7 +69,27 @@ class PostgresStore:
 
     def close(self) -> None:
         self._threads.shutdown()
-        self._closing.close()
+        self._engine.dispose()
+
+
+def _exclude_replicas(db: Connection) -> None:
+    """An older replica would go on writing the old format."""
+    # The session of one that was just stopped takes a moment to end.
+    db.execute(text("SET LOCAL lock_timeout = '2s'"))
+    try:
+        db.execute(select(func.pg_advisory_xact_lock(SERVING)))
+    except OperationalError as error:
+        if error.connection_invalidated:
+            raise
+        raise StartupError(_OLDER_REPLICAS) from None
+    db.execute(text("SET LOCAL lock_timeout TO DEFAULT"))
+
+
+def _peers(engine: Engine) -> Peers:
+    from gateway.store.postgres_peers import PostgresPeers  # it imports the optional driver
+
+    _, address = engine.dialect.create_connect_args(engine.url)
+    return PostgresPeers({**address, "context": None}, newest_format())
 
 
 def _transact(engine: Engine, work: Callable[[Tx], T], tries: int = _TRIES) -> T:
@@ -97,22 +99,32 @@ def _transact(engine: Engine, work: Callable[[Tx], T], tries: int = _TRIES) -> T
     except DBAPIError as error:
         if getattr(error.orig, "sqlstate", None) in _CONFLICTS and tries > 1:
             return _transact(engine, work, tries - 1)
-        if isinstance(error, OperationalError | InterfaceError):
+        if isinstance(error, OperationalError | InterfaceError) or error.connection_invalidated:
             raise unavailable(error) from error
         raise
 
 
 def _engine(url: str) -> Engine:
+    address = make_url(url)
+    options = {**_CONNECTION_DEFAULTS, **address.query}
     try:
-        return create_engine(
-            make_url(url).set(drivername="postgresql+psycopg"),
-            pool_size=_THREADS + 1,
+        engine = create_engine(
+            address.set(drivername="postgresql+psycopg", query=options),
+            isolation_level="READ COMMITTED",
+            pool_size=_THREADS,
             pool_pre_ping=True,
             hide_parameters=True,
-            connect_args={"connect_timeout": 5},
         )
     except ImportError:
         raise StartupError(
             "The database is PostgreSQL, but its driver is not installed. "
             "Install Sayso with its postgres extra: pip install '.[postgres]'"
         ) from None
+    event.listen(engine, "connect", _limit_silence)
+    return engine
+
+
+def _limit_silence(driver: Any, _record: object) -> None:
+    """A replica that froze in a transaction would otherwise keep the others waiting for ever."""
+    driver.execute(f"SET idle_in_transaction_session_timeout = '{SILENCE_SECONDS}s'")
+    driver.commit()

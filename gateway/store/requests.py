@@ -46,6 +46,7 @@ _LARGEST_KEPT = 8000  # characters of JSON
 _IS_PENDING = requests.c.status == Status.PENDING.value
 _GET = SELECT_REQUESTS.where(requests.c.id == bindparam("request_id"))
 _LOCK = _GET.with_for_update(key_share=True)
+_LOCK_IF_FREE = _GET.with_for_update(key_share=True, skip_locked=True)
 _BY_IDEMPOTENCY_KEY = SELECT_REQUESTS.add_columns(requests.c.fingerprint).where(
     requests.c.credential == bindparam("credential"),
     requests.c.idempotency_key == bindparam("key"),
@@ -83,6 +84,11 @@ class Requests:
     def lock(self, request_id: str) -> Request | None:
         """Read it, and keep every other transaction from changing it until this one ends."""
         row = self._db.execute(_LOCK, {"request_id": request_id}).first()
+        return request_from(row) if row else None
+
+    def lock_if_free(self, request_id: str) -> Request | None:
+        """`lock`, but None at once if another transaction has it."""
+        row = self._db.execute(_LOCK_IF_FREE, {"request_id": request_id}).first()
         return request_from(row) if row else None
 
     def repeated(self, credential: str, key: str) -> tuple[Request, str] | None:

@@ -346,11 +346,14 @@ outbox = Table(
     Column("most_attempts", Integer),
     Column("attempts", Integer, nullable=False),
     Column("created_at", Instant, nullable=False),
-    # When it may next start: for a leased job, when the lease runs out. Null once given up.
-    Column("due_at", Instant),
+    Column("due_at", Instant),  # when it may next start; null once given up
     Column("leased", Boolean, nullable=False),
     Column("last_error", Text),
     Column("body", Text),
+    Column("leased_to", Integer),  # the replica that is running it
+    Column("pauses_until", Instant),  # its target asked the whole lane to wait
+    _partial_index("outbox_leases", "lane", "leased_to", where="leased_to IS NOT NULL"),
+    _partial_index("outbox_pauses", "lane", "pauses_until", where="pauses_until IS NOT NULL"),
     Index("outbox_lane", "lane", "priority", "seq"),
     Index("outbox_due", "due_at", "lane"),
     Index("outbox_of_request", "request_id"),

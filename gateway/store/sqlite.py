@@ -18,6 +18,7 @@ from sqlalchemy.exc import DatabaseError, OperationalError
 from gateway.model.errors import StartupError, UnavailableError
 from gateway.store.base import T, cause_of, unavailable
 from gateway.store.migrate import migrate
+from gateway.store.peers import Peers
 from gateway.store.tx import Tx
 
 _READERS = 4
@@ -43,6 +44,7 @@ class _Session:
 
 class SqliteStore:
     def __init__(self, path: Path, *, serving: bool) -> None:
+        self.peers = Peers()
         self._engine = _engine(path)
         self._closing = ExitStack()
         self._idle_readers: SimpleQueue[_Session] = SimpleQueue()
@@ -86,9 +88,6 @@ class SqliteStore:
 
     async def glance(self, work: Callable[[Tx], T]) -> T:
         return self._read(work)  # in WAL mode a reader never waits for the writer
-
-    async def keep_claim(self) -> None:
-        pass  # a file lock lasts as long as the process
 
     def close(self) -> None:
         self._writes.put(None)

@@ -9,6 +9,7 @@ from gateway.store.chat_input import ChatInput
 from gateway.store.copies import Copies, Messages
 from gateway.store.grants import Grants
 from gateway.store.logins import Logins
+from gateway.store.news import News
 from gateway.store.nudges import Nudges
 from gateway.store.outbox import Outbox
 from gateway.store.preferences import PeoplesPreferences
@@ -40,4 +41,5 @@ class Tx:
         self.secrets = Secrets(db)
         self.preferences = PeoplesPreferences(db)
         self.outbox = Outbox(db)
+        self.news = News(db)
         self.logins = Logins(db)

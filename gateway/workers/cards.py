@@ -22,6 +22,7 @@ from gateway.services.ledger import Ledger
 from gateway.services.posting import is_live
 from gateway.store.tx import Tx
 from gateway.workers.bursts import Bursts
+from gateway.workers.outages import despite_outages
 from gateway.workers.outbox import error_text
 
 
@@ -105,7 +106,7 @@ class CardCourier:
         def record(ledger: Ledger, request: Request, current: Copy) -> None:
             copies.posted(ledger, request, current, Posted(copy.id, message, shows))
 
-        await self._change(copy, record)
+        await despite_outages(lambda: self._change(copy, record))
 
     async def _update(self, surface: Surface, stored: _Stored, drawn: Drawn) -> None:
         digest = _digest(drawn.card)

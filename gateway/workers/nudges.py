@@ -21,6 +21,7 @@ from gateway.services.ledger import Ledger
 from gateway.services.posting import is_live
 from gateway.store.tx import Tx
 from gateway.workers.bursts import Bursts
+from gateway.workers.outages import despite_outages
 from gateway.workers.outbox import error_text
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,9 @@ class Nudger:
         try:
             with self._in_flight.posting(chat.bot):
                 nudge = await self._surfaces[chat.bot].post(self._post_for(job, waiting))
-                await self._core.transact(lambda ledger: _record(ledger, waiting, nudge))
+                await despite_outages(
+                    lambda: self._core.transact(lambda ledger: _record(ledger, waiting, nudge))
+                )
             self._bursts.note(chat, waiting.request.context.blocking)
         except ChatMovedError as moved:
             await copies.follow_move(self._core, chat, moved.new_id)

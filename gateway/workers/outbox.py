@@ -2,24 +2,27 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
+from typing import Any
 
 from gateway.model import clock
 from gateway.model.errors import UnavailableError
-from gateway.model.jobs import Job, JobKind
+from gateway.model.jobs import Job, JobKind, Lease, bot_of_lane
 from gateway.ports.failures import DeliveryError, NotNowError, RefusedError
 from gateway.services.core import Core
-from gateway.store.tx import Tx
+from gateway.services.ledger import Ledger
+from gateway.services.signals import POSTS
 from gateway.text.visible import prose, shorten
+from gateway.workers.outages import despite_outages
 
 log = logging.getLogger(__name__)
 
 Handler = Callable[[Job], Awaitable[None]]
 
-LEASE = timedelta(seconds=30)
 _GRACE_SECONDS = 3
 _LONGEST_ERROR = 10_000
 # A person is waiting for a card, so it is tried again soon after even a long outage.
@@ -45,60 +48,102 @@ def error_text(core: Core, error: Exception) -> str:
 class _Lane:
     name: str
     stirred: asyncio.Event = field(default_factory=asyncio.Event)
-    running: dict[str, asyncio.Task[None]] = field(default_factory=dict)
+    running: set[str] = field(default_factory=set)
     paused_until: float = 0
+    has_stray: bool = False  # a lease may be ours that we never heard was stored
+
+
+@dataclass(frozen=True, slots=True)
+class _Unfinished:
+    job: Job
+    due_at: datetime | None  # None gives it up
+    pauses_lane: bool = False
 
 
 class OutboxWorker:
-    def __init__(self, core: Core, handlers: Mapping[JobKind, Handler]) -> None:
+    """Every replica has one. A lease lasts until its job is settled, or its replica has gone."""
+
+    def __init__(
+        self, core: Core, handlers: Mapping[JobKind, Handler], bots: Collection[str] = ()
+    ) -> None:
         self._core = core
+        self._peers = core.store.peers
         self._handlers = handlers
+        self._bots = bots
         self._lanes: dict[str, _Lane] = {}
-        self._drains: set[asyncio.Task[None]] = set()
-        self._stopping = False
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._stopping = asyncio.Event()
 
     async def start(self) -> None:
-        # Only one gateway serves a database, so any lease there is a dead process's.
-        await self._core.store.write(lambda tx: tx.outbox.end_leases(clock.now()))
         self._core.signals.wake_lane = self.wake
+        await self.take_over()
         await self.wake_due()
 
-    async def stop(self) -> None:
-        """Give running jobs a moment. What does not finish stays owed."""
-        self._stopping = True
-        running = [task for lane in self._lanes.values() for task in lane.running.values()]
-        for drain in self._drains:
-            drain.cancel()
-        if running:
-            await asyncio.wait(running, timeout=_GRACE_SECONDS)
-        for task in running:
-            task.cancel()
-        await asyncio.gather(*running, *self._drains, return_exceptions=True)
+    async def stop(self, grace_seconds: float = _GRACE_SECONDS) -> None:
+        """Start no more jobs, and give those that run this long. What is cut off stays owed."""
+        self._stopping.set()
+        self._peers.resign()
+        for lane in self._lanes.values():
+            lane.stirred.set()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(grace_seconds):
+                while self._tasks:
+                    await asyncio.wait(self._tasks)
+        if cut_off := list(self._tasks):
+            for task in cut_off:
+                task.cancel()
+            await asyncio.wait(cut_off)
+            with suppress(UnavailableError):  # then they end once we are seen to have gone
+                await self._end_leases(self._peers.me)
 
     def wake(self, name: str) -> None:
-        if self._stopping:
-            return
-        if name not in self._lanes:
-            self._lanes[name] = _Lane(name)
-            drain = asyncio.create_task(self._drain(self._lanes[name]))
-            self._drains.add(drain)
-            drain.add_done_callback(self._drains.discard)
-        self._lanes[name].stirred.set()
+        if self._runs_here(name):
+            self._stir(name)
 
     async def wake_due(self) -> None:
-        """Pick up retries, and work that a command queued from another process."""
+        """Pick up retries, and work that another process has left."""
         for name in await self._core.store.read(lambda tx: tx.outbox.due_lanes(clock.now())):
             self.wake(name)
 
-    async def renew_leases(self) -> None:
-        if held := [job_id for lane in self._lanes.values() for job_id in lane.running]:
-            await self._core.store.write(lambda tx: tx.outbox.renew(held, clock.now() + LEASE))
+    async def take_over(self) -> None:
+        """Free the jobs of replicas that have gone, and pick up any that we lost track of."""
+        for lease in await self._core.store.glance(lambda tx: tx.outbox.leases()):
+            if self._peers.has_gone(lease.replica):
+                await self._end_leases(lease.replica)
+            elif lease.replica == self._peers.me and not self._is_running(lease):
+                self._stir(lease.lane).has_stray = True
+
+    def _is_running(self, lease: Lease) -> bool:
+        return lease.lane in self._lanes and lease.job_id in self._lanes[lease.lane].running
+
+    async def _end_leases(self, replica: int) -> None:
+        await self._core.transact(
+            lambda ledger: ledger.lanes.update(ledger.tx.outbox.end_leases(replica))
+        )
+
+    def _runs_here(self, lane: str) -> bool:
+        """A replica that is cut off looks dead to the others, who would run its jobs again."""
+        if self._stopping.is_set() or self._peers.problem:
+            return False
+        bot = bot_of_lane(lane)
+        return bot is None or bot not in self._bots or self._peers.leads(bot)
+
+    def _stir(self, name: str) -> _Lane:
+        if name not in self._lanes:
+            self._lanes[name] = _Lane(name)
+            self._begin(self._drain(self._lanes[name]))
+        self._lanes[name].stirred.set()
+        return self._lanes[name]
+
+    def _begin(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
 
     async def _drain(self, lane: _Lane) -> None:
-        loop = asyncio.get_running_loop()
         while lane.stirred.is_set() or lane.running:
             await lane.stirred.wait()
-            await asyncio.sleep(lane.paused_until - loop.time())
+            await self._sit_out_pause(lane)
             lane.stirred.clear()
             try:
                 await self._start_next(lane)
@@ -106,40 +151,53 @@ class OutboxWorker:
                 log.warning("lane=%s could not take work: %s", lane.name, error)
         del self._lanes[lane.name]
 
+    async def _sit_out_pause(self, lane: _Lane) -> None:
+        if lane.paused_until > asyncio.get_running_loop().time():
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(lane.paused_until):
+                    await self._stopping.wait()
+
     async def _start_next(self, lane: _Lane) -> None:
-        job = await self._core.store.write(partial(_lease, lane.name, tuple(lane.running)))
-        if job is None:
+        me, running = self._peers.me, tuple(lane.running)
+        if lane.has_stray:
+            lane.has_stray = False
+            await self._core.store.write(lambda tx: tx.outbox.undo_leases(lane.name, me, running))
+        if not self._runs_here(lane.name):
             return
-        lane.running[job.id] = asyncio.create_task(self._run(lane, job))
+        job = await self._core.store.write(
+            lambda tx: tx.outbox.lease_next(lane.name, me, clock.now())
+        )
+        # A job that is still running comes round again if we were taken for dead meanwhile.
+        if job is None or job.id in lane.running:
+            return
+        lane.running.add(job.id)
+        self._begin(self._run(lane, job))
         if len(lane.running) < job.concurrency:
             lane.stirred.set()
 
     async def _run(self, lane: _Lane, job: Job) -> None:
         try:
-            settle = await self._attempt(lane, job)
-            await self._core.store.write(settle)
-        except UnavailableError as error:  # its lease runs out, and then it runs again
-            log.warning("hitlId=%s job=%s was not settled: %s", job.request_id, job.id, error)
+            settle = partial(_settle, job, await self._attempt(lane, job), self._peers.me)
+            await despite_outages(partial(self._core.transact, settle))
         finally:
-            del lane.running[job.id]
+            lane.running.remove(job.id)
             lane.stirred.set()
 
-    async def _attempt(self, lane: _Lane, job: Job) -> Callable[[Tx], None]:
-        """Try the job, and return the write that records how it went."""
+    async def _attempt(self, lane: _Lane, job: Job) -> _Unfinished | None:
         not_tried = replace(job, attempts=job.attempts - 1)
         if job.most_attempts is not None and job.attempts > job.most_attempts:
-            return _put_back(replace(not_tried, last_error=_INTERRUPTED), None)
+            return _Unfinished(replace(not_tried, last_error=_INTERRUPTED), None)
         try:
             await self._handlers[job.kind](job)
         except NotNowError as wait:
             due_at = clock.now() + timedelta(seconds=wait.seconds)
             lane.paused_until = asyncio.get_running_loop().time() + wait.seconds + 0.01
-            return _put_back(not_tried, due_at)
+            return _Unfinished(not_tried, due_at, pauses_lane=True)
         except Exception as error:
             return self._failed(job, error)
-        return lambda tx: tx.outbox.finish(job.id)
+        return None
 
-    def _failed(self, job: Job, error: Exception) -> Callable[[Tx], None]:
+    def _failed(self, job: Job, error: Exception) -> _Unfinished:
         job = replace(job, last_error=error_text(self._core, error))
         gives_up = isinstance(error, RefusedError) or job.attempts == job.most_attempts
         log.warning(
@@ -151,7 +209,7 @@ class OutboxWorker:
             (job.last_error or "").partition("\n")[0],
             exc_info=not isinstance(error, DeliveryError | UnavailableError),
         )
-        return _put_back(job, None if gives_up else clock.now() + back_off(job))
+        return _Unfinished(job, None if gives_up else clock.now() + back_off(job))
 
 
 def back_off(job: Job) -> timedelta:
@@ -160,10 +218,14 @@ def back_off(job: Job) -> timedelta:
     return timedelta(seconds=min(growth ** min(job.attempts - 1, 10), _LONGEST_BACK_OFF[job.kind]))
 
 
-def _lease(lane: str, running: tuple[str, ...], tx: Tx) -> Job | None:
-    now = clock.now()
-    return tx.outbox.lease_next(lane, running, now, now + LEASE)
-
-
-def _put_back(job: Job, due_at: datetime | None) -> Callable[[Tx], None]:
-    return lambda tx: tx.outbox.put_back(job, due_at)
+def _settle(job: Job, left: _Unfinished | None, me: int, ledger: Ledger) -> None:
+    outbox = ledger.tx.outbox
+    if left is None:
+        was_mine = outbox.finish(job.id, me)
+    else:
+        was_mine = outbox.put_back(left.job, me, left.due_at, pause=left.pauses_lane)
+    if job.kind in (JobKind.CARD, JobKind.NUDGE):
+        ledger.topics.add(POSTS)
+    # We were taken for dead, so what we drew may have landed on top of something newer.
+    if not was_mine and job.kind is JobKind.CARD and ledger.tx.requests.get(job.request_id):
+        ledger.owe_again(job)

@@ -3,14 +3,13 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from datetime import UTC
 from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from gateway.model import clock
-from gateway.model.errors import NotFoundError, UnavailableError
+from gateway.model.errors import UnavailableError
 from gateway.services import lifecycle
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
@@ -23,12 +22,16 @@ _BATCH = 200
 async def sweep_deadlines(core: Core) -> None:
     """Catch up each request whose time has come, in a transaction of its own."""
     while due := await core.store.read(lambda tx: tx.requests.due(clock.now(), _BATCH)):
-        await asyncio.gather(*(core.transact(partial(_catch_up, due_id)) for due_id in due))
+        taken = await asyncio.gather(*(core.transact(partial(_catch_up, each)) for each in due))
+        if not any(taken):
+            return  # other replicas are at it
 
 
-def _catch_up(request_id: str, ledger: Ledger) -> None:
-    with suppress(NotFoundError):
-        lifecycle.take(ledger, request_id)
+def _catch_up(request_id: str, ledger: Ledger) -> bool:
+    request = ledger.tx.requests.lock_if_free(request_id)
+    if request:
+        lifecycle.catch_up(ledger, request)
+    return request is not None
 
 
 class Scheduler:

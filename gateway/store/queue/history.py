@@ -11,6 +11,7 @@ from gateway.model.queue import TimeSpan
 from gateway.model.requests import Status
 from gateway.store.queue.conditions import IS_PENDING, Condition
 from gateway.store.schema import outbox, requests
+from gateway.store.statements import lock_name
 
 _created, _decided = requests.c.created_at, requests.c.decided_at
 _WAITED_MS = type_coerce(_decided, BigInteger) - type_coerce(_created, BigInteger)
@@ -48,6 +49,7 @@ class History:
 
     def prune(self, closed_before: datetime, most: int) -> int:
         """Delete closed requests with all that hangs on them, and return how many were due."""
+        lock_name(self._db, "prune")
         old = select(requests.c.id).where(_decided < closed_before, ~_OWES_WORK)
         ids = self._db.scalars(old.order_by(_decided).limit(most)).all()
         # Someone may be replaying a job that was given up. Wait for them, then look again.

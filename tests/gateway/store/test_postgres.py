@@ -2,7 +2,6 @@
 
 import asyncio
 
-import psycopg
 import pytest
 
 from gateway.model.errors import StartupError
@@ -55,11 +54,8 @@ async def test_an_outage_is_a_503_and_then_all_works_again(telegram, postgres, n
     assert (await gateway.decided(expiring))["requestStatus"] == "expired"
 
 
-async def test_after_an_outage_no_reply_is_missed_and_no_second_gateway_starts(
-    slack, postgres, new_gateway, caplog
-):
-    database = postgres.new_database()
-    gateway = await new_gateway(slack, database=database).start()
+async def test_after_an_outage_no_reply_is_missed(slack, postgres, new_gateway, caplog):
+    gateway = await new_gateway(slack, database=postgres.new_database()).start()
     row = await gateway.question()
     card = await card_of(gateway, slack, row)
 
@@ -71,15 +67,6 @@ async def test_after_an_outage_no_reply_is_missed_and_no_second_gateway_starts(
         await asyncio.to_thread(postgres.start)
 
     assert (await gateway.decided(row))["outcome"]["quote"] == "eu-west"
-    await until(lambda: is_claimed(database))
-    with pytest.raises(StartupError, match="Another gateway"):
-        await new_gateway(database=database).start()
-
-
-def is_claimed(database):
-    with psycopg.connect(database) as db:
-        held = "SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = %s"
-        return db.execute(held, [0x5A150_00]).rowcount > 0
 
 
 async def test_an_unreachable_server_is_named_without_its_password(new_gateway):

@@ -37,8 +37,8 @@ async def test_a_database_from_a_newer_version_is_refused_untouched(gateway_on_e
         assert db.scalar(text("SELECT version_num FROM alembic_version")) == "9999"
 
 
-async def test_a_second_server_is_refused_until_the_first_stops(database, new_gateway):
-    first, second = new_gateway(database=database), new_gateway(database=database)
+async def test_a_second_server_on_one_sqlite_file_is_refused_until_the_first_stops(new_gateway):
+    first, second = new_gateway(), new_gateway()
     second.config["dataDir"] = str(first.folder / "data")
     row = await (await first.start()).approval()
 
