@@ -18,9 +18,8 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev
-	$(BIN)/python -m benchmarks.cycle
-	$(BIN)/python -m benchmarks.grants
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -31,4 +30,8 @@ $(BIN)/python:
 
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
+	touch $@ .venv/.run
+
+.venv/.bench: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
 	touch $@ .venv/.run

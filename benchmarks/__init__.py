@@ -1,1 +1,1 @@
-"""Measurements of speed. They are run by hand, and are never tests."""
+"""Measurements of speed: `python -m benchmarks`. No test asserts on their figures."""

@@ -1,114 +1,94 @@
-"""A long history of requests, written straight into a new SQLite database.
+"""What a long history costs: two SQLite databases, one ten times the size of the other."""
 
-The real code makes a few thousand closed requests, as patterns. SQL copies them, each copy with its
-own id, run and times; a longer history reaches further back, at the same rate a day. The real code
-then opens the pending ones.
-"""
-
-import asyncio
-import random
-import sqlite3
-from contextlib import closing
+import logging
+import secrets
+import subprocess
+import time
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from gateway.app.deployment import Deployment
-from gateway.app.wiring import assembled
-from gateway.model.actors import API, KeyActor, PersonActor
-from gateway.model.asks import Ask
-from gateway.model.brain import DEFAULT_ROLE
-from gateway.model.responses import Response
-from gateway.services.asking import Asking
-from gateway.services.core import Core
-from gateway.services.deciding import Deciding
-from gateway.store.opening import SQLITE_FILE
+import uvloop
 
-PATTERNS = 4000
-A_DAY = 2000
-RUN_LENGTH = 20
+from benchmarks import seeding, servers
+from benchmarks.comparison import Comparison, in_turns
+from benchmarks.effort import Effort
+from benchmarks.load import connected
+from benchmarks.queue import compare_reads
+from benchmarks.servers import ASKING_KEY, PERSON_KEY, SAYSO, Server
 
-_AGE_MS = f"((:total - n) * {86_400_000 // A_DAY})"
-_ID = "printf('hitl_%020x', n * 2654435761 % 4294967296)"  # unique, and in no order
-_RUN = f"'run-' || (n / {RUN_LENGTH})"
-_TIMES = ("created_at", "expires_at", "decided_at", "expiry_order", "risk_order")
-_CHANGED = {
-    "seq": "n",
-    "id": _ID,
-    "run_id": _RUN,
-    "context": f"json_set(context, '$.runId', {_RUN})",
-    **{column: f"{column} - {_AGE_MS}" for column in _TIMES},
+log = logging.getLogger(__name__)
+
+_SCALE = 10
+_READERS = {"owner": PERSON_KEY, "member": secrets.token_urlsafe(24), "key": ASKING_KEY}
+_SETTINGS = {
+    "people": [{"name": "owner", "owner": True}, {"name": "member"}],
+    "keys": [
+        {"name": "owner", "token": PERSON_KEY, "person": "owner"},
+        {"name": "member", "token": _READERS["member"], "person": "member"},
+        {"name": "asker", "token": ASKING_KEY},
+        {"name": "second", "token": secrets.token_urlsafe(24)},
+        {"name": "third", "token": secrets.token_urlsafe(24)},
+    ],
 }
-_NUMBERS = (
-    "WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers LIMIT :total)"
-)
-_PATTERN = f"(n % {PATTERNS} + 1)"
 
 
-def seed(config_path: Path, total: int, pending: int) -> None:
-    deployment = Deployment.load(config_path)
-    asyncio.run(_make_requests(deployment, PATTERNS, close=True))
-    with closing(sqlite3.connect(deployment.config.data_dir / SQLITE_FILE)) as db:
-        db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
-        db.execute("PRAGMA cache_size = -1000000")
-        with db:
-            _multiply(db, total - pending)
-    asyncio.run(_make_requests(deployment, pending, close=False))
+def compare(folder: Path, effort: Effort) -> list[Comparison]:
+    few, many = effort.stored // _SCALE, effort.stored
+    configs = [deploy(folder / str(total), total, effort.pending) for total in (few, many)]
+    reads = uvloop.run(compare_reads(configs, _READERS, effort.rounds, _SCALE))
+    with ExitStack() as stack:
+        small, large = (
+            stack.enter_context(servers.sayso(config.parent, **_SETTINGS)) for config in configs
+        )
+        writes = uvloop.run(_compare_writes(small, large, effort))
+    by_size = [
+        replace(each, measure=f"{many:,} stored: {each.measure}", beside=f"{few:,} stored")
+        for each in (*writes, *reads)
+    ]
+    return [*by_size, _compare_exports(configs[1])]
 
 
-async def _make_requests(deployment: Deployment, count: int, *, close: bool) -> None:
-    async with assembled(deployment) as parts:
-        await asyncio.gather(*(_make_request(parts.core, number, close) for number in range(count)))
+def deploy(folder: Path, total: int, pending: int) -> Path:
+    log.info("Storing %s requests.", f"{total:,}")
+    config = servers.configure(folder, **_SETTINGS)
+    seeding.seed(config, total, min(pending, total // 2))
+    return config
 
 
-async def _make_request(core: Core, number: int, close: bool) -> None:
-    chance = random.Random(number)
-    askers = [key for key in core.config.keys if key.person is None]
-    asker = KeyActor(askers[number % len(askers)], DEFAULT_ROLE)
-    fields = _fields(chance, number)
-    request = (await Asking(core).open(asker, Ask.model_validate(fields))).request
-    if not close:
-        return
-    if chance.random() < 0.05:
-        await Deciding(core).cancel(asker, request.id)
-        return
-    is_approval = request.kind == "approval"
-    response = Response(action_id="approve") if is_approval else Response(custom_reply="eu-west")
-    await Deciding(core).answer(PersonActor(core.config.primary_owner, API), request.id, response)
+async def _compare_writes(small: Server, large: Server, effort: Effort) -> list[Comparison]:
+    creates: dict[Server, list[float]] = {small: [], large: []}
+    answers: dict[Server, list[float]] = {small: [], large: []}
+    for server in in_turns([small, large], effort.rounds):
+        async with connected(server) as pair:
+            await pair.cycle()
+            for _ in range(effort.calls):
+                started = time.perf_counter()
+                path = await pair.create()
+                created = time.perf_counter()
+                await pair.answer(path)
+                answers[server].append(1000 * (time.perf_counter() - created))
+                creates[server].append(1000 * (created - started))
+    return [
+        Comparison("create, ms", creates[small], creates[large], at_most=2),
+        Comparison("answer, ms", answers[small], answers[large], at_most=2),
+    ]
 
 
-def _fields(chance: random.Random, number: int) -> dict[str, Any]:
-    question = {"kind": "question", "questions": [{"question": "Which region?"}]}
-    return {
-        **({"kind": "approval"} if chance.random() < 0.7 else question),
-        "title": f"Deploy service {number} to production?",
-        "message": "The release passed its checks in staging. " * 3,
-        "risk": chance.choice(["safe", "moderate", "moderate", "dangerous"]),
-        "expiresInMs": chance.choice([None, 3_600_000, 7 * 86_400_000]),
-        "producer": f"producer-{chance.randrange(10)}",
-        "agentId": f"agent-{chance.randrange(50)}",
-        "tags": [f"tag-{chance.randrange(20)}"],
-        "addressee": "member" if number % 7 == 0 else None,
-    }
+def _compare_exports(config: Path) -> Comparison:
+    (few, less), (many, more) = _export(config, "7d"), _export(config, "30d")
+    measure = f"`sayso export` of {many:,} rows: peak memory, MiB"
+    return Comparison(measure, [less], [more], at_most=1.2, beside=f"{few:,} rows")
 
 
-def _multiply(db: sqlite3.Connection, total: int) -> None:
-    for table in ("requests", "terms", "steps"):
-        db.execute(f"CREATE TEMP TABLE pattern_{table} AS SELECT * FROM {table}")
-        db.execute(f"DELETE FROM {table}")
-    columns = [column[1] for column in db.execute("PRAGMA table_info(requests)")]
-    copied = ", ".join(_CHANGED.get(column, column) for column in columns)
-    statements = (
-        f"INSERT INTO requests SELECT {copied} "
-        f"FROM numbers CROSS JOIN pattern_requests ON seq = {_PATTERN}",
-        "INSERT INTO terms SELECT n, term, value "
-        f"FROM numbers CROSS JOIN pattern_terms ON request_seq = {_PATTERN}",
-        "INSERT INTO steps (request_id, type, at, actor, surface, detail) "
-        f"SELECT {_ID}, type, at - {_AGE_MS}, actor, surface, detail "
-        f"FROM numbers CROSS JOIN pattern_requests AS request ON seq = {_PATTERN} "
-        "CROSS JOIN pattern_steps ON request_id = request.id",
-    )
-    db.execute("CREATE INDEX pattern_by_seq ON pattern_requests (seq)")
-    db.execute("CREATE INDEX pattern_terms_by_seq ON pattern_terms (request_seq)")
-    db.execute("CREATE INDEX pattern_steps_by_request ON pattern_steps (request_id)")
-    for statement in statements:
-        db.execute(f"{_NUMBERS} {statement}", {"total": total})
+def _export(config: Path, window: str) -> tuple[int, float]:
+    """How many rows it wrote, and its peak memory."""
+    command = [SAYSO, "export", "--config", str(config), "--sort=decided", "--window", window]
+    rows, peak = 0, 0.0
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        for rows, _ in enumerate(process.stdout or (), 1):
+            if rows % 500 == 1:
+                peak = max(peak, servers.peak_mib(process.pid))
+    if process.returncode:
+        raise RuntimeError("sayso export failed")
+    return rows, peak

@@ -1,15 +1,13 @@
-"""The clients. The same code drives the floor and Sayso."""
+"""The clients. The same code drives Sayso and every baseline."""
 
 import asyncio
-import ssl
 import time
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
-import httpx
-
+from benchmarks.connections import Connect, Connection, with_httpx
 from benchmarks.servers import ASKING_KEY, PERSON_KEY, Server
 
 REQUEST = {
@@ -26,30 +24,42 @@ PARKING_SECONDS = 0.03
 class Pair:
     """An asker and the person who answers it, each on one connection."""
 
-    asker: httpx.AsyncClient
-    person: httpx.AsyncClient
+    asker: Connection
+    person: Connection
 
-    async def create(self) -> str:
+    async def create(self, **fields: object) -> str:
         headers = {"Idempotency-Key": uuid.uuid4().hex}
-        response = await self.asker.post("/v1/requests", json=REQUEST, headers=headers)
-        return f"/v1/requests/{response.raise_for_status().json()['hitlId']}"
-
-    async def wait(self, path: str) -> float:
-        """Return the time at which the approval arrived."""
-        response = await self.asker.get(path, params={"wait": 30})
-        awake_at = time.perf_counter()
-        outcome = response.raise_for_status().json()["outcome"]
-        if not outcome or outcome["verdict"] != "approved":
-            raise RuntimeError(f"A wait ended without the approval: {response.text}")
-        return awake_at
+        row = await self.asker.call("POST", "/v1/requests", REQUEST | fields, headers)
+        return f"/v1/requests/{row['hitlId']}"
 
     async def answer(self, path: str) -> None:
-        response = await self.person.post(f"{path}/answer", json={"actionId": "approve"})
-        response.raise_for_status()
+        await self.person.call("POST", f"{path}/answer", {"actionId": "approve"})
 
     async def cycle(self) -> None:
         path = await self.create()
-        await asyncio.gather(self.wait(path), self.answer(path))
+        await asyncio.gather(approval_of(path, self.asker), self.answer(path))
+
+    async def wake_ms(self, path: str, approve: Callable[[str], Awaitable[None]]) -> float:
+        """From just before an approval is sent until the parked waiter has it."""
+        waiter = asyncio.create_task(approval_of(path, self.asker))
+        await asyncio.sleep(PARKING_SECONDS)
+        sent_at = time.perf_counter()
+        await approve(path)
+        return 1000 * (await waiter - sent_at)
+
+
+async def approval_of(path: str, asker: Connection) -> float:
+    """Wait, and return the time at which the approval arrived."""
+    row = await asker.call("GET", f"{path}?wait=300")
+    if not row["outcome"] or row["outcome"]["verdict"] != "approved":
+        raise RuntimeError(f"A wait ended without the approval: {row}")
+    return time.perf_counter()
+
+
+@asynccontextmanager
+async def connected(server: Server, connect: Connect = with_httpx) -> AsyncIterator[Pair]:
+    async with connect(server, ASKING_KEY) as asker, connect(server, PERSON_KEY) as person:
+        yield Pair(asker, person)
 
 
 @dataclass(frozen=True)
@@ -58,9 +68,13 @@ class Throughput:
     server_cpu_ms: float
 
 
-async def measure_throughput(server: Server, clients: int, seconds: float) -> Throughput:
+async def measure_throughput(
+    server: Server, connect: Connect, clients: int, seconds: float
+) -> Throughput:
     async with AsyncExitStack() as stack:
-        pairs = [await stack.enter_async_context(_connected(server)) for _ in range(clients)]
+        pairs = [
+            await stack.enter_async_context(connected(server, connect)) for _ in range(clients)
+        ]
         await asyncio.gather(*(pair.cycle() for pair in pairs))  # Opens every connection.
         started, cpu_before = time.perf_counter(), server.cpu_seconds()
         counts = await asyncio.gather(*(_cycle_until(pair, started + seconds) for pair in pairs))
@@ -69,18 +83,9 @@ async def measure_throughput(server: Server, clients: int, seconds: float) -> Th
 
 
 async def measure_wakes(server: Server, count: int) -> list[float]:
-    """Milliseconds from sending an answer until the parked waiter has it, on an idle server."""
-    samples = []
-    async with _connected(server) as pair:
+    async with connected(server) as pair:
         await pair.cycle()
-        for _ in range(count):
-            path = await pair.create()
-            waiter = asyncio.create_task(pair.wait(path))
-            await asyncio.sleep(PARKING_SECONDS)
-            sent_at = time.perf_counter()
-            await pair.answer(path)
-            samples.append(1000 * (await waiter - sent_at))
-    return samples
+        return [await pair.wake_ms(await pair.create(), pair.answer) for _ in range(count)]
 
 
 async def _cycle_until(pair: Pair, deadline: float) -> int:
@@ -89,21 +94,3 @@ async def _cycle_until(pair: Pair, deadline: float) -> int:
         await pair.cycle()
         cycles += 1
     return cycles
-
-
-@asynccontextmanager
-async def _connected(server: Server) -> AsyncIterator[Pair]:
-    async with _http(server, ASKING_KEY) as asker, _http(server, PERSON_KEY) as person:
-        yield Pair(asker, person)
-
-
-def _http(server: Server, key: str) -> httpx.AsyncClient:
-    # A shared pool of 64 connections would cost httpx more than the servers' own work.
-    return httpx.AsyncClient(
-        base_url=server.url,
-        headers={"Authorization": f"Bearer {key}"},
-        limits=httpx.Limits(max_connections=1),
-        verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-        trust_env=False,
-        timeout=60,
-    )

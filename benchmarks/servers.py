@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import secrets
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,37 +19,46 @@ SAYSO = str(Path(sys.executable).with_name("sayso"))
 ASKING_KEY = secrets.token_urlsafe(24)
 PERSON_KEY = secrets.token_urlsafe(24)
 START_SECONDS = 60
+_ROOT = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
 class Server:
     name: str
-    url: str
+    port: int
     pid: int
 
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
     def cpu_seconds(self) -> float:
-        """The processor time that it has used so far. Only Linux tells; elsewhere it is 0."""
-        stat = Path(f"/proc/{self.pid}/stat")
-        if not stat.exists():
-            return 0
-        user, system = stat.read_text().rpartition(")")[2].split()[11:13]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        """The processor time that it has used so far, in all its threads."""
+        clock = (~self.pid << 3) | 2  # what clock_getcpuclockid gives on Linux
+        return time.clock_gettime(clock)
+
+
+def peak_mib(pid: int) -> float:
+    """The most memory that a process has had resident; 0 once it has ended."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
 
 
 @contextmanager
-def floor(folder: Path) -> Iterator[Server]:
-    port = _free_port()
-    script = Path(__file__).with_name("floor.py")
-    command = [sys.executable, "-P", str(script), str(folder / "floor.db"), str(port)]
-    with _running("floor", command, port, folder) as server:
+def baseline(name: str, module: str, database: str, folder: Path) -> Iterator[Server]:
+    port = free_port()
+    command = [sys.executable, "-m", f"benchmarks.baselines.{module}", database, str(port)]
+    with _running(name, command, port, folder) as server:
         yield server
 
 
-@contextmanager
-def sayso(folder: Path) -> Iterator[Server]:
-    port = _free_port()
+def floor(folder: Path) -> AbstractContextManager[Server]:
+    return baseline("the floor", "floor", str(folder / "floor.db"), folder)
+
+
+def configure(folder: Path, **settings: object) -> Path:
+    """Write a gateway's config: an asking key, an owner's key and no bots, unless set here."""
     config = {
-        "server": {"port": port},
         "dataDir": "data",
         "brain": "brain",
         "people": [{"name": "owner", "owner": True}],
@@ -57,9 +67,17 @@ def sayso(folder: Path) -> Iterator[Server]:
             {"name": "owner", "token": PERSON_KEY, "person": "owner"},
         ],
     }
-    (folder / "brain").mkdir()
-    (folder / "config.yaml").write_text(json.dumps(config))
-    with _running("Sayso", [SAYSO, "serve", "--config", "config.yaml"], port, folder) as server:
+    (folder / "brain").mkdir(parents=True, exist_ok=True)
+    path = folder / "config.yaml"
+    path.write_text(json.dumps(config | settings))
+    return path
+
+
+@contextmanager
+def sayso(folder: Path, **settings: object) -> Iterator[Server]:
+    port = free_port()
+    config = configure(folder, server={"port": port}, **settings)
+    with _running("Sayso", [SAYSO, "serve", "--config", str(config)], port, folder) as server:
         yield server
 
 
@@ -69,10 +87,10 @@ def _running(name: str, command: list[str], port: int, folder: Path) -> Iterator
     environment = {**os.environ, "XDG_STATE_HOME": str(folder / "state")}
     with (
         log_path.open("wb") as log,
-        subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as process,
+        subprocess.Popen(command, cwd=_ROOT, env=environment, stdout=log, stderr=log) as process,
     ):
         try:
-            server = Server(name, f"http://127.0.0.1:{port}", process.pid)
+            server = Server(name, port, process.pid)
             deadline = time.monotonic() + START_SECONDS
             while not _is_ready(server):
                 if process.poll() is not None or time.monotonic() > deadline:
@@ -85,12 +103,13 @@ def _running(name: str, command: list[str], port: int, folder: Path) -> Iterator
 
 def _is_ready(server: Server) -> bool:
     try:
-        return httpx.get(f"{server.url}/readyz", trust_env=False).is_success
+        # It speaks plain HTTP, and loading the certificates at each try would slow its start.
+        return httpx.get(f"{server.url}/readyz", trust_env=False, verify=False).is_success
     except httpx.TransportError:
         return False
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])

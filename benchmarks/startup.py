@@ -4,8 +4,19 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+from benchmarks import servers
+from benchmarks.comparison import Comparison
+from benchmarks.effort import Effort
 from benchmarks.servers import ASKING_KEY, SAYSO, Server
+
+
+def compare(folder: Path, effort: Effort) -> list[Comparison]:
+    with servers.sayso(folder) as server:
+        imports, commands = measure_starts(server, effort.starts)
+    measure = "`sayso confirm --detach`, whole process, ms"
+    return [Comparison(measure, imports, commands, at_most=2, beside="`import httpx`")]
 
 
 def measure_starts(server: Server, count: int) -> tuple[list[float], list[float]]:

@@ -5,19 +5,16 @@ every commit, as Sayso does, and writes that arrive together share one.
 """
 
 import asyncio
-import contextlib
 import json
 import queue
 import sqlite3
-import sys
 import threading
 import uuid
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-import uvicorn
-from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse
+from benchmarks.baselines.web import serve
 
 
 @dataclass(frozen=True)
@@ -42,10 +39,11 @@ class Store:
         self._queue.put(write)
         return await write.rows_changed
 
-    def read(self, hitl_id: str) -> Any:
+    def answer_to(self, hitl_id: str) -> str | None:
         # A look-up by primary key costs less than a hop to another thread would.
         query = "SELECT answer FROM requests WHERE id = ?"
-        return self._reader.execute(query, (hitl_id,)).fetchone()
+        answer: str | None = self._reader.execute(query, (hitl_id,)).fetchone()[0]
+        return answer
 
     def _commit_in_groups(self) -> None:
         while True:
@@ -64,62 +62,30 @@ def _acknowledge(group: list[Write], counts: list[int]) -> None:
             write.rows_changed.set_result(count)
 
 
-def _row(hitl_id: str, answer: str | None, status: int = 200) -> JSONResponse:
-    outcome = None
-    if answer is not None:
-        outcome = {"verdict": "approved" if answer == "approve" else "denied"}
-    return JSONResponse({"hitlId": hitl_id, "outcome": outcome}, status)
+class Floor:
+    def __init__(self, path: str) -> None:
+        self._store = Store(path)
+        self._waiters: dict[str, asyncio.Future[str]] = {}
 
-
-def make_app(store: Store) -> FastAPI:
-    app = FastAPI()
-    waiters: dict[str, asyncio.Future[str]] = {}
-
-    @app.get("/readyz")
-    async def ready() -> JSONResponse:
-        return JSONResponse({})
-
-    @app.post("/v1/requests")
-    async def create(request: Request) -> JSONResponse:
+    async def create(self, body: dict[str, Any]) -> str:
         hitl_id = uuid.uuid4().hex
-        body = json.dumps(await request.json())
-        await store.write("INSERT INTO requests VALUES (?, ?, NULL)", hitl_id, body)
-        return _row(hitl_id, None, 201)
+        statement = "INSERT INTO requests VALUES (?, ?, NULL)"
+        await self._store.write(statement, hitl_id, json.dumps(body))
+        return hitl_id
 
-    @app.get("/v1/requests/{hitl_id}")
-    async def read(hitl_id: str, wait: float = 0) -> JSONResponse:
-        stored = store.read(hitl_id)
-        if stored is None:
-            return JSONResponse({}, 404)
-        (answer,) = stored
-        if answer is None and wait:
-            waiters[hitl_id] = asyncio.get_running_loop().create_future()
-            with contextlib.suppress(TimeoutError):
-                answer = await asyncio.wait_for(waiters[hitl_id], wait)
-            del waiters[hitl_id]
-        return _row(hitl_id, answer)
+    async def wait(self, hitl_id: str) -> str:
+        if answer := self._store.answer_to(hitl_id):
+            return answer
+        self._waiters[hitl_id] = asyncio.get_running_loop().create_future()
+        return await self._waiters[hitl_id]
 
-    @app.post("/v1/requests/{hitl_id}/answer")
-    async def decide(hitl_id: str, request: Request) -> JSONResponse:
-        answer = (await request.json())["actionId"]
+    async def answer(self, hitl_id: str, action: str) -> None:
         statement = "UPDATE requests SET answer = ? WHERE id = ? AND answer IS NULL"
-        if not await store.write(statement, answer, hitl_id):
-            return JSONResponse({}, 409)
-        if (waiter := waiters.get(hitl_id)) and not waiter.done():
-            waiter.set_result(answer)
-        return _row(hitl_id, answer)
-
-    return app
+        if not await self._store.write(statement, action, hitl_id):
+            raise LookupError(f"{hitl_id} is not pending")
+        if waiter := self._waiters.pop(hitl_id, None):
+            waiter.set_result(action)
 
 
 if __name__ == "__main__":
-    database, port = sys.argv[1:]
-    uvicorn.run(
-        make_app(Store(database)),
-        host="127.0.0.1",
-        port=int(port),
-        loop="uvloop",
-        http="httptools",
-        access_log=False,
-        log_level="warning",
-    )
+    serve(lambda path: nullcontext(Floor(path)))

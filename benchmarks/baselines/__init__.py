@@ -1,0 +1,1 @@
+"""What Sayso is measured against: servers that take the same three calls, and do nothing else."""
