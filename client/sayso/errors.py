@@ -142,3 +142,13 @@ class AlreadyResumedError(SaysoError):
             f"({request.result or 'no result yet'}), so the call was not run again. "
             "If it must be, start a new run."
         )
+
+
+def error_fields(error: SaysoError) -> dict[str, object]:
+    """The error as JSON, shaped like the gateway's own."""
+    fields: dict[str, object] = {"code": "usage", "message": str(error)}
+    if isinstance(error, ApiError):
+        fields |= {"code": error.code, "param": error.param, "detail": error.detail}
+    elif isinstance(error, GatewayUnreachableError):
+        fields["code"] = "unreachable"
+    return fields

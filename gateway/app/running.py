@@ -13,6 +13,7 @@ from gateway.app.deployment import Deployment
 from gateway.app.http_server import listen, serving
 from gateway.app.wiring import Parts, assembled
 from gateway.inbox.app import add_inbox
+from gateway.mcp.route import add_mcp_route
 from gateway.model.jobs import JobKind
 from gateway.model.settings import Config
 from gateway.services.chat.commands import chat_commands
@@ -54,6 +55,7 @@ async def running(deployment: Deployment) -> AsyncIterator[Core]:
         )
         app = create_app(core, parts.surfaces)
         add_inbox(app, core, parts.surfaces)
+        add_mcp_route(app, core)
         await Login(core).forget_removed_people()
         await Secrets(core).report_unreadable()
 

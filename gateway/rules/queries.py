@@ -27,6 +27,7 @@ class Parameter:
     meaning: str
     read: Callable[[str], Any]  # its ValueError finishes a sentence that starts with the name
     repeatable: bool = False
+    json_type: str = "string"  # where it is given as JSON, not in a query string
 
 
 def _one_of(choices: Mapping[str, T]) -> Callable[[str], T]:
@@ -85,16 +86,24 @@ PARAMETERS: Mapping[str, Parameter] = {
     "entity": Parameter("The thing that it is about.", _name),
     "capability": Parameter("A capability that it names.", _name),
     "q": Parameter("Text to find, in any letter case.", _optional_text),
-    "stuck": Parameter("true: closed, but what waited has not been woken.", _flag),
-    "closesWithinHours": Parameter("Pending, and expiring within this time.", _hours),
+    "stuck": Parameter(
+        "true: closed, but what waited has not been woken.", _flag, json_type="boolean"
+    ),
+    "closesWithinHours": Parameter(
+        "Pending, and expiring within this time.", _hours, json_type="number"
+    ),
     "window": Parameter(
         "all, today, yesterday, 7d, 30d or <from>/<to>: decided then, or still pending.", _name
     ),
     "sort": Parameter("oldest, newest, expiry, risk or decided.", _sort),
     "cursor": Parameter("The `nextCursor` of the page before.", _optional_text),
-    "limit": Parameter(f"Rows a page: {DEFAULT_PAGE} by default, {LARGEST_PAGE} at most.", _limit),
+    "limit": Parameter(
+        f"Rows a page: {DEFAULT_PAGE} by default, {LARGEST_PAGE} at most.",
+        _limit,
+        json_type="integer",
+    ),
     "detail": Parameter("full: add `delivery` and `timeline`.", _one_of({"full": True})),
-    "facets": Parameter("true: add counts.", _flag),
+    "facets": Parameter("true: add counts.", _flag, json_type="boolean"),
 }
 _SPELLINGS = {spelling: name for name in PARAMETERS for spelling in (name, to_snake(name))}
 

@@ -15,12 +15,11 @@ from sayso.cli.exits import Exit, exit_for_error, exit_for_signal
 from sayso.cli.interrupts import Interrupted
 from sayso.cli.parser import Parser
 from sayso.errors import (
-    ApiError,
     ForbiddenError,
-    GatewayUnreachableError,
     NotFoundError,
     SaysoError,
     UsageError,
+    error_fields,
 )
 
 CLIENT_COMMANDS = (
@@ -34,6 +33,7 @@ CLIENT_COMMANDS = (
     "escalate",
     "cancel",
     "grants",
+    "mcp",
 )
 SERVER_COMMANDS = ("serve", "check", "login", "hooks", "route", "export")
 NEEDS_A_PERSON = ("separation", "human_only")
@@ -141,14 +141,8 @@ def _version() -> str:
 
 def _report(error: SaysoError, as_json: bool) -> None:
     terminal.tell(f"{error}{_next_step(error)}")
-    if not as_json:
-        return
-    body: dict[str, object] = {"code": "usage", "message": str(error)}
-    if isinstance(error, ApiError):
-        body |= {"code": error.code, "param": error.param, "detail": error.detail}
-    elif isinstance(error, GatewayUnreachableError):
-        body["code"] = "unreachable"
-    terminal.print_json({"error": body})
+    if as_json:
+        terminal.print_json({"error": error_fields(error)})
 
 
 def _next_step(error: SaysoError) -> str:

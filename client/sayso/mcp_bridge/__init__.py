@@ -1,0 +1,1 @@
+"""`sayso mcp`: the gateway's tools, for MCP clients that speak only stdio."""

@@ -1,0 +1,65 @@
+"""Rows as a model is given them: with whose words they hold, and what to do next."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from gateway.mcp.arguments import Json
+from gateway.mcp.caller import Caller
+from gateway.model.actors import AgentActor
+from gateway.model.errors import UnavailableError
+from gateway.model.requests import Status
+from gateway.model.rows import Row
+from gateway.rules.access import Rule
+from gateway.services.retries import Retries
+
+
+def labelled(caller: Caller, result: Json) -> Json:
+    """The notice goes first, so that it is read before the text that it is about."""
+    return {"notice": caller.core.say("mcp.data_notice"), **result}
+
+
+def request_result(caller: Caller, row: Row) -> Json:
+    result = _row_json(caller, row)
+    return result if asked_by_caller(caller, row) else labelled(caller, result)
+
+
+def rows_result(caller: Caller, rows: Sequence[Row], **beside: object) -> Json:
+    result = {"items": [_row_json(caller, row) for row in rows], **beside}
+    return result if all(asked_by_caller(caller, row) for row in rows) else labelled(caller, result)
+
+
+async def hand_over(caller: Caller, row: Row) -> Json:
+    """The result of opening a request, reading it or waiting for it."""
+    result = request_result(caller, row)
+    if not asked_by_caller(caller, row):
+        return result
+    if row.request_status is Status.PENDING:
+        return {**result, "next": caller.core.say("mcp.still_pending")}
+    with suppress(UnavailableError):  # a database that takes no writes must not hide the outcome
+        await Retries(caller.core).collected(row.hitl_id)
+    return result
+
+
+def asked_by_caller(caller: Caller, row: Row) -> bool:
+    actor, context = caller.actor, row.context
+    if isinstance(actor, AgentActor):
+        return context.agent_id == actor.agent.id and context.asked_by == f"role:{actor.role.name}"
+    return context.asked_by == actor.name
+
+
+def is_for_its_person(caller: Caller, rule: str) -> bool:
+    return caller.assists_a_person and rule == Rule.HUMAN_ONLY
+
+
+def inbox_url(caller: Caller, request_id: str) -> str:
+    """The request's page. It signs nobody in, so the model can only pass it on."""
+    return f"{caller.core.config.server.url}/requests/{request_id}"
+
+
+def _row_json(caller: Caller, row: Row) -> Json:
+    result = {"status": row.request_status.value, **row.to_json()}
+    if not asked_by_caller(caller, row):
+        result = {"fromAnotherAsker": True, **result}
+    if caller.assists_a_person:
+        result["inboxUrl"] = inbox_url(caller, row.hitl_id)
+    return result

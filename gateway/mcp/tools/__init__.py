@@ -1,0 +1,1 @@
+"""The tools, each a thin caller of the service behind its route."""
