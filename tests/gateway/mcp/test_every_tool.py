@@ -6,7 +6,9 @@ import pytest
 
 from gateway.mcp.toolbox import TOOLS
 from tests.support import grants
+from tests.support.manual import begin_example
 from tests.support.mcp import ERAS, REGION, over_http, over_stdio
+from tests.support.waiting import until
 
 LEAD = "---\ncapabilities: ['*', 'hitl:read', 'hitl:write']\n---\n"
 
@@ -38,6 +40,15 @@ async def test_an_older_client_calls_them_over_stdio_until_its_agent_ends(gatewa
         await calls_every_tool(gateway, lead)
         await gateway.call("POST", f"/v1/agents/{agent['agentId']}/end")
         assert (await lead.error("hitl_list"))["code"] == "unauthorized"
+
+
+async def test_the_manuals_client_gets_its_answer(gateway):
+    example = await begin_example(gateway, "mcp.md")
+    (question,) = await until(lambda: grants.pending(gateway), "the question")
+
+    await gateway.answer(question, {"answers": [{"selected": ["us"]}]})
+
+    assert (await example.communicate())[0] == b"us\n"
 
 
 async def calls_every_tool(gateway, lead):
