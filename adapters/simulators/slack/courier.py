@@ -4,6 +4,7 @@ import asyncio
 import time
 from dataclasses import dataclass
 
+from adapters.simulators.holds import Hold
 from adapters.simulators.slack.signed_http import send_signed
 from adapters.simulators.slack.sockets import Sockets
 from adapters.simulators.slack.wire import Json
@@ -25,16 +26,23 @@ class Courier:
         self._workspace = workspace
         self._sockets = sockets
         self._under_way: set[asyncio.Task[Json | None]] = set()
+        self._next_hold: Hold | None = None
 
     @property
     def idle(self) -> bool:
         return not self._under_way
 
     def send(self, kind: str, payload: Json, *, retry: int = 0) -> Delivery:
-        ack = asyncio.create_task(self._deliver(kind, payload, retry))
+        hold, self._next_hold = self._next_hold, None
+        ack = asyncio.create_task(self._deliver(kind, payload, retry, hold))
         self._under_way.add(ack)
         ack.add_done_callback(self._under_way.discard)
         return Delivery(kind, payload, ack)
+
+    def hold_next(self) -> Hold:
+        """Keep the next delivery back, so that later ones overtake it."""
+        self._next_hold = Hold()
+        return self._next_hold
 
     def repeat(self, delivery: Delivery) -> Delivery:
         return self.send(delivery.kind, delivery.payload, retry=1)
@@ -62,7 +70,11 @@ class Courier:
             task.cancel()
         await asyncio.gather(*self._under_way, return_exceptions=True)
 
-    async def _deliver(self, kind: str, payload: Json, retry: int) -> Json | None:
+    async def _deliver(
+        self, kind: str, payload: Json, retry: int, hold: Hold | None
+    ) -> Json | None:
+        if hold:
+            await hold.keep()
         ack = await self._attempt(kind, payload, retry)
         if kind != "events_api":
             return ack

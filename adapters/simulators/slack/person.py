@@ -82,20 +82,22 @@ class Person:
 
     async def press(self, message: Message, value: str) -> bool:
         """The message need not show a button with this value: clients can be out of date."""
+        return await self.begin_press(message, value).ack is not None
+
+    def begin_press(self, message: Message, value: str) -> Delivery:
         channel = self._workspace.channels[message.channel]
         described = channel.describe(message)
         container = {"type": "message", "channel_id": channel.id, "message_ts": message.ts}
         if "thread_ts" in described:
             container["thread_ts"] = described["thread_ts"]
         action = {**_button(message, value), "action_ts": self._workspace.new_ts()}
-        ack = await self._interact(
+        return self._interact(
             "block_actions",
             container=container,
             channel={"id": channel.id, "name": channel.name},
             message=described,
             actions=[action],
         )
-        return ack is not None
 
     async def submit(self, given: str | Mapping[str, Given]) -> bool:
         """Fill in the open modal, by label or its one input. It stays open unless accepted."""
@@ -105,9 +107,8 @@ class Person:
             given = {label: given}
         values = state_of(modal.view, {**modal.given, **given})
         modal.given.update(given)
-        ack = await self._interact(
-            "view_submission", view={**modal.view, "state": {"values": values}}
-        )
+        view = {**modal.view, "state": {"values": values}}
+        ack = await self._interact("view_submission", view=view).ack
         if ack is None:
             return False
         if ack.get("response_action") == "errors":
@@ -137,7 +138,7 @@ class Person:
             self._workspace.ephemerals.append(Ephemeral(channel, self.id, None, answer))
         return ack is not None
 
-    async def _interact(self, kind: str, **details: object) -> Json | None:
+    def _interact(self, kind: str, **details: object) -> Delivery:
         payload = {
             "type": kind,
             "api_app_id": APP_ID,
@@ -147,7 +148,7 @@ class Person:
             **details,
         }
         self.last_delivery = self._courier.send("interactive", payload)
-        return await self.last_delivery.ack
+        return self.last_delivery
 
 
 def _button(message: Message, value: str) -> Json:

@@ -26,12 +26,15 @@ class Bucket:
 
 class FloodControl:
     def __init__(self, clock: Clock) -> None:
+        self.enforced = True
         self.refusals = 0
         self._clock = clock
         self._whole_bot = Bucket(30, per_second=30)
         self._by_chat: dict[int, Bucket] = {}
 
     def spend(self, chat: Chat) -> None:
+        if not self.enforced:
+            return
         fresh = Bucket(20, per_second=1 if chat.type == "private" else 20 / 60)
         buckets = (self._whole_bot, self._by_chat.setdefault(chat.id, fresh))
         wait = max(bucket.seconds_until_free(self._clock.now()) for bucket in buckets)

@@ -110,10 +110,13 @@ class TelegramSimulator:
         self.calls.append(call)
         methods = Methods(self._world, bot, params)
         try:
-            return await self.faults.apply(method, lambda: METHODS[method](methods))
+            await self.faults.before(method)
+            result = await METHODS[method](methods)
+            await self.faults.after(method)
         except ApiError as error:
             call.error = error
             raise
+        return result
 
     def _authenticate(self, token: str) -> BotAccount:
         for bot in self._world.bots.values():

@@ -71,6 +71,13 @@ class UpdateQueue:
         self._add(again)
         return again
 
+    def withhold(self, update: Update) -> None:
+        """Keep an update back, so that later ones overtake it, as they can at a webhook."""
+        self._updates.remove(update)
+
+    def release(self, update: Update) -> None:
+        self._add(update)
+
     def renumber(self, next_id: int) -> None:
         """After a quiet week, Telegram goes on from a random id, which may be lower."""
         self._ids = count(next_id)
