@@ -60,6 +60,17 @@ class Postgres:
         paths = [*data.glob(f"base/{oid}/*"), *data.glob("pg_wal/0*"), self._folder / "server.log"]
         return b"".join(path.read_bytes() for path in paths)
 
+    def log(self):
+        return (self._folder / "server.log").read_text(errors="replace")
+
+    def limit_file_size(self, most):
+        """Make its present processes fail to write beyond this offset. None lifts the limit."""
+        with psycopg.connect(self._url("postgres")) as admin:
+            pids = admin.execute("SELECT pid FROM pg_stat_activity").fetchall()
+        limit = f"--fsize={'unlimited' if most is None else most}:"
+        for (pid,) in pids:  # some have ended by now
+            subprocess.run(["prlimit", f"--pid={pid}", limit], user=_USER, capture_output=True)
+
     def _url(self, database):
         return f"postgresql://sayso@127.0.0.1:{self._port}/{database}"
 

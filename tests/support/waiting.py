@@ -6,9 +6,9 @@ import inspect
 PATIENCE = 30  # seconds; only a failing test waits this long
 
 
-async def until(probe, what="the condition"):
+async def until(probe, what="the condition", patience=PATIENCE):
     """Call `probe`, sync or async, until it gives something true, and return that."""
-    deadline = asyncio.get_running_loop().time() + PATIENCE
+    deadline = asyncio.get_running_loop().time() + patience
     while True:
         result = probe()
         if inspect.isawaitable(result):

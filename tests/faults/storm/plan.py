@@ -1,0 +1,92 @@
+"""What a seed decides: each request's script, and after which request each fault strikes."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import StrEnum
+from random import Random
+
+
+class Fault(StrEnum):
+    KILL = "`kill -9`s"
+    TELEGRAM_OUT = "Telegram outages"
+    SLACK_OUT = "Slack outages"
+    HOOKS_OUT = "Outages of the hooks' target"
+    POSTGRES_OUT = "PostgreSQL crashes"
+    DISK_FULL = "Spells of failing writes"
+    LOST_RESPONSE = "Responses lost after a post or a hook call"
+    REPEATED = "Updates repeated"
+    OVERTAKEN = "Updates overtaken by later ones"
+
+
+class Way(StrEnum):
+    """How a request is closed."""
+
+    PRESS = "press"
+    REPLY = "reply"
+    API = "api"
+    CANCEL = "cancel"
+    EXPIRY = "expiry"
+
+
+BOTS = ("polled", "hooked", "slack")  # Telegram by polling and by webhook, and Slack
+CHATS_PER_BOT = 8
+
+_KINDS = {"approval": 6, "choice": 3, "steps": 1}
+_PLACES = {"polled": 30, "hooked": 32, "slack": 30, None: 8}
+_WAYS = {Way.PRESS: 50, Way.REPLY: 12, Way.API: 24, Way.CANCEL: 7, Way.EXPIRY: 7}
+
+
+@dataclass(frozen=True)
+class Script:
+    kind: str = "approval"  # or a "choice", or two questions in "steps"
+    bot: str | None = None  # with none, each platform's HITL chat gets a copy
+    ways: tuple[Way, ...] = (Way.PRESS,)  # two of them race
+    waits: bool = False  # the asker waits for the answer
+    meddled: bool = False  # someone who may not answer presses first
+    repeated: bool = False  # its updates are delivered twice, the first one last
+    overtaken: bool = False  # its first update is held back until a later one is through
+    more_hooks: bool = False  # a command, a callback, and a hook on `hitl:requested`
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int
+    requests: int
+    kills: int
+    outages: int  # of each kind
+    longest_outage: float = 2  # seconds that one may go on, once the gateway has felt it
+    at_once: int = 48  # requests under way
+    replicas: int = 1
+    sabotage: str | None = None
+
+    def chance(self, purpose):
+        """Each purpose has its own, so that timing cannot change what another one draws."""
+        return Random(f"{self.seed} {purpose}")
+
+    def script(self, number):
+        draw = self.chance(f"script {number}")
+        kind = _pick(draw, _KINDS)
+        ways = tuple(_pick(draw, _WAYS) for _ in range(1 + (draw.random() < 0.25)))
+        return Script(
+            kind=kind,
+            bot=_pick(draw, _PLACES),
+            ways=(Way.REPLY,) if kind == "steps" else ways,
+            waits=draw.random() < 0.3,
+            meddled=draw.random() < 0.1,
+            repeated=kind == "steps" or draw.random() < 0.1,
+            overtaken=draw.random() < 0.03,
+            more_hooks=draw.random() < 0.1,
+        )
+
+    def faults_by_request(self, faults):
+        """Each falls at random within its own share of the run."""
+        draw, marks = self.chance("faults"), defaultdict(list)
+        for fault in faults:
+            times = self.kills if fault is Fault.KILL else self.outages
+            for share in range(times):
+                marks[int((share + draw.random()) * self.requests / times)].append(fault)
+        return marks
+
+
+def _pick(draw, weights):
+    return draw.choices(list(weights), list(weights.values()))[0]
