@@ -1,5 +1,6 @@
 """Staying under a platform's flood limits, so that it never has to refuse us."""
 
+import asyncio
 import time
 from dataclasses import dataclass
 
@@ -29,6 +30,14 @@ class Pacer:
             raise NotNowError("Waiting, to stay under the flood limit.", wait)
         for bucket, rate in rates.items():
             self._full_at[bucket] = max(now, self._full_at.get(bucket, now)) + rate.interval
+
+    async def wait_for(self, rates: dict[str, Rate]) -> None:
+        """`take`, for buckets whose turn comes soon enough to wait for."""
+        while True:
+            try:
+                return self.take(rates)
+            except NotNowError as limit:
+                await asyncio.sleep(limit.seconds)
 
     def pause(self, bucket: str, seconds: float) -> None:
         """The platform said to wait."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 
 from adapters.backoff import Backoff
 from adapters.slack import drawing
@@ -92,6 +93,12 @@ class SlackSurface:
 
     async def update(self, message: Message, card: Card) -> None:
         await self._poster.update(message, card)
+
+    def places_before(self, messages: Sequence[Message]) -> Sequence[Message]:
+        return ()
+
+    async def read_button(self, message: Message, like: Card, note: str) -> str | None:
+        return None
 
     async def attach(self, chat: Chat, attachment: Attachment) -> None:
         if self._socket:

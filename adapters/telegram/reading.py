@@ -53,7 +53,7 @@ class Reader:
             message=place(self._bot_name, message),
             to=str(card.message_id),
             text=message.text or "",
-            button_data=_button_data(card),
+            button_data=button_data_of(card),
         )
 
     def move(self, message: telegram.Message) -> tuple[Chat, str] | None:
@@ -130,7 +130,7 @@ def _author(message: telegram.Message) -> str | None:
     return None if user in PLACEHOLDER_USERS else user
 
 
-def _button_data(card: telegram.Message) -> str | None:
+def button_data_of(card: telegram.Message) -> str | None:
     rows = card.reply_markup.inline_keyboard if card.reply_markup else ()
     data = (button.callback_data for row in rows for button in row)
     return next((each for each in data if isinstance(each, str)), None)

@@ -16,7 +16,7 @@ from adapters.telegram.drawing import Drawing, draw, draw_plain
 from adapters.telegram.errors import BadContentError, UnchangedError, translated
 from gateway.model.cards import Attachment, Card
 from gateway.model.chats import Chat, Message
-from gateway.ports.failures import NotNowError
+from gateway.ports.failures import DeliveryError, NotNowError, RefusedError
 
 log = logging.getLogger(__name__)
 Sent = TypeVar("Sent")
@@ -64,6 +64,27 @@ class Sender:
         """Never paced: a secret must not wait its turn."""
         with translated():
             await self._api.delete_message(message.chat.id, int(message.id))
+
+    async def look_at(
+        self, chat: Chat, quote: telegram.ReplyParameters, note: str
+    ) -> telegram.Message | None:
+        """The quoted message, if it has those words: reply to it, and delete the reply.
+
+        Nearly every look fails and posts nothing, so it spends none of the chat's budget.
+        """
+        await self._pacer.wait_for({"bot": WHOLE_BOT})
+        try:
+            sent = await self._send(chat, Drawing(untappable(note)), silent=True, reply=quote)
+        except RefusedError:
+            return None
+        except NotNowError as error:
+            self._pacer.pause(chat.id, error.seconds)
+            raise
+        try:
+            await self.delete(Message(chat, str(sent.message_id)))
+        except DeliveryError as error:
+            log.warning("A note was left under a card in %s. %s", chat, error)
+        return sent.reply_to_message
 
     async def attach(self, chat: Chat, attachment: Attachment) -> None:
         caption = untappable(as_shown(attachment.caption))

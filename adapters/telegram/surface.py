@@ -1,14 +1,15 @@
 """One Telegram bot, as the core sees it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
-from adapters.telegram import drawing
+from adapters.telegram import drawing, twins
 from adapters.telegram.answering import Answerer
 from adapters.telegram.api import Api
 from adapters.telegram.errors import translated
 from adapters.telegram.intake import Intake
 from adapters.telegram.polling import Poller
-from adapters.telegram.reading import place
+from adapters.telegram.reading import button_data_of, place
 from adapters.telegram.sending import Sender
 from adapters.telegram.status import Status
 from adapters.telegram.webhook import Webhook, webhook_secret, webhook_url
@@ -56,12 +57,22 @@ class TelegramSurface:
         return drawing.fits(card)
 
     async def post(self, post: Post) -> Message:
-        """A bot cannot read a chat, so a copy from an earlier attempt cannot be found."""
+        """A bot cannot read a chat, so an earlier attempt is looked for only once it closes."""
         sent = await self._sender.post(post.chat, post.card, silent=post.silent, under=post.under)
         return place(post.chat.bot, sent)
 
     async def update(self, message: Message, card: Card) -> None:
         await self._sender.edit(message, card)
+
+    def places_before(self, messages: Sequence[Message]) -> Sequence[Message]:
+        return twins.places_before(messages)
+
+    async def read_button(self, message: Message, like: Card, note: str) -> str | None:
+        quote = twins.quoting(message, drawing.draw(like))
+        found = await self._sender.look_at(message.chat, quote, note) if quote else None
+        if found is None or found.from_user != await self._api.identity():
+            return None
+        return button_data_of(found)
 
     async def attach(self, chat: Chat, attachment: Attachment) -> None:
         await self._sender.attach(chat, attachment)

@@ -4,7 +4,7 @@ Sending methods make one attempt and raise the errors in `gateway.ports.failures
 message that an operator can act on. The outbox does all retrying.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -70,6 +70,18 @@ class Surface(Protocol):
 
     async def update(self, message: Message, card: Card) -> None:
         """Make the message show this card. It is no error if it does already."""
+
+    def places_before(self, messages: Sequence[Message]) -> Sequence[Message]:
+        """Where an earlier post of these messages' card may be, likeliest first.
+
+        Empty if `post` finds it by itself.
+        """
+
+    async def read_button(self, message: Message, like: Card, note: str) -> str | None:
+        """The data of a button on one of `places_before`, if it is ours and looks like this card.
+
+        If looking shows anything in the chat, it is `note`, and only for a moment.
+        """
 
     async def attach(self, chat: Chat, attachment: Attachment) -> None: ...
 

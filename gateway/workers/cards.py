@@ -24,6 +24,7 @@ from gateway.store.tx import Tx
 from gateway.workers.bursts import Bursts
 from gateway.workers.outages import despite_outages
 from gateway.workers.outbox import error_text
+from gateway.workers.twins import adopt_twin
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +80,8 @@ class CardCourier:
             await self._update(surface, stored, drawn)
         else:
             await self._post(surface, stored, drawn)
+        if copy.sends > len(stored.messages) and not is_live(stored.request, copy):
+            await adopt_twin(core, surface, copy, drawn.card)
 
     async def _post(self, surface: Surface, stored: _Stored, drawn: Drawn) -> None:
         request, copy = stored.request, stored.copy

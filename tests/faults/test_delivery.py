@@ -48,20 +48,6 @@ async def test_a_card_whose_post_seemed_to_fail_works_and_closes_with_its_twin(c
         assert "Approved by ada" in (await chat.closed(twin)).text
 
 
-async def test_a_twin_left_live_decides_nothing_and_closes_when_pressed(telegram, new_gateway):
-    gateway = await new_gateway(telegram).start()
-    telegram.lose_next_post_response()
-    row = await gateway.approval()
-    await gateway.delivery(row, "delivered")
-    await gateway.cancel(row)
-    unknown_twin = telegram.messages()[0]
-
-    await telegram.press(unknown_twin, "Approve", by="ada")
-
-    await telegram.told("ada", "Cancelled")
-    assert "Cancelled" in (await telegram.closed(unknown_twin)).text
-
-
 async def test_a_press_that_overtakes_the_post_counts(chat, gateway):
     hold = hold_next_post(chat, done=True)
     row = await gateway.approval()

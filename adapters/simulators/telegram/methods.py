@@ -175,6 +175,8 @@ class Methods:
         message = chat.message(reply["message_id"])
         if message is None and not reply.get("allow_sending_without_reply"):
             raise bad_request("message to be replied not found")
+        if message and "quote" in reply:
+            text.check_quote(message.text, reply["quote"], reply.get("quote_entities", []))
         return message
 
     def _topic(self, chat: Chat, reply_to: Message | None) -> int | None:

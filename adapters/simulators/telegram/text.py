@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from adapters.simulators.telegram.entities import Entity, detect, read_entities
+from adapters.simulators.telegram.entities import STYLES, Entity, detect, read_entities
 from adapters.simulators.telegram.errors import bad_request
 from adapters.simulators.telegram.html import parse_html
 from adapters.simulators.telegram.wire import Json
 
 MAX_RAW_BYTES = 32_768
+MAX_QUOTE = 1024
 MAX_ENTITIES = 100
 MAX_ENTITY_BYTES = 9_500
 BYTES_PER_ENTITY = 16
@@ -51,6 +52,26 @@ def sent(source: str, parse_mode: str, given: list[Json]) -> Text:
     if size > MAX_ENTITY_BYTES:
         raise bad_request("ENTITIES_TOO_LONG")
     return _finish(text, entities)
+
+
+def check_quote(original: Text, quote: str, given: list[Json]) -> None:
+    """A reply's quote must be an exact part of the original, with the same styles."""
+    wanted = _styled(Text(quote, tuple(read_entities(quote, given))))
+    shown = _styled(original)
+    starts = (start for start in range(len(shown)) if original.plain.startswith(quote, start))
+    found = any(shown[start : start + len(quote)] == wanted for start in starts)
+    if not found or len(quote) > MAX_QUOTE:
+        raise bad_request("QUOTE_TEXT_INVALID")
+
+
+def _styled(text: Text) -> list[set[str]]:
+    """The styles of each character."""
+    styles: list[set[str]] = [set() for _ in text.plain]
+    for entity in text.entities:
+        if entity.type in STYLES:
+            for character in styles[entity.start : entity.end]:
+                character.add(entity.type)
+    return styles
 
 
 def _finish(text: str, entities: list[Entity]) -> Text:
