@@ -15,6 +15,7 @@ from gateway.model.settings import Config
 @dataclass(frozen=True)
 class StartAgent:
     role: str
+    interactive: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ class Hook:
 
     def describe_action(self) -> str:
         match self.action:
-            case StartAgent(role):
-                return f"agent {role}"
+            case StartAgent(role, interactive):
+                return f"agent {role} (interactive)" if interactive else f"agent {role}"
             case RunCommand(command):
                 return f"run {shlex.join(command)}"
             case CallWebhook(name):
@@ -63,4 +64,4 @@ class Hook:
 
 def can_start(role: Role, config: Config) -> bool:
     """Whether there is a command or a webhook to run an agent of this role."""
-    return bool(role.run or role.webhook or config.default_run)
+    return role.can_run(config.default_run)

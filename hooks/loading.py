@@ -89,7 +89,10 @@ class HookReader:
         return Notify(chat) if chat else None
 
     def _read_agent(self, agent: Value) -> StartAgent | None:
-        value = agent if isinstance(agent.node, Scalar) else agent.section("role")["role"]
+        value, interactive = agent, False
+        if not isinstance(agent.node, Scalar):
+            fields = agent.section("role", "interactive")
+            value, interactive = fields["role"], fields["interactive"].flag(False)
         value.required("Write `agent: {role: <name>}`.")
         name = value.reference(self.role_names, "a role")
         if name is None:
@@ -100,7 +103,7 @@ class HookReader:
                 f"Nothing runs the role `{name}`. Give role-{name}.md a `run` or a `webhook`, "
                 "or set `defaultRun` in the config."
             )
-        return StartAgent(name)
+        return StartAgent(name, interactive)
 
 
 def _is_for_another_program(settings: Value) -> bool:

@@ -3,16 +3,24 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import durationpy
 
-from gateway.model.brain import Brain, Role
+from gateway.model.brain import Brain
 from gateway.model.events import Event, EventName
 from gateway.model.settings import Config
 from gateway.ports.failures import DeliveryError, RefusedError
-from gateway.ports.hooks import AgentPass, Fire, HookAgents, Notifier, Subscriber, WebhookCaller
+from gateway.ports.hooks import (
+    AgentTask,
+    Fire,
+    HookAgents,
+    Notifier,
+    Setting,
+    Subscriber,
+    WebhookCaller,
+)
 from hooks.hook import CallWebhook, Hook, Notify, RunCommand, StartAgent, can_start
 from hooks.jobs import Job, run_job
 from hooks.matching import matches
@@ -57,8 +65,8 @@ class HookRunner:
         event, text = event_fields(hook, fire.event), render(hook, fire.event)
         attempt = _Attempt(hook, fire.delivery_id, event, text)
         match hook.action:
-            case StartAgent(role):
-                await self._start_agent(attempt, role)
+            case StartAgent() as action:
+                await self._start_agent(attempt, action)
             case RunCommand(command):
                 await run_job(self._job(attempt, command))
             case CallWebhook(name):
@@ -68,35 +76,25 @@ class HookRunner:
                 if text.strip():
                     await _send(hook, self.notifier.notify(chat, text, fire.delivery_id))
 
-    async def _start_agent(self, attempt: _Attempt, role_name: str) -> None:
-        role = self.brain().roles.get(role_name)
-        if role is None or not can_start(role, self.config):
-            raise DeliveryError(f"Nothing runs the role {role_name} now. Run `sayso check`.")
-        on_close = attempt.hook.event == EventName.RESPONDED
-        responds_to = attempt.event["hitlId"] if on_close else None
-        agent = await self.agents.start(attempt.hook.name, role.name, attempt.text, responds_to)
-        lives_on = False
-        try:
-            if role.webhook:
-                body = {**attempt.webhook_body, "agent": self._introduction(role, agent)}
-                await _send(
-                    attempt.hook, self.webhooks.call(role.webhook, attempt.delivery_id, body)
-                )
-                lives_on = True
-            else:
-                await run_job(self._agent_job(attempt, role, agent))
-        finally:
-            if not lives_on:
-                await self.agents.end(agent.agent_id)
+    def setting(self, hook: str) -> Setting:
+        found = self.hooks().get(hook)
+        return Setting(env=found.env, timeout=found.timeout) if found else Setting()
 
-    def _introduction(self, role: Role, agent: AgentPass) -> dict[str, str]:
-        return {
-            "agentId": agent.agent_id,
-            "role": role.name,
-            "instructions": role.instructions,
-            "url": self.config.server.url,
-            "token": agent.token,
-        }
+    async def _start_agent(self, attempt: _Attempt, action: StartAgent) -> None:
+        hook, role = attempt.hook, self.brain().roles.get(action.role)
+        if role is None or not can_start(role, self.config):
+            raise DeliveryError(f"Nothing runs the role {action.role} now. Run `sayso check`.")
+        task = AgentTask(
+            hook=hook.name,
+            role=role.name,
+            text=attempt.text,
+            event=attempt.event,
+            delivery_id=attempt.delivery_id,
+            responds_to=attempt.event["hitlId"] if hook.event == EventName.RESPONDED else None,
+            interactive=action.interactive,
+            setting=self.setting(hook.name),
+        )
+        await self.agents.run(task)
 
     def _job(self, attempt: _Attempt, command: tuple[str, ...]) -> Job:
         hook = attempt.hook
@@ -109,17 +107,6 @@ class HookRunner:
             env={**hook.env, **ours},
             files={"SAYSO_EVENT_FILE": json.dumps(attempt.event, ensure_ascii=False)},
             secrets=[*self.config.secrets, *hook.env.values()],
-        )
-
-    def _agent_job(self, attempt: _Attempt, role: Role, agent: AgentPass) -> Job:
-        job = self._job(attempt, role.run or self.config.default_run)
-        ours = {"SAYSO_TOKEN": agent.token, "SAYSO_AGENT_ID": agent.agent_id}
-        return replace(
-            job,
-            cwd=role.workdir,
-            env={**role.env, **job.env, **ours},
-            files={**job.files, "SAYSO_INSTRUCTIONS_FILE": role.instructions},
-            secrets=[*job.secrets, *role.env.values(), agent.token],
         )
 
 

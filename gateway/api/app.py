@@ -33,6 +33,7 @@ def create_app(core: Core, surfaces: Mapping[str, Surface]) -> FastAPI:
         app.add_exception_handler(kind_of_error, error_reply)
     app.add_middleware(BodyLimits)
     api = Api(app, Credentials(core))
+    app.state.api = api  # for what sits on top of the core to add its routes to
     add_request_routes(api, core)
     add_queue_routes(api, core)
     add_outside_route(api, core)

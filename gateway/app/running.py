@@ -24,6 +24,10 @@ from gateway.services.grants.rating import Rating
 from gateway.services.login import Login
 from gateway.services.retention import prune_closed
 from gateway.services.secrets import Secrets
+from gateway.turns.chores import prune_sessions, sweep_turns
+from gateway.turns.jobs import TurnJobs
+from gateway.turns.routes import add_turn_routes
+from gateway.turns.speaking import Speaking
 from gateway.workers.abandonment import tell_abandoned
 from gateway.workers.admissions import Doorkeeper
 from gateway.workers.cards import CardCourier
@@ -54,6 +58,7 @@ async def running(deployment: Deployment) -> AsyncIterator[Core]:
             core.store.peers.joined(core.cipher.key_id, parts.surfaces, core.signals)
         )
         app = create_app(core, parts.surfaces)
+        add_turn_routes(app.state.api, Speaking(core, parts.turns.endings))
         add_inbox(app, core, parts.surfaces)
         add_mcp_route(app, core)
         await Login(core).forget_removed_people()
@@ -88,6 +93,7 @@ async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[None
         JobKind.CARD: CardCourier(core, parts.surfaces, in_flight),
         JobKind.NUDGE: Nudger(core, parts.surfaces, in_flight),
         JobKind.HOOK: partial(fire_hook, core.hooks()),
+        JobKind.TURN: TurnJobs(parts.turns),
         JobKind.CALLBACK: Callbacks(core, parts.webhooks),
         JobKind.QUESTION: OutsideQuestions(core, parts.webhooks),
         JobKind.ABANDONMENT: partial(tell_abandoned, core, Notices(core, parts.surfaces)),
@@ -104,6 +110,8 @@ async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[None
     scheduler.every(_SWEEP_SECONDS, outbox.take_over)
     scheduler.every(_PRUNE_SECONDS, partial(prune_closed, core))
     scheduler.every(_PRUNE_SECONDS, Secrets(core).forget_expired)
+    scheduler.every(_SWEEP_SECONDS, partial(sweep_turns, core, parts.turns.endings))
+    scheduler.every(_PRUNE_SECONDS, partial(prune_sessions, core))
     scheduler.start()
     try:
         yield

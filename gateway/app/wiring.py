@@ -9,11 +9,14 @@ from gateway.app.data_dir import prepare_data_dir
 from gateway.app.deployment import Deployment
 from gateway.model.errors import StartupError
 from gateway.ports.surface import Surface
-from gateway.services.agents import HookAgents
 from gateway.services.core import Core
 from gateway.store.opening import SQLITE_FILE, open_store
 from gateway.text.redaction import Redactor
 from gateway.text.wording import Words
+from gateway.turns.endings import Endings
+from gateway.turns.following import SessionFollower
+from gateway.turns.hook_agents import HOOK_ORIGIN, HookOrigin, HookTurns
+from gateway.turns.runner import Runner
 from gateway.workers.notices import Notices
 from gateway.workers.webhooks import Webhooks
 from hooks.runner import HookRunner
@@ -23,6 +26,7 @@ from hooks.runner import HookRunner
 class Parts:
     core: Core
     webhooks: Webhooks
+    turns: Runner
     surfaces: dict[str, Surface]  # by bot; empty until the bots are connected
 
 
@@ -35,6 +39,7 @@ async def assembled(deployment: Deployment, *, serving: bool = False) -> AsyncIt
     async with AsyncExitStack() as closing:
         store = open_store(config, serving=serving)
         closing.callback(store.close)
+        endings = Endings(origins={HOOK_ORIGIN: HookOrigin(lambda: hooks)})
         core: Core = Core(
             config=config,
             brain=lambda: deployment.brain,
@@ -43,14 +48,16 @@ async def assembled(deployment: Deployment, *, serving: bool = False) -> AsyncIt
             redactor=Redactor(config.secrets),
             say=Words(lambda: deployment.brain.templates),
             secret_key=secret_key,
+            followers=(SessionFollower(endings),),
         )
-        parts = Parts(core, Webhooks(config.webhooks), surfaces={})
+        webhooks = Webhooks(config.webhooks)
+        parts = Parts(core, webhooks, Runner(core, endings, webhooks), surfaces={})
         closing.push_async_callback(parts.webhooks.close)
-        hooks = HookRunner(
+        hooks: HookRunner = HookRunner(
             config=config,
             brain=core.brain,
             hooks=lambda: deployment.hooks,
-            agents=HookAgents(core),
+            agents=HookTurns(parts.turns),
             webhooks=parts.webhooks,
             notifier=Notices(core, parts.surfaces),
         )

@@ -1,12 +1,13 @@
 """`role-<name>.md`: what an agent of a role may do, and what runs it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from gateway.brain.manifest import MAX_MS
 from gateway.files.commands import read_command, read_env, read_path
 from gateway.files.documents import read_markdown
+from gateway.files.durations import read_duration
 from gateway.files.problems import Report
 from gateway.files.risks import read_risk
 from gateway.files.saved import SavedFile
@@ -19,7 +20,18 @@ from gateway.model.reminders import MOST_REMINDERS
 from gateway.model.settings import Config
 
 _FILE_NAME = re.compile(r"(?:^|/)role-([^/]+)(?<!\.hook)\.md$", re.IGNORECASE)
-_KEYS = ("capabilities", "delegation", "promptFlags", "asking", "run", "webhook", "workdir", "env")
+_KEYS = (
+    "capabilities",
+    "delegation",
+    "promptFlags",
+    "asking",
+    "run",
+    "webhook",
+    "workdir",
+    "env",
+    "timeout",
+    "secrets",
+)
 
 
 def role_name(path: str) -> str | None:
@@ -55,6 +67,8 @@ class RoleReader:
             workdir=workdir,
             env=read_env(fields["env"], self.variables),
             instructions=document.body,
+            timeout=read_duration(fields["timeout"]),
+            gets_secrets=_reads_secrets(fields),
         )
 
     def _read_child_roles(self, value: Value) -> tuple[str, ...] | None:
@@ -62,6 +76,13 @@ class RoleReader:
             return None
         roles = [item.reference(self.role_names, "a role") for item in value.words()]
         return tuple(filter(None, roles))
+
+
+def _reads_secrets(fields: Mapping[str, Value]) -> bool:
+    in_env = fields["secrets"].choice(("reference", "env"), "a way to pass secrets") == "env"
+    if in_env and not fields["webhook"].empty:
+        fields["secrets"].fail("A webhook has no environment. Remove this, or use `run`.")
+    return in_env
 
 
 def _read_capability(value: Value) -> str:

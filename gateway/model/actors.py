@@ -1,6 +1,6 @@
 """Who is acting. A credential either asks or decides as a person, never both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gateway.model.agents import Agent
 from gateway.model.brain import Role
@@ -58,6 +58,7 @@ class AgentActor:
     role: Role
     key: Key | None  # the key behind its tree; a hook's agent has none
     granted: frozenset[str] = frozenset()  # the gateway's own capabilities that grants give it
+    secrets: tuple[str, ...] = field(default=(), repr=False)  # to keep out of all that it says
     surface = API
     responder = Responder.AGENT
 

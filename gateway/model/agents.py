@@ -55,6 +55,8 @@ class Agent(Wire):
     responds_to: Maybe[str] = None  # the request whose `hitl:responded` started it
     subjects: tuple[str, ...] = ()  # those that its key added, whose grants it holds too
     available: tuple[Source, ...] = ()  # what its `source_choice` offers
+    turn_id: Maybe[str] = None  # the turn that its token was last issued for
+    given_secrets: tuple[str, ...] = ()  # the references of those whose values it has seen
     ended_at: Maybe[Time] = None
 
     @property

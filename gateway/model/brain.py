@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 
 from gateway.model.capabilities import (
@@ -57,6 +58,11 @@ class Role:
     workdir: Path | None = None
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     instructions: str = ""
+    timeout: timedelta | None = None  # of one turn
+    gets_secrets: bool = False  # a turn that a secret resumes has its value in the environment
+
+    def can_run(self, default_run: tuple[str, ...]) -> bool:
+        return bool(self.run or self.webhook or default_run)
 
     def holds(self, capability: str) -> bool:
         if capability in self.capabilities:

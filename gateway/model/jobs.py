@@ -21,6 +21,9 @@ def bot_of_lane(lane: str) -> str | None:
     return Chat.parse(address).bot if family == _CHAT_LANE else None
 
 
+NO_REQUEST = ""  # the `request_id` of work that no request owes
+
+
 class JobKind(StrEnum):
     CARD = "card"
     NUDGE = "nudge"
@@ -29,6 +32,7 @@ class JobKind(StrEnum):
     QUESTION = "question"  # to an outside responder
     ADMISSION = "admission"
     ABANDONMENT = "abandonment"  # word to a chat that a clarification went unanswered
+    TURN = "turn"
 
 
 class Priority(IntEnum):

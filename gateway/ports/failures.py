@@ -13,6 +13,10 @@ class NotNowError(DeliveryError):
         self.seconds = seconds
 
 
+class NotStartedError(DeliveryError):
+    """A command could not be started, or a webhook did not take its turn."""
+
+
 class RefusedError(DeliveryError):
     """Trying again cannot help: the chat or message is gone, or the bot may not write there."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any, Protocol
 
 from gateway.model.chats import Chat
@@ -24,12 +25,24 @@ class Fire:
     delivery_id: str  # the same on every attempt
 
 
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What a turn is given beyond what its role has."""
+
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    files: Mapping[str, str] = field(default_factory=dict)  # text, by the variable for its path
+    timeout: timedelta | None = None
+
+
 class Hooks(Protocol):
     def listen_to(self, name: EventName) -> bool:
         """Whether any hook waits for this event, so that its body is worth building."""
 
     def subscribers(self, event: Event) -> Sequence[Subscriber]:
         """Called inside a transaction, from any thread: it must be quick and do no I/O."""
+
+    def setting(self, hook: str) -> Setting:
+        """What this hook gives its agents now. Also called inside a transaction."""
 
     async def fire(self, fire: Fire) -> None:
         """Make one attempt. A `DeliveryError` says what went wrong, with the hook's output."""
@@ -41,12 +54,23 @@ class AgentPass:
     token: str = field(repr=False)
 
 
-class HookAgents(Protocol):
-    async def start(self, hook: str, role: str, task: str, responds_to: str | None) -> AgentPass:
-        """Register a fresh agent, which is not interactive. It may claim `responds_to`."""
+@dataclass(frozen=True, slots=True)
+class AgentTask:
+    """What a hook starts an agent for."""
 
-    async def end(self, agent_id: str) -> None:
-        """Revoke its token, and cancel what it was waiting for."""
+    hook: str
+    role: str
+    text: str
+    event: Mapping[str, Any]
+    delivery_id: str
+    responds_to: str | None  # the request that it may claim
+    interactive: bool
+    setting: Setting
+
+
+class HookAgents(Protocol):
+    async def run(self, task: AgentTask) -> None:
+        """Run a fresh agent's first turn. A `DeliveryError` says what went wrong."""
 
 
 class WebhookCaller(Protocol):

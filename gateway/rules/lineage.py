@@ -62,7 +62,12 @@ def _as_child(agent: Agent, parent: Agent) -> Agent:
         message = f"An agent tree may be at most {MOST_DEPTH} deep."
         raise InvalidInputError(message, param="parentId")
     lineage = (*parent.lineage, Ancestor(agent_id=parent.id, name=parent.name, role=parent.role))
-    inherited = {"lineage": lineage, "tree": parent.tree, "key_role": parent.key_role}
+    inherited = {
+        "lineage": lineage,
+        "tree": parent.tree,
+        "key_role": parent.key_role,
+        "given_secrets": parent.given_secrets,
+    }
     return agent.model_copy(update=inherited)
 
 

@@ -38,7 +38,7 @@ class Agents:
         self._core = core
 
     async def register(self, actor: Actor, sent: NewAgent) -> AgentPass:
-        asker, redact = as_asker(actor), self._core.redactor.text
+        asker, redact = as_asker(actor), self._core.redactor_for(actor).text
         sent = sent.model_copy(update={"name": redact(sent.name), "task": redact(sent.task or "")})
         if sent.available:
             sources = (it.model_copy(update={"label": redact(it.label)}) for it in sent.available)
@@ -56,7 +56,7 @@ class Agents:
                 ledger.now,
             )
             exercise(ledger, asker, REGISTER_CHILDREN)
-            return _admit(ledger, agent)
+            return admit(ledger, agent)
 
         return await self._core.transact(register)
 
@@ -72,7 +72,9 @@ class HookAgents:
     def __init__(self, core: Core) -> None:
         self._core = core
 
-    async def start(self, hook: str, role: str, task: str, responds_to: str | None) -> AgentPass:
+    async def start(
+        self, hook: str, role: str, task: str, responds_to: str | None, *, interactive: bool = False
+    ) -> AgentPass:
         agent_id = new_id(AGENT_ID_PREFIX)
         agent = Agent(
             id=agent_id,
@@ -82,17 +84,10 @@ class HookAgents:
             tree=agent_id,
             created_at=clock.now(),
             task=self._core.redactor.text(task),
-            interactive=False,
+            interactive=interactive,
             responds_to=responds_to,
         )
-        return await self._core.transact(lambda ledger: _admit(ledger, agent))
-
-    async def end(self, agent_id: str) -> None:
-        def end(ledger: Ledger) -> None:
-            if agent := ledger.tx.agents.get(agent_id):
-                _end(ledger, agent, None, subtree=False)
-
-        await self._core.transact(end)
+        return await self._core.transact(lambda ledger: admit(ledger, agent))
 
 
 def _parent(ledger: Ledger, asker: Asker, parent_id: str | None) -> Agent | None:
@@ -108,12 +103,28 @@ def _parent(ledger: Ledger, asker: Asker, parent_id: str | None) -> Agent | None
     return parent
 
 
-def _admit(ledger: Ledger, agent: Agent) -> AgentPass:
+def admit(ledger: Ledger, agent: Agent) -> AgentPass:
     token = new_token("agent")
     ledger.tx.agents.add(agent, hash_token(token))
     if agent.run_id:
         ledger.tx.runs.add_starters(agent.owner, agent.run_id, agent.started_by)
     return AgentPass(agent.id, token)
+
+
+def retire(ledger: Ledger, agent_id: str, waiting_for: str | None = None) -> None:
+    """Whatever ran it has stopped. With a request to wait for, it loses only its token."""
+    agent = ledger.tx.agents.get(agent_id)
+    if agent and waiting_for:
+        ledger.tx.agents.save(agent, token_hash=None)
+        _let_go_of_requests(ledger, agent.tree, {agent.id}, None, sparing=waiting_for)
+    elif agent:
+        _end(ledger, agent, None, subtree=False)
+
+
+def mark_ended(ledger: Ledger, agent_id: str) -> None:
+    """For one that has already let go of its requests."""
+    if agent := ledger.tx.agents.get(agent_id):
+        ledger.tx.agents.end(agent.model_copy(update={"ended_at": agent.ended_at or ledger.now}))
 
 
 def _end(ledger: Ledger, agent: Agent, actor: Actor | None, subtree: bool) -> None:
@@ -128,8 +139,12 @@ def _end(ledger: Ledger, agent: Agent, actor: Actor | None, subtree: bool) -> No
     _let_go_of_requests(ledger, agent.tree, {member.id for member in ending}, actor)
 
 
-def _let_go_of_requests(ledger: Ledger, tree: str, ended: set[str], actor: Actor | None) -> None:
+def _let_go_of_requests(
+    ledger: Ledger, tree: str, ended: set[str], actor: Actor | None, sparing: str | None = None
+) -> None:
     for locked in ledger.tx.requests.pending_in_tree(tree, lock=True):
+        if locked.id == sparing:
+            continue
         request = lifecycle.catch_up(ledger, locked)
         path = request.rules.agent_path
         if not request.pending or not path:

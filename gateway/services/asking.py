@@ -72,7 +72,7 @@ class Asking:
     def prepare(self, asker: Asker, agent: Agent | None, ask: Ask) -> Request:
         """The request, checked and with its rules resolved, for `open_request` to store."""
         core = self._core
-        opener = Opener(asker, agent, core.config, core.brain(), core.redactor)
+        opener = Opener(asker, agent, core.config, core.brain(), core.redactor_for(asker))
         request = opener.open(new_id(REQUEST_ID_PREFIX), ask, clock.now())
         request = _bound_to(request, core.operation_digest(ask.operation))
         request = with_likeness(request, ask, partial(core.digest, "remember"))

@@ -60,7 +60,7 @@ class Claiming:
         summary: str | None,
         idempotency_key: str | None = None,
     ) -> Request:
-        stored = self._core.redactor.text(summary or "").strip() or None
+        stored = self._core.redactor_for(actor).text(summary or "").strip() or None
         receipt = self._receipt(idempotency_key, actor, "result", ok, stored)
 
         def report(ledger: Ledger) -> Request:

@@ -8,12 +8,13 @@ from functools import cached_property
 from typing import TypeVar
 
 from gateway.model import clock
+from gateway.model.actors import Actor, AgentActor
 from gateway.model.brain import Brain
 from gateway.model.errors import TurnedAwayError
 from gateway.model.settings import Config
 from gateway.ports.hooks import Hooks
 from gateway.services.cipher import Cipher
-from gateway.services.ledger import Ledger
+from gateway.services.ledger import Follower, Ledger
 from gateway.services.signals import Signals
 from gateway.services.step_log import log_step
 from gateway.store.base import Store
@@ -34,6 +35,11 @@ class Core:
     say: Words
     secret_key: bytes = field(repr=False)
     signals: Signals = field(default_factory=Signals)
+    followers: tuple[Follower, ...] = ()
+
+    def redactor_for(self, actor: Actor) -> Redactor:
+        secrets = actor.secrets if isinstance(actor, AgentActor) else ()
+        return self.redactor.also_hiding(secrets) if secrets else self.redactor
 
     def digest(self, purpose: str, text: str) -> str:
         """Keyed, so it cannot be forged, and gives away no secret in text that is not redacted."""
@@ -64,7 +70,14 @@ class Core:
 
     def _run(self, tx: Tx, work: Callable[[Ledger], T]) -> tuple[Ledger, T | TurnedAwayError]:
         ledger = Ledger(
-            tx, clock.now(), self.config, self.brain(), self.hooks(), self.say, self.cipher
+            tx,
+            clock.now(),
+            self.config,
+            self.brain(),
+            self.hooks(),
+            self.say,
+            self.cipher,
+            self.followers,
         )
         result: T | TurnedAwayError
         try:

@@ -21,9 +21,12 @@ from gateway.model.tokens import TOKEN_PREFIX, hash_token
 from gateway.rules.holders import holder_of
 from gateway.rules.limits import role_named
 from gateway.services.core import Core
+from gateway.services.secrets import values_given_to
 from gateway.store.tx import Tx
 
 HOOK_OWNER_PREFIX = "hook:"
+BOT_OWNER_PREFIX = "bot:"
+_KEYLESS = (HOOK_OWNER_PREFIX, BOT_OWNER_PREFIX)
 
 
 class Credentials:
@@ -61,14 +64,15 @@ class Credentials:
         agent = tx.agents.holding(token_hash)
         if agent is None:
             return None
-        actor = self._as_actor(agent)
+        actor = self._as_actor(agent, tx)
         return _with_grants(actor, tx) if with_grants else actor
 
-    def _as_actor(self, agent: Agent) -> AgentActor:
+    def _as_actor(self, agent: Agent, tx: Tx) -> AgentActor:
         key = self._core.config.key(agent.owner)
-        if not agent.owner.startswith(HOOK_OWNER_PREFIX) and (key is None or not key.asks):
+        if not agent.owner.startswith(_KEYLESS) and (key is None or not key.asks):
             raise UnauthorizedError("The key behind this agent is no longer in the config.")
-        return AgentActor(agent, role_named(self._core.brain(), agent.role), key)
+        secrets = values_given_to(agent, tx, self._core.cipher)
+        return AgentActor(agent, role_named(self._core.brain(), agent.role), key, secrets=secrets)
 
 
 def _with_grants(asker: Asker, tx: Tx) -> Asker:

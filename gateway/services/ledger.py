@@ -1,6 +1,6 @@
 """One transaction's record: its steps, the work that they owe, and whom to wake once it commits."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -23,6 +23,9 @@ from gateway.text.wording import Words
 _DELIVERY_ID_PREFIX = "dlv_"
 _PARALLEL_CALLS = 4
 
+# What sits on top of the core hears of each published step, inside that step's transaction.
+Follower = Callable[["Ledger", Request, Step], None]
+
 
 class Ledger:
     def __init__(
@@ -34,6 +37,7 @@ class Ledger:
         hooks: Hooks,
         say: Words,
         cipher: Cipher,
+        followers: Sequence[Follower] = (),
     ) -> None:
         self.tx = tx
         self.now = now
@@ -42,6 +46,7 @@ class Ledger:
         self.say = say
         self.cipher = cipher
         self._hooks = hooks
+        self._followers = followers
         self.steps: list[tuple[str, Step]] = []
         self.topics: set[str] = set()
         self.lanes: set[str] = set()
@@ -66,6 +71,14 @@ class Ledger:
         if name is EventName.RESPONDED and request.rules.callback:
             body = event_of(name, request).body
             self._owe_call(JobKind.CALLBACK, request, request.rules.callback, body)
+        for follow in self._followers:
+            follow(self, request, step)
+
+    def owe(
+        self, kind: JobKind, target: str, lane: str, request_id: str, body: Mapping[str, Any]
+    ) -> None:
+        job_id = new_id(_DELIVERY_ID_PREFIX)
+        self._enqueue(Job(job_id, kind, target, lane, request_id, self.now, body))
 
     def owe_in_chat(
         self, kind: JobKind, request_id: str, chat: Chat, target: str, priority: Priority

@@ -12,10 +12,10 @@ W = TypeVar("W", bound=Wire)
 def as_stored(core: Core, actor: Actor, said: W) -> W:
     if isinstance(actor, PersonActor):
         return said
-    return said.from_stored(core.redactor.json(said.to_json()))
+    return said.from_stored(core.redactor_for(actor).json(said.to_json()))
 
 
 def text_as_stored(core: Core, actor: Actor, text: str | None) -> str | None:
     if text is None or isinstance(actor, PersonActor):
         return text
-    return core.redactor.text(text)
+    return core.redactor_for(actor).text(text)

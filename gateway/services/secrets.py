@@ -1,13 +1,15 @@
 """Handing a secret to the key that asked for it, for as long as it is kept."""
 
 import logging
+from contextlib import suppress
 
 from gateway.model import clock
 from gateway.model.actors import Actor
-from gateway.model.errors import NotFoundError
+from gateway.model.agents import Agent
+from gateway.model.errors import NotFoundError, SecretUnreadableError
 from gateway.model.sealed import Sealed
 from gateway.rules.access import may_fetch_secrets
-from gateway.services.cipher import RESTORE_THE_KEY
+from gateway.services.cipher import RESTORE_THE_KEY, Cipher
 from gateway.services.core import Core
 from gateway.store.tx import Tx
 
@@ -41,6 +43,16 @@ class Secrets:
         if count:
             message = "Stored secrets (%d) were encrypted under another key, and cannot be read. %s"
             log.error(message, count, RESTORE_THE_KEY)
+
+
+def values_given_to(agent: Agent, tx: Tx, cipher: Cipher) -> tuple[str, ...]:
+    """Only these are scrubbed from what it says. Scrubbing any other would let it guess one."""
+    values = []
+    for ref in agent.given_secrets:
+        if sealed := tx.secrets.get(ref, clock.now()):
+            with suppress(SecretUnreadableError):
+                values.append(cipher.unseal(sealed))
+    return tuple(values)
 
 
 def _fetchable(tx: Tx, actor: Actor, ref: str) -> Sealed | None:

@@ -38,7 +38,11 @@ class Agents:
         place = {"owner": agent.owner, "session_id": agent.session_id, "run_id": agent.run_id}
         self._db.execute(insert(agents), {**row, **place, "token_hash": token_hash})
 
+    def save(self, agent: Agent, token_hash: str | None) -> None:
+        """The token that it had stops working."""
+        row = {"record": agent.model_dump_json(), "session_id": agent.session_id}
+        query = update(agents).where(agents.c.id == agent.id)
+        self._db.execute(query, {**row, "token_hash": token_hash})
+
     def end(self, ended: Agent) -> None:
-        """Store the ended agent, and forget its token."""
-        values = {"record": ended.model_dump_json(), "token_hash": None}
-        self._db.execute(update(agents).where(agents.c.id == ended.id).values(values))
+        self.save(ended, token_hash=None)

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, exists, func, insert, or_, select, update
 
-from gateway.model.jobs import Job, JobKind, Lease, bot_of_lane
+from gateway.model.jobs import NO_REQUEST, Job, JobKind, Lease, bot_of_lane
 from gateway.store.schema import messages, outbox
 from gateway.store.statements import lock_name
 
@@ -50,7 +50,7 @@ class Outbox:
     def add(self, job: Job) -> None:
         row = {
             "id": job.id,
-            "request_id": job.request_id,
+            "request_id": job.request_id or None,
             "kind": job.kind.value,
             "target": job.target,
             "lane": job.lane,
@@ -142,7 +142,7 @@ def _job_from(row: Row[*tuple[Any, ...]]) -> Job:
         kind=JobKind(row.kind),
         target=row.target,
         lane=row.lane,
-        request_id=row.request_id,
+        request_id=row.request_id or NO_REQUEST,
         created_at=row.created_at,
         body=json.loads(row.body) if row.body else None,
         priority=row.priority,

@@ -332,12 +332,43 @@ preferences = Table(
     Column("chosen", Text, nullable=False),
 )
 
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("seq", Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("origin", Text, nullable=False),
+    Column("key", Text),
+    Column("agent_id", Text, nullable=False, unique=True),
+    Column("awaits", Text),
+    Column("due_at", Instant),
+    Column("idle_since", Instant),
+    Column("record", Text, nullable=False),
+    _partial_index("sessions_by_key", "key", "origin", "seq", where="key IS NOT NULL"),
+    _partial_index("sessions_awaiting", "awaits", where="awaits IS NOT NULL"),
+    _partial_index("sessions_due", "due_at", where="due_at IS NOT NULL"),
+    _partial_index("sessions_idle", "idle_since", where="idle_since IS NOT NULL"),
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("session_id", Text, ForeignKey("sessions.id", ondelete="CASCADE"), nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("asked", Text, unique=True),
+    Column("idempotency_key", Text, unique=True),
+    Column("record", Text, nullable=False),
+    Index("turns_of_session", "session_id", "position", unique=True),
+)
+
 outbox = Table(
     "outbox",
     metadata,
     Column("seq", Serial, primary_key=True),
     Column("id", Text, nullable=False, unique=True),
-    _request_id(),
+    Column("request_id", Text, ForeignKey("requests.id", ondelete="CASCADE")),
     Column("kind", Text, nullable=False),
     Column("target", Text, nullable=False),
     Column("lane", Text, nullable=False),

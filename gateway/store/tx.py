@@ -19,6 +19,7 @@ from gateway.store.queue.pages import Pages
 from gateway.store.requests import Requests
 from gateway.store.runs import Runs
 from gateway.store.secrets import Secrets
+from gateway.store.sessions import Sessions, Turns
 from gateway.store.steps import Steps
 
 
@@ -40,6 +41,8 @@ class Tx:
         self.chat_input = ChatInput(db)
         self.secrets = Secrets(db)
         self.preferences = PeoplesPreferences(db)
+        self.sessions = Sessions(db)
+        self.turns = Turns(db)
         self.outbox = Outbox(db)
         self.news = News(db)
         self.logins = Logins(db)

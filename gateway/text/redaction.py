@@ -5,8 +5,10 @@ otherwise an asker could hide a command by dressing it as a password. RE2 keeps 
 linear in the length of the text.
 """
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+import copy
+import json
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, Self
 
 import re2
 
@@ -61,6 +63,8 @@ _PLAIN_WORD = r"[\pL-]{1,19}[.:!?]*"
 
 
 class Redactor:
+    _exact: tuple[str, ...] = ()
+
     def __init__(self, known_secrets: Iterable[str] = ()) -> None:
         known = [secret for secret in known_secrets if len(secret) >= _SHORTEST_KNOWN_SECRET]
         shapes = [*_KNOWN_SHAPES, *(f"({re2.escape(secret)})" for secret in known)]
@@ -74,6 +78,12 @@ class Redactor:
         self._any_rule = re2.compile("|".join(f"(?:{rule.pattern})" for rule, _ in self._rules))
         self._secret_key = re2.compile(rf"(?i)(?:{_SECRET_NAME}|authorization)$")
 
+    def also_hiding(self, secrets: Collection[str]) -> Self:
+        """These too, however short, and also as JSON would write them."""
+        stricter = copy.copy(self)
+        stricter._exact = (*self._exact, *{form for it in secrets for form in _forms_of(it)})
+        return stricter
+
     def text(self, text: str) -> str:
         return self.measure(text)[0]
 
@@ -81,7 +91,7 @@ class Redactor:
         """The redacted text, and how many characters were taken out of it."""
         # Logs can hold lone surrogates, which RE2 cannot be given.
         text = text.encode(errors="replace").decode()
-        if not self._any_rule.search(text):
+        if not self._any_rule.search(text) and not any(it in text for it in self._exact):
             return text, 0
         kept: list[str] = []
         position = hidden = 0
@@ -113,7 +123,17 @@ class Redactor:
         return self.json(value)
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+        for secret in self._exact:
+            start = text.find(secret)
+            while start >= 0:
+                yield start, start + len(secret)
+                start = text.find(secret, start + len(secret))
         for rule, harmless in self._rules:
             for match in rule.finditer(text):
                 if harmless is None or not harmless.fullmatch(match.group(1)):
                     yield match.span(1)
+
+
+def _forms_of(secret: str) -> set[str]:
+    bare = secret.strip()
+    return {bare, json.dumps(bare)[1:-1], json.dumps(bare, ensure_ascii=False)[1:-1]} - {""}

@@ -25,6 +25,7 @@ _FILES = {
     "secrets": "cards/secrets.j2",
     "chat": "notices/chat.j2",
     "mcp": "notices/mcp.j2",
+    "turns": "notices/turns.j2",
     "refusals": "notices/refusals.j2",
 }
 # No trim_blocks: a line break after a tag must still part two words.

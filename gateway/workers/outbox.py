@@ -34,6 +34,7 @@ _LONGEST_BACK_OFF = {
     JobKind.QUESTION: 30,
     JobKind.ADMISSION: 60,
     JobKind.ABANDONMENT: 60,
+    JobKind.TURN: 60,
 }
 _INTERRUPTED = "The gateway stopped during the last attempt, which may or may not have finished."
 

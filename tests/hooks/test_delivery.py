@@ -1,8 +1,6 @@
 """When hooks fire, and how often, in a real gateway."""
 
 import json
-import os
-import signal
 
 from tests.support.hooks import add_hook, written
 from tests.support.processes import is_running, lines_of
@@ -83,7 +81,7 @@ async def test_after_a_crash_a_fire_runs_again_unless_it_has_one_attempt(new_gat
 
     await gateway.kill()
     for line in started:
-        os.kill(int(line.split()[0]), signal.SIGKILL)
+        await until(lambda line=line: not is_running(line.split()[0]), "the command to die too")
     (gateway.folder / "open").touch()
     await gateway.spawn()
 

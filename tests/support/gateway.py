@@ -82,6 +82,7 @@ class Gateway:
         # It speaks plain HTTP, and loading the certificates would slow every test.
         self.http = httpx.AsyncClient(base_url=self.url, trust_env=False, verify=False, timeout=60)
         self.process = None
+        self.core = None  # of a gateway that runs in this process
         self._running = AsyncExitStack()
         (folder / "brain").mkdir(parents=True, exist_ok=True)
 
@@ -108,7 +109,7 @@ class Gateway:
         deployment = Deployment.load(self.config_path)
         if not (deployment.config.database or deployment.config.data_dir.exists()):
             lay_empty_database(deployment.config.data_dir)
-        await self._running.enter_async_context(running(deployment))
+        self.core = await self._running.enter_async_context(running(deployment))
         if ready:
             await until(lambda: self._answers("/readyz"), "the gateway and its bots")
         return self

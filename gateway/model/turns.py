@@ -1,0 +1,92 @@
+"""Sessions, and their turns: one run of a role each."""
+
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import Field
+
+from gateway.model.wire import Maybe, Time, Wire
+
+SESSION_ID_PREFIX = "ses_"
+TURN_ID_PREFIX = "turn_"
+
+AskKind = Literal["choice", "confirm", "free_text", "secret"]
+
+
+class TurnStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    COMPLETED = "completed"
+    INPUT_REQUIRED = "input_required"
+    FAILED = "failed"
+
+
+class Session(Wire):
+    """One agent's turns. Its chat, addressee and limits are those of that agent."""
+
+    id: str
+    origin: str  # what started it, and hears how its turns end
+    owner: str  # as its agent's
+    role: str
+    agent_id: str
+    active_at: Time
+    key: Maybe[str] = None  # what its origin finds it by
+    data: dict[str, Any] = Field(default_factory=dict)  # its origin's own
+    one_shot: bool = False  # nobody reads its reply, and nothing resumes it
+    turns: int = 0
+    # The turn that has its job or its process. No other starts until the session is released.
+    current: Maybe[str] = None
+    due_at: Maybe[Time] = None  # when to release it, if whatever runs that turn has not
+    awaits: Maybe[str] = None  # the pending request whose answer starts the next turn
+
+
+class Prompt(Wire):
+    """What a turn starts from."""
+
+    text: str
+    recap: Maybe[str] = None  # what later turns' history shows in its place
+    env: dict[str, str] = Field(default_factory=dict)  # stored in the clear
+    files: dict[str, str] = Field(default_factory=dict)  # text, by the variable for its path
+    event: Maybe[dict[str, Any]] = None
+    data: dict[str, Any] = Field(default_factory=dict)  # its origin's own
+    idempotency_key: Maybe[str] = None  # unique among all turns, so put the origin and owner in it
+
+
+class Asked(Wire):
+    """The request that a turn ended on."""
+
+    request_id: str
+    text: str  # the question in words
+    kind: Maybe[AskKind] = None  # None if it was opened by another route than the turn's own
+    abandoned: Maybe[str] = None  # the last message, once it was cancelled or has expired
+
+
+class Turn(Wire):
+    id: str
+    session_id: str
+    position: int  # counted from 1
+    created_at: Time
+    prompt: Prompt
+    status: TurnStatus = TurnStatus.QUEUED
+    answers: Maybe[str] = None  # the request whose answer started it
+    voided: tuple[str, ...] = ()  # the requests that its message voided
+    by_webhook: bool = False
+    output: str = ""
+    error: Maybe[str] = None  # one sentence: why it failed, or why it is still queued
+    error_output: Maybe[str] = None  # the end of what it printed, for the gateway's operator
+    asked: Maybe[Asked] = None
+    ended_at: Maybe[Time] = None
+
+    @property
+    def ended(self) -> bool:
+        return self.ended_at is not None
+
+    @property
+    def running(self) -> bool:
+        return self.status is TurnStatus.RUNNING
+
+    @property
+    def said(self) -> tuple[str, ...]:
+        """The messages that it left, in order."""
+        about_asking = (self.asked.text, self.asked.abandoned) if self.asked else ()
+        return tuple(text for text in (self.output, *about_asking) if text)

@@ -1,0 +1,40 @@
+"""What time does to sessions."""
+
+from datetime import timedelta
+from functools import partial
+
+from gateway.model import clock
+from gateway.services.core import Core
+from gateway.services.ledger import Ledger
+from gateway.services.retention import BATCH
+from gateway.turns import lineup
+from gateway.turns.endings import INTERRUPTED, Endings
+
+_NO_REPLY = (
+    "The role's webhook neither replied nor asked within its timeout. "
+    "It must end each turn with POST /v1/turn/reply or /v1/turn/ask."
+)
+
+
+async def sweep_turns(core: Core, endings: Endings) -> None:
+    """End the turns that nothing is left to end: a silent webhook's, or a dead gateway's."""
+    while due := await core.store.read(lambda tx: tx.sessions.due(clock.now(), BATCH)):
+        for session_id in due:
+            await core.transact(partial(_give_up, endings, session_id))
+
+
+def _give_up(endings: Endings, session_id: str, ledger: Ledger) -> None:
+    session = lineup.take(ledger, session_id)
+    turn = lineup.current_turn(ledger, session)
+    if turn and session.due_at and session.due_at <= ledger.now:
+        endings.give_up(ledger, session, _NO_REPLY if turn.by_webhook else INTERRUPTED)
+
+
+async def prune_sessions(core: Core) -> None:
+    days = core.config.retention_days
+    if days is None:
+        return
+    cutoff = clock.now() - timedelta(days=days)
+    pruned = BATCH
+    while pruned == BATCH:
+        pruned = await core.store.write(lambda tx: tx.sessions.prune(cutoff, BATCH))

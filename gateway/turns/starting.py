@@ -1,0 +1,110 @@
+"""Marking a turn as running, and gathering all that it is given."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from gateway.model.brain import Role
+from gateway.model.errors import SecretUnreadableError
+from gateway.model.events import EventName
+from gateway.model.requests import Request
+from gateway.model.sealed import SECRET_REF
+from gateway.model.tokens import hash_token, new_token
+from gateway.model.turns import Session, Turn, TurnStatus
+from gateway.ports.failures import NotStartedError, RefusedError
+from gateway.ports.hooks import Setting
+from gateway.rules.views import event_of
+from gateway.services.ledger import Ledger
+from gateway.services.secrets import values_given_to
+from gateway.turns import lineup
+from gateway.turns.endings import TIME_TO_STOP
+from gateway.turns.messages import chosen_id, history
+
+DEFAULT_TIMEOUT = timedelta(minutes=10)
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """A turn that has just been marked as running."""
+
+    session: Session
+    turn: Turn
+    role: Role
+    token: str
+    timeout: timedelta
+    event: Mapping[str, Any]
+    history: list[dict[str, str]]
+    env: Mapping[str, str]  # what its origin and its prompt add
+    files: Mapping[str, str]
+    answer: str | None
+    secrets: Mapping[str, str]  # the answer's, by the variable for each
+    scrubbed: tuple[str, ...]  # every secret that its session has been given
+
+
+def start(ledger: Ledger, session: Session, turn: Turn, setting: Setting) -> Run:
+    """Raises `NotStartedError` if it may start later, and `RefusedError` if it never will."""
+    role = ledger.brain.roles.get(session.role)
+    if role is None or not role.can_run(ledger.config.default_run):
+        raise NotStartedError(f"Nothing runs the role {session.role} now. Run `sayso check`.")
+    answered = ledger.tx.requests.get(turn.answers) if turn.answers else None
+    refs = _secret_refs(answered) if answered and role.gets_secrets else {}
+    secrets = {name: _unsealed(ledger, ref) for name, ref in refs.items()}
+    timeout = min(filter(None, (role.timeout, setting.timeout)), default=DEFAULT_TIMEOUT)
+
+    agent, token = ledger.tx.agents.get(session.agent_id), new_token("agent")
+    assert agent is not None
+    given = tuple(dict.fromkeys((*agent.given_secrets, *refs.values())))
+    agent = agent.model_copy(update={"ended_at": None, "turn_id": turn.id, "given_secrets": given})
+    ledger.tx.agents.save(agent, hash_token(token))
+    by_webhook = role.webhook is not None
+    due_at = ledger.now + timeout + (timedelta() if by_webhook else TIME_TO_STOP)
+    earlier = ledger.tx.turns.of_session(session.id)[: turn.position - 1]
+    return Run(
+        session=lineup.save_session(ledger, session, due_at=due_at),
+        turn=lineup.save_turn(
+            ledger, turn, status=TurnStatus.RUNNING, error=None, by_webhook=by_webhook
+        ),
+        role=role,
+        token=token,
+        timeout=timeout,
+        event=_event(turn, answered),
+        history=history(earlier),
+        env={**setting.env, **turn.prompt.env},
+        files={**setting.files, **turn.prompt.files},
+        answer=chosen_id(answered) if answered else None,
+        secrets=secrets,
+        scrubbed=values_given_to(agent, ledger.tx, ledger.cipher),
+    )
+
+
+def _event(turn: Turn, answered: Request | None) -> Mapping[str, Any]:
+    if answered is None:
+        return turn.prompt.event or {}
+    event = event_of(EventName.RESPONDED, answered)
+    return {**event.body, "eventName": event.name.value}
+
+
+def _secret_refs(request: Request) -> dict[str, str]:
+    response = request.closure.response if request.closure else None
+    data = (response.data if response else None) or {}
+    names = [name for name in request.payload.secret_fields or () if data.get(name)]
+    refs = {"SAYSO_SECRET": data[names[0]][SECRET_REF]} if names else {}
+    if len(request.payload.secret_fields or ()) > 1:
+        for name in names:
+            refs[f"SAYSO_SECRET_{re.sub('[^A-Z0-9]', '_', name.upper())}"] = data[name][SECRET_REF]
+    return refs
+
+
+def _unsealed(ledger: Ledger, ref: str) -> str:
+    sealed = ledger.tx.secrets.get(ref, ledger.now)
+    if sealed is None:
+        raise RefusedError("The secret expired before this turn could start. Ask for it again.")
+    try:
+        value = ledger.cipher.unseal(sealed)
+    except SecretUnreadableError as error:
+        raise NotStartedError(error.message) from None
+    if "\0" in value:
+        raise RefusedError("The secret holds a NUL, which no environment variable can.")
+    return value
