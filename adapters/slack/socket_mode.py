@@ -109,10 +109,10 @@ class SocketMode:
             async with asyncio.timeout(TIMEOUT_SECONDS):
                 await connection.connect()  # type: ignore[no-untyped-call]
             await connection.ended()
-            self.problem = "Reconnecting to Slack."
         except TimeoutError:
             raise DeliveryError("Slack's WebSocket cannot be reached from here.") from None
         finally:
+            self.problem = self.problem or "Reconnecting to Slack."
             await connection.close()  # type: ignore[no-untyped-call]
 
     async def _on_frame(

@@ -40,10 +40,13 @@ class TelegramSurface:
 
     async def run(self, replicas: Replicas) -> None:
         async with self._api.request:  # closes the connections at the end
-            if isinstance(self._listener, Poller):  # Telegram allows only one
-                await replicas.elect(self._listener.run, self._listener.stand_by)
-            else:
-                await self._listener.run()
+            try:
+                if isinstance(self._listener, Poller):  # Telegram allows only one
+                    await replicas.elect(self._listener.run, self._listener.stand_by)
+                else:
+                    await self._listener.run()
+            finally:
+                self._status.health = Health(False, "It has stopped listening. The log says why.")
 
     def health(self) -> Health:
         return self._status.health

@@ -12,6 +12,7 @@ from gateway.api.claims import add_claim_routes
 from gateway.api.events import add_event_routes
 from gateway.api.grants import add_grant_routes
 from gateway.api.health import add_health_routes
+from gateway.api.metrics import add_metrics_route
 from gateway.api.outside import add_outside_route
 from gateway.api.platforms import add_platform_route
 from gateway.api.preferences import add_preference_routes
@@ -24,6 +25,8 @@ from gateway.model.errors import SaysoError
 from gateway.ports.surface import Surface
 from gateway.services.core import Core
 from gateway.services.credentials import Credentials
+from gateway.services.monitoring import Monitoring
+from gateway.services.readiness import Readiness
 
 
 def create_app(core: Core, surfaces: Mapping[str, Surface]) -> FastAPI:
@@ -43,7 +46,9 @@ def create_app(core: Core, surfaces: Mapping[str, Surface]) -> FastAPI:
     add_secret_route(api, core)
     add_preference_routes(api, core)
     add_event_routes(api, core)
-    add_health_routes(app, core, surfaces)
+    readiness = Readiness(core)
+    add_health_routes(app, core, surfaces, readiness)
+    add_metrics_route(app, Monitoring(core, surfaces, readiness), core.config.server.metrics_token)
     for bot in core.config.bots:
         if bot.name in surfaces:
             add_platform_route(app, bot, surfaces[bot.name])

@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 
-from gateway.model.errors import UnavailableError
-from gateway.ports.surface import Surface
+from gateway.model.errors import InvalidInputError
+from gateway.ports.surface import Health, Surface
 from gateway.services.core import Core
-from gateway.services.events import Events
+from gateway.services.readiness import Readiness
 
 
-def add_health_routes(app: FastAPI, core: Core, surfaces: Mapping[str, Surface]) -> None:
+def add_health_routes(
+    app: FastAPI, core: Core, surfaces: Mapping[str, Surface], readiness: Readiness
+) -> None:
     # Many uptime monitors probe with HEAD.
     @app.head("/healthz", include_in_schema=False)
     @app.get("/healthz", operation_id="healthz")
@@ -21,18 +23,25 @@ def add_health_routes(app: FastAPI, core: Core, surfaces: Mapping[str, Surface])
 
     @app.head("/readyz", include_in_schema=False)
     @app.get("/readyz", operation_id="readyz")
-    async def readyz() -> JSONResponse:
-        """200 if the database answers and every bot that is on is connected, else 503."""
-        try:
-            await Events(core).position()
-            database = True
-        except UnavailableError:
-            database = False
-        healths = {name: surface.health() for name, surface in surfaces.items()}
-        ready = database and all(health.ready for health in healths.values())
-        bots = {
-            name: {"ready": health.ready, "detail": core.redactor.text(health.detail)}
-            for name, health in healths.items()
+    async def readyz(request: Request) -> JSONResponse:
+        """200 if the database can be read and written and every bot that is on is connected.
+
+        Else 503. With `?only=database`, for a load balancer, bots are shown but do not count.
+        """
+        only = request.query_params.get("only")
+        if only not in (None, "database"):
+            raise InvalidInputError("only must be `database`.", param="only")
+        database = await readiness.of_database()
+        bots = {name: surface.health() for name, surface in surfaces.items()}
+        counted = [database] if only else [database, *bots.values()]
+        ready = not core.signals.draining and all(health.ready for health in counted)
+        body = {
+            "ready": ready,
+            "stopping": core.signals.draining,
+            "database": shown(database),
+            "bots": {name: shown(health) for name, health in bots.items()},
         }
-        body = {"ready": ready, "database": {"ready": database}, "bots": bots}
         return JSONResponse(body, 200 if ready else 503)
+
+    def shown(health: Health) -> dict[str, bool | str]:
+        return {"ready": health.ready, "detail": core.redactor.text(health.detail)}

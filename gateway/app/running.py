@@ -48,10 +48,12 @@ _RESTART_SECONDS = 5
 
 
 @asynccontextmanager
-async def running(deployment: Deployment) -> AsyncIterator[Core]:
+async def running(deployment: Deployment, *, new_key: bool = False) -> AsyncIterator[Core]:
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(listen(deployment.config.server))
-        parts = await stack.enter_async_context(assembled(deployment, serving=True))
+        parts = await stack.enter_async_context(
+            assembled(deployment, serving=True, new_key=new_key)
+        )
         core, in_flight = parts.core, PostsInFlight(parts.core)
         _connect_bots(parts, in_flight)
         await stack.enter_async_context(
@@ -68,11 +70,20 @@ async def running(deployment: Deployment) -> AsyncIterator[Core]:
         for name, surface in parts.surfaces.items():
             run = partial(surface.run, Election(core, name))
             await stack.enter_async_context(_kept_running(f"The bot {name}", run))
-        await stack.enter_async_context(_working(parts, in_flight))
+        outbox = await stack.enter_async_context(_working(parts, in_flight))
         _share_local_key(deployment.config)
         await stack.enter_async_context(serving(app, listener))
         stack.callback(core.signals.close)
+        stack.push_async_callback(_drain, core, outbox)
         yield core
+
+
+async def _drain(core: Core, outbox: OutboxWorker) -> None:
+    """Jobs end first, while the API is still there for the commands that they run."""
+    seconds = core.config.server.drain_seconds
+    log.info("Stopping. Running jobs have %g s to finish.", seconds)
+    core.signals.draining = True
+    await outbox.stop(seconds)
 
 
 def _connect_bots(parts: Parts, in_flight: PostsInFlight) -> None:
@@ -87,7 +98,7 @@ def _connect_bots(parts: Parts, in_flight: PostsInFlight) -> None:
 
 
 @asynccontextmanager
-async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[None]:
+async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[OutboxWorker]:
     core = parts.core
     handlers: dict[JobKind, Handler] = {
         JobKind.CARD: CardCourier(core, parts.surfaces, in_flight),
@@ -114,7 +125,7 @@ async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[None
     scheduler.every(_PRUNE_SECONDS, partial(prune_sessions, core))
     scheduler.start()
     try:
-        yield
+        yield outbox
     finally:
         await scheduler.stop()
         await outbox.stop()

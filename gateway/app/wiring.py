@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from gateway.app.data_dir import prepare_data_dir
 from gateway.app.deployment import Deployment
+from gateway.app.encryption_key import key_for_a_command, key_for_serving
 from gateway.model.errors import StartupError
 from gateway.ports.surface import Surface
 from gateway.services.core import Core
@@ -31,15 +32,21 @@ class Parts:
 
 
 @asynccontextmanager
-async def assembled(deployment: Deployment, *, serving: bool = False) -> AsyncIterator[Parts]:
+async def assembled(
+    deployment: Deployment, *, serving: bool = False, new_key: bool = False
+) -> AsyncIterator[Parts]:
     """The core on an open database, with nothing running. Enough for a command."""
     if not serving:
         _check_there_is_a_gateway(deployment)
-    config, secret_key = prepare_data_dir(deployment.config)
+    config = prepare_data_dir(deployment.config)
     async with AsyncExitStack() as closing:
         store = open_store(config, serving=serving)
         closing.callback(store.close)
         endings = Endings(origins={HOOK_ORIGIN: HookOrigin(lambda: hooks)})
+        if serving:
+            secret_key = await key_for_serving(config, store, new_key=new_key)
+        else:
+            secret_key = await key_for_a_command(config, store)
         core: Core = Core(
             config=config,
             brain=lambda: deployment.brain,

@@ -39,6 +39,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="print a sign-in link even if the output is not a terminal",
     )
+    parser.add_argument(
+        "--new-key",
+        action="store_true",
+        help="give up the encryption key that the database was written with, and its secrets",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -59,9 +64,14 @@ async def _serve(args: argparse.Namespace, deployment: "Deployment") -> int:
     for problem in deployment.problems:
         log.warning("%s", problem)
     stop = asyncio.Event()
+
+    def begin_to_stop() -> None:
+        stop.set()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # so that Ctrl-C ends a long drain
+
     for signal_number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(signal_number, stop.set)
-    async with running(deployment) as core:
+        asyncio.get_running_loop().add_signal_handler(signal_number, begin_to_stop)
+    async with running(deployment, new_key=args.new_key) as core:
         gc.freeze()  # what start-up built lives for good, so the collector need not walk it again
         gc.enable()
         await _greet(args, core)

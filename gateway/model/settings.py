@@ -29,6 +29,8 @@ class Server:
     host: str = "127.0.0.1"
     port: int = 8470
     public_url: str = ""
+    metrics_token: str = field(default="", repr=False)  # empty: no one may read metrics
+    drain_seconds: float = 25
 
     @property
     def local_url(self) -> str:

@@ -15,6 +15,7 @@ from gateway.model.settings import Config
 from gateway.ports.hooks import Hooks
 from gateway.services.cipher import Cipher
 from gateway.services.ledger import Follower, Ledger
+from gateway.services.metrics import Metrics
 from gateway.services.signals import Signals
 from gateway.services.step_log import log_step
 from gateway.store.base import Store
@@ -36,6 +37,7 @@ class Core:
     secret_key: bytes = field(repr=False)
     signals: Signals = field(default_factory=Signals)
     followers: tuple[Follower, ...] = ()
+    metrics: Metrics = field(default_factory=Metrics)
 
     def redactor_for(self, actor: Actor) -> Redactor:
         secrets = actor.secrets if isinstance(actor, AgentActor) else ()
@@ -66,6 +68,7 @@ class Core:
         self.signals.hear(ledger.topics, ledger.lanes)
         for request_id, step in ledger.steps:
             log_step(request_id, step)
+        self.metrics.count(ledger.steps, ledger.closed)
         return result
 
     def _run(self, tx: Tx, work: Callable[[Ledger], T]) -> tuple[Ledger, T | TurnedAwayError]:

@@ -48,6 +48,7 @@ class Ledger:
         self._hooks = hooks
         self._followers = followers
         self.steps: list[tuple[str, Step]] = []
+        self.closed: list[Request] = []
         self.topics: set[str] = set()
         self.lanes: set[str] = set()
 

@@ -86,6 +86,7 @@ def close(ledger: Ledger, request: Request, closure: Closure) -> Request:
     detail = {"verdict": closure.outcome.verdict.value}
     step = Step(StepType(closure.status.value), closure.at, closure.by, closure.surface, detail)
     ledger.record(request, step)
+    ledger.closed.append(request)
     posting.redraw_all(ledger, request)
     return request
 

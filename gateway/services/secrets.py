@@ -35,7 +35,7 @@ class Secrets:
         await self._core.store.write(lambda tx: tx.secrets.forget_expired(clock.now()))
 
     async def report_unreadable(self) -> None:
-        """Not a reason to refuse to start: every other request works without the old key."""
+        """After the old key was given up. Every other request works without it."""
         key_id = self._core.cipher.key_id
         count = await self._core.store.read(
             lambda tx: tx.secrets.count_under_other_keys(key_id, clock.now())

@@ -25,6 +25,7 @@ class Signals:
 
     def __init__(self) -> None:
         self._watchers: dict[str, set[asyncio.Event]] = {}
+        self.draining = False  # it will stop soon, but still serves
         self.closing = False
         self.wake_lane: Callable[[str], None] = lambda lane: None  # set by the outbox's worker
 

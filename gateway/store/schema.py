@@ -325,6 +325,14 @@ secrets = Table(
     Index("secrets_of_request", "request_id"),
 )
 
+# What the database knows about itself, such as which encryption key it depends on.
+facts = Table(
+    "facts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
 preferences = Table(
     "preferences",
     metadata,

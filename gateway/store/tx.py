@@ -4,9 +4,11 @@ from sqlalchemy import Connection
 
 from gateway.store.admissions import Admissions
 from gateway.store.agents import Agents
+from gateway.store.backlog import Backlog
 from gateway.store.capability_asks import CapabilityAsks
 from gateway.store.chat_input import ChatInput
 from gateway.store.copies import Copies, Messages
+from gateway.store.facts import Facts
 from gateway.store.grants import Grants
 from gateway.store.logins import Logins
 from gateway.store.news import News
@@ -46,3 +48,5 @@ class Tx:
         self.outbox = Outbox(db)
         self.news = News(db)
         self.logins = Logins(db)
+        self.backlog = Backlog(db)
+        self.facts = Facts(db)

@@ -70,7 +70,7 @@ class Gateway:
         self.config_path = folder / "config.yaml"
         self.log_path = folder / "gateway.log"
         self.config = {
-            "server": {"port": port, "publicUrl": self.url},
+            "server": {"port": port, "publicUrl": self.url, "drainSeconds": 3},
             "dataDir": "data",
             "database": database,
             "brain": "brain",
@@ -103,13 +103,13 @@ class Gateway:
     def write_config(self):
         self.config_path.write_text(json.dumps(self.config, indent=2))
 
-    async def start(self, ready=True):
+    async def start(self, ready=True, **options):
         """Run it in this process, which is quick. It still listens on a real socket."""
         self.write_config()
         deployment = Deployment.load(self.config_path)
         if not (deployment.config.database or deployment.config.data_dir.exists()):
             lay_empty_database(deployment.config.data_dir)
-        self.core = await self._running.enter_async_context(running(deployment))
+        self.core = await self._running.enter_async_context(running(deployment, **options))
         if ready:
             await until(lambda: self._answers("/readyz"), "the gateway and its bots")
         return self

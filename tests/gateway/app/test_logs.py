@@ -71,7 +71,7 @@ async def test_a_request_can_be_followed_and_no_credential_shows(telegram, slack
     assert (steps["answered"]["by"], steps["answered"]["verdict"]) == ("ada", "approved")
     assert (about_it[-1]["level"], about_it[-1]["lane"]) == ("warning", "hook:leaky")
     credentials = [entry["token"] for entry in gateway.config["bots"] + gateway.config["keys"]]
-    assert [found for found in (*credentials, "xapp-", "sayso_") if found in log] == []
+    assert [found for found in (*credentials, "xapp-", "sayso_agent_") if found in log] == []
     assert "Deploy v2?" not in log
 
 

@@ -1,6 +1,7 @@
 """Starting and stopping `sayso serve`."""
 
 import asyncio
+import json
 import socket
 import stat
 
@@ -8,6 +9,10 @@ import pytest
 
 from gateway.model.errors import StartupError
 from tests.support.gateway import token_of
+from tests.support.hooks import add_hook, written
+from tests.support.outcomes import APPROVAL
+from tests.support.raw_http import connection_to, head
+from tests.support.telegram import until_readyz
 
 
 def mode(path):
@@ -82,6 +87,37 @@ async def test_sigterm_ends_open_waits_and_streams_and_exits_0(telegram, slack, 
     assert (await waiter).json()["requestStatus"] == "pending"
     assert process.returncode == 0
     assert "Traceback" not in gateway.log_path.read_text()
+
+
+async def test_stopping_lets_a_running_hook_and_a_call_in_progress_finish(new_gateway):
+    gateway = new_gateway()
+    gateway.config["server"]["drainSeconds"] = 60
+    add_hook(
+        gateway, "slow", sh="echo >> began; until [ -e go ]; do sleep 0.05; done; echo > ended"
+    )
+    await (await gateway.start()).approved()
+    await written(gateway, "began")
+    body = json.dumps(APPROVAL).encode()
+    headers = {"Authorization": f"Bearer {token_of('ci')}", "Content-Length": len(body)}
+
+    async with connection_to(gateway) as caller:
+        await caller.send(head("/v1/requests", headers))
+        stopping = asyncio.create_task(gateway.stop())
+        await until_readyz(gateway, 503, '"stopping":true')
+        waiter = gateway.call(
+            "GET", f"/v1/requests/{(await gateway.approval())['hitlId']}", wait=60
+        )
+        waiting = asyncio.create_task(waiter)
+        await gateway.http.get("/healthz")
+        (gateway.folder / "go").touch()
+        assert (await waiting).json()["requestStatus"] == "pending"
+        await caller.send(body)
+        status, row = await caller.reply()
+        await stopping
+
+    assert (gateway.folder / "ended").exists()
+    assert status == 201
+    assert (await (await gateway.start()).approve(json.loads(row))).status_code == 200
 
 
 async def test_a_monitor_may_probe_with_head(gateway):

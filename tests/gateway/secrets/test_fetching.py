@@ -72,26 +72,6 @@ async def test_after_its_time_it_is_refused_and_then_deleted(gateway):
     await until(only_the_other_is_stored)
 
 
-async def test_a_wrong_key_is_named_and_the_right_one_reads_it_again(
-    new_gateway, monkeypatch, caplog
-):
-    monkeypatch.setenv(VARIABLE, KEY)
-    gateway = await new_gateway().start()
-    ref = await give_secret(gateway, await ask_secret(gateway))
-    assert not (gateway.folder / "data" / "encryption.key").exists()
-
-    monkeypatch.delenv(VARIABLE)
-    await restart(gateway)
-
-    error = (await fetch(gateway, ref)).json()["error"]
-    assert error["code"] == "secret_unreadable"
-    assert VARIABLE in error["message"]
-    assert "Stored secrets (1) were encrypted under another key" in caplog.text
-    monkeypatch.setenv(VARIABLE, KEY)
-    await restart(gateway)
-    assert (await fetch(gateway, ref)).json() == {"value": SECRET}
-
-
 def test_a_short_key_stops_start_up_and_is_not_shown(folder):
     folder.write(".env", f"{VARIABLE}=hunter2\n")
 
