@@ -4,13 +4,16 @@ BIN := .venv/bin
 UV = $(or $(wildcard $(BIN)/uv),$(shell command -v uv))
 INSTALL = $(if $(UV),$(UV) pip install --python $(BIN)/python,$(BIN)/python -m pip install) --quiet
 
-.PHONY: run test lint bench
+.PHONY: run test test-claude-code lint bench
 
 run: .venv/.run
 	$(BIN)/sayso serve --login
 
 test: .venv/.dev
 	$(BIN)/pytest -n 4 --dist worksteal -q
+
+test-claude-code: .venv/.dev
+	$(BIN)/pytest -v tests/client/claude_code/with_the_real_cli.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

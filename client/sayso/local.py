@@ -55,12 +55,16 @@ def _read(path: Path) -> LocalGateway | None:
         return None  # No such pointer, or its gateway's data folder has been deleted.
 
 
-def _pointer_folder() -> Path:
+def state_folder() -> Path:
     state = Path(os.environ.get("XDG_STATE_HOME", ""))
     if not state.is_absolute():
         # Unlike Path.home(), this does not raise in a container whose user has no home.
         state = Path(os.path.expanduser("~/.local/state"))  # noqa: PTH111
-    return state / "sayso" / "gateways"
+    return state / "sayso"
+
+
+def _pointer_folder() -> Path:
+    return state_folder() / "gateways"
 
 
 def _pointer_path(url: str) -> Path:

@@ -34,6 +34,7 @@ CLIENT_COMMANDS = (
     "cancel",
     "grants",
     "mcp",
+    "claude-code",
 )
 SERVER_COMMANDS = ("serve", "check", "login", "hooks", "route", "export")
 NEEDS_A_PERSON = ("separation", "human_only")
@@ -107,7 +108,7 @@ def _run(words: list[str]) -> int:
 
 def _load(name: str | None) -> dict[str, Command]:
     """Import the named command alone, or for the overview every one."""
-    modules = {each: f"sayso.cli.commands.{each}" for each in CLIENT_COMMANDS}
+    modules = {each: f"sayso.cli.commands.{each.replace('-', '_')}" for each in CLIENT_COMMANDS}
     if name not in modules:
         from importlib.metadata import entry_points  # Slow: it reads every installed package.
 
