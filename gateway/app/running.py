@@ -60,9 +60,10 @@ async def running(deployment: Deployment, *, new_key: bool = False) -> AsyncIter
             core.store.peers.joined(core.cipher.key_id, parts.surfaces, core.signals)
         )
         app = create_app(core, parts.surfaces)
-        add_turn_routes(app.state.api, Speaking(core, parts.turns.endings))
+        speaking = Speaking(core, parts.turns.endings)
+        add_turn_routes(app.state.api, speaking)
         add_inbox(app, core, parts.surfaces)
-        add_mcp_route(app, core)
+        add_mcp_route(app, core, speaking)
         await Login(core).forget_removed_people()
         await Secrets(core).report_unreadable()
 

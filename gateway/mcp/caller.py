@@ -3,7 +3,8 @@
 This decides only which tools it is shown. The services judge every call all the same.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from gateway.model.actors import Actor, AgentActor, Asker, KeyActor, PersonActor
 from gateway.model.capabilities import DENY_AND_CANCEL, REGISTER_CHILDREN
@@ -11,13 +12,17 @@ from gateway.rules.governance import grant_sight_of, may_govern
 from gateway.rules.limits import why_not_offered
 from gateway.services.core import Core
 from gateway.services.parents import Parents
+from gateway.turns.speaking import Speaking, takes_turns
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
     core: Core
+    speaking: Speaking
     actor: Actor
-    is_a_parent: bool  # an agent that has children, or may register some
+    has_given_up: Callable[[], bool]  # on the call that is being served
+    is_a_parent: bool = False  # an agent that has children, or may register some
+    is_in_a_turn: bool = False
 
     @property
     def assists_a_person(self) -> bool:
@@ -25,6 +30,9 @@ class Caller:
 
     def may_ask(self, kind: str) -> bool:
         return isinstance(self.actor, Asker) and why_not_offered(kind, self.actor) is None
+
+    def may_ask_in_its_turn(self) -> bool:
+        return self.is_in_a_turn and self.may_ask("question")
 
     def may_answer(self) -> bool:
         if isinstance(self.actor, KeyActor):
@@ -65,9 +73,13 @@ class Caller:
         return any(actor.name in tier.to for tiers in routes for tier in tiers)
 
 
-async def identify(core: Core, actor: Actor) -> Caller:
+async def identify(
+    core: Core, speaking: Speaking, actor: Actor, has_given_up: Callable[[], bool]
+) -> Caller:
+    caller = Caller(core, speaking, actor, has_given_up)
     if not isinstance(actor, AgentActor):
-        return Caller(core, actor, is_a_parent=False)
+        return caller
     # Its key may have registered children under it, whatever its role holds.
     is_a_parent = actor.holds(REGISTER_CHILDREN) or await Parents(core).has_descendants(actor.agent)
-    return Caller(core, actor, is_a_parent)
+    is_in_a_turn = await core.store.glance(lambda tx: takes_turns(tx, actor))
+    return replace(caller, is_a_parent=is_a_parent, is_in_a_turn=is_in_a_turn)

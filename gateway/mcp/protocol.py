@@ -20,23 +20,30 @@ from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
 
 from gateway.api.streams import MEDIA_TYPE
-from gateway.mcp import toolbox
+from gateway.mcp import giving_up, toolbox
 from gateway.mcp.caller import Caller, identify
 from gateway.mcp.tool import Tool
 from gateway.model.actors import Actor
 from gateway.services.core import Core
+from gateway.turns.speaking import Speaking
 
 _VERSION = version("sayso")
 
 
 class McpResponse(Response):
-    def __init__(self, core: Core, actor: Actor, sent: bytes) -> None:
+    def __init__(self, core: Core, speaking: Speaking, actor: Actor, sent: bytes) -> None:
         super().__init__()
-        self._core, self._actor, self._sent = core, actor, sent
+        self._core, self._speaking = core, speaking
+        self._actor, self._sent = actor, sent
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with giving_up.watching(self._core, self._actor, self._sent) as has_given_up:
+            caller = await identify(self._core, self._speaking, self._actor, has_given_up)
+            await self._serve(caller, scope, receive, send)
+
+    async def _serve(self, caller: Caller, scope: Scope, receive: Receive, send: Send) -> None:
         manager = StreamableHTTPSessionManager(
-            _server_for(await identify(self._core, self._actor)),
+            _server_for(caller),
             stateless=True,
             # A stream's keep-alives carry a long wait past clients' and proxies' time limits.
             json_response=MEDIA_TYPE not in Headers(scope=scope).get("accept", ""),

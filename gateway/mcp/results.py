@@ -35,8 +35,9 @@ async def hand_over(caller: Caller, row: Row) -> Json:
         return result
     if row.request_status is Status.PENDING:
         return {**result, "next": caller.core.say("mcp.still_pending")}
-    with suppress(UnavailableError):  # a database that takes no writes must not hide the outcome
-        await Retries(caller.core).collected(row.hitl_id)
+    if not caller.has_given_up():
+        with suppress(UnavailableError):  # a full disk must not hide the outcome
+            await Retries(caller.core).collected(row.hitl_id)
     return result
 
 

@@ -12,14 +12,15 @@ from gateway.model.actors import Actor, is_model
 from gateway.model.errors import ForbiddenError
 from gateway.services.core import Core
 from gateway.services.credentials import Credentials
+from gateway.turns.speaking import Speaking
 
 # `sayso mcp` takes this refusal as its cue to register an agent.
 MODEL_ONLY = "model_only"
 
-Respond = Callable[[Core, Actor, bytes], Response]
+Respond = Callable[[Core, Speaking, Actor, bytes], Response]
 
 
-def add_mcp_route(app: FastAPI, core: Core) -> None:
+def add_mcp_route(app: FastAPI, core: Core, speaking: Speaking) -> None:
     credentials = Credentials(core)
     respond: Respond | None = None
 
@@ -32,7 +33,7 @@ def add_mcp_route(app: FastAPI, core: Core) -> None:
         body = await read_bytes(request)
         if respond is None:
             respond = await asyncio.to_thread(_load_protocol)
-        return respond(core, actor, body)
+        return respond(core, speaking, actor, body)
 
 
 def _load_protocol() -> Respond:

@@ -7,12 +7,12 @@ from gateway.api.replies import FAILED, error_body
 from gateway.mcp.arguments import Json
 from gateway.mcp.caller import Caller
 from gateway.mcp.tool import Tool
-from gateway.mcp.tools import agents, asking, grants, queue
+from gateway.mcp.tools import agents, asking, grants, queue, turns
 from gateway.model.errors import NotOfferedError, SaysoError
 
 log = logging.getLogger(__name__)
 
-TOOLS = (*asking.TOOLS, *queue.TOOLS, *agents.TOOLS, *grants.TOOLS)
+TOOLS = (*turns.TOOLS, *asking.TOOLS, *queue.TOOLS, *agents.TOOLS, *grants.TOOLS)
 
 
 def offered_to(caller: Caller) -> list[Tool]:

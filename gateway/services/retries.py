@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from gateway.model import clock
-from gateway.model.actors import Actor
+from gateway.model.actors import Actor, AgentActor
 from gateway.model.asks import Ask
 from gateway.model.requests import Request
 from gateway.services.asking import Asking
@@ -21,7 +21,9 @@ class Retries:
         self._asking = Asking(core)
 
     async def open(self, actor: Actor, ask: Ask) -> Request:
-        key = _KEY_PREFIX + self._asking.fingerprint(ask)
+        # An agent's next turn retries nothing: it was told the outcome in its message.
+        turn_id = actor.agent.turn_id if isinstance(actor, AgentActor) else None
+        key = f"{_KEY_PREFIX}{turn_id or ''}:{self._asking.fingerprint(ask)}"
         opened = await self._asking.open(actor, ask, key)
         if opened.created or _is_still_awaited(opened.request):
             return opened.request

@@ -25,13 +25,14 @@ def add_turn_routes(api: Api, speaking: Speaking) -> None:
     @api.route("POST /v1/turn/ask", body=TurnAsk, returns=TurnEnd)
     async def ask_user(request: Request, actor: Actor) -> Response:
         """Ask a person, and end this turn. The answer starts the next one."""
-        return _ended(await speaking.ask(actor, await read_body(request, TurnAsk)))
+        return reply(turn_end(await speaking.ask(actor, await read_body(request, TurnAsk))))
 
     @api.route("POST /v1/turn/reply", body=TurnReply, returns=TurnEnd)
     async def reply_to_user(request: Request, actor: Actor) -> Response:
         """End this turn with its reply. It is how a role's webhook finishes one."""
-        return _ended(await speaking.reply(actor, (await read_body(request, TurnReply)).text))
+        body = await read_body(request, TurnReply)
+        return reply(turn_end(await speaking.reply(actor, body.text)))
 
 
-def _ended(turn: Turn) -> Response:
-    return reply(TurnEnd(status=turn.status, hitl_id=turn.asked.request_id if turn.asked else None))
+def turn_end(turn: Turn) -> TurnEnd:
+    return TurnEnd(status=turn.status, hitl_id=turn.asked.request_id if turn.asked else None)

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import asynccontextmanager
+from itertools import cycle
 
 import httpx2
 from mcp import Client, StdioServerParameters
@@ -46,10 +47,19 @@ def token_for(by):
 
 
 @asynccontextmanager
-async def over_http(gateway, by, era="auto", **headers):
-    """`by` is a key's name, or an agent as `register` returned it."""
+async def over_http(gateway, by, era="auto", replica=None, **headers):
+    """`by` is a key's name, or an agent as `register` returned it.
+
+    Given a `replica`, every other POST goes to it, as behind a load balancer.
+    """
+    ports = cycle(httpx2.URL(each.url).port for each in (gateway, replica or gateway))
+
+    async def balance(request):
+        request.url = request.url.copy_with(port=next(ports))
+
     headers["Authorization"] = f"Bearer {token_for(by)}"
     options = {"verify": False, "trust_env": False, "timeout": 60}
+    options["event_hooks"] = {"request": [balance]}
     async with httpx2.AsyncClient(headers=headers, **options) as http:
         transport = streamable_http_client(f"{gateway.url}/mcp", http_client=http)
         async with Client(transport, mode=era, validate_tool_results=False) as client:

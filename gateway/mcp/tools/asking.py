@@ -13,7 +13,7 @@ from gateway.mcp.results import hand_over
 from gateway.mcp.schemas import input_schema
 from gateway.mcp.tool import Tool
 from gateway.model.asks import FIELDS_FOR_MODELS, Ask
-from gateway.model.errors import InvalidInputError
+from gateway.model.errors import IdempotencyConflictError, InvalidInputError
 from gateway.model.requests import Request
 from gateway.rules.intents import WORDED_BY_THE_GATEWAY
 from gateway.rules.limits import fields_open_to
@@ -67,7 +67,12 @@ class _Asks:
 async def _open(caller: Caller, ask: Ask, repeat: Repeat) -> Request:
     if repeat.idempotency_key is None:
         return await Retries(caller.core).open(caller.actor, ask)
-    opened = await Asking(caller.core).open(caller.actor, ask, repeat.idempotency_key)
+    try:
+        opened = await Asking(caller.core).open(caller.actor, ask, repeat.idempotency_key)
+    except IdempotencyConflictError as conflict:
+        conflict.message = caller.core.say("mcp.key_reused")
+        conflict.param = "idempotencyKey"
+        raise
     return opened.request
 
 

@@ -1,4 +1,7 @@
-"""One day's work for an agent that is offered everything, on each transport and in each era."""
+"""One day's work for an agent that is offered everything, on each transport and in each era.
+
+Only a turn has `ask_user`: see test_ask_user.py.
+"""
 
 import asyncio
 
@@ -59,7 +62,7 @@ async def calls_every_tool(gateway, lead):
     await governs(gateway, lead)
 
     listed = await lead.tools()
-    assert lead.called == set(listed) == {tool.name for tool in TOOLS}
+    assert lead.called == set(listed) == {tool.name for tool in TOOLS} - {"ask_user"}
     assert all(tool.description for tool in listed.values())
 
 
