@@ -131,12 +131,17 @@ class CallChangedError(SaysoError):
 class AlreadyResumedError(SaysoError):
     """An agent's paused step was resumed before, so its approval is spent and nothing ran now."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request | None) -> None:
         super().__init__(request)
         self.request = request
 
     def __str__(self) -> str:
         request = self.request
+        if request is None:
+            return (
+                "This step was resumed before and may have taken effect, so it was not run again. "
+                "If it must be, start a new run."
+            )
         return (
             f"The approval {request.hitl_id} ({request.title!r}) has been used already "
             f"({request.result or 'no result yet'}), so the call was not run again. "

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from contextlib import aclosing, closing
 from typing import Any, TypeVar, Unpack, cast, overload
 
+from sayso.call_text import call_text
 from sayso.calls.asking import approval
-from sayso.calls.claiming import claim, try_to_report
+from sayso.calls.claiming import RETURNED, claim, raised, try_to_report
 from sayso.drivers import AsyncDriver, BlockingDriver
 from sayso.endpoint import Endpoint
 from sayso.errors import CallChangedError, NotApprovedError, UsageError
@@ -16,9 +17,6 @@ from sayso.plans import Plan
 from sayso.results import Request
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-ONE_LINE_CHARACTERS = 80
-RETURNED = "The call returned."
 
 
 class Guard:
@@ -81,7 +79,7 @@ class Guard:
                 try:
                     returned = function(*args, **kwargs)
                 except BaseException as error:
-                    driver.run(_report_raised(claimed, error))
+                    driver.run(try_to_report(claimed, False, raised(error)))
                     raise
                 driver.run(try_to_report(claimed, True, RETURNED))
                 return returned
@@ -95,7 +93,7 @@ class Guard:
                 except GeneratorExit:  # nothing can be awaited any more
                     raise
                 except BaseException as error:
-                    await driver.run(_report_raised(claimed, error))
+                    await driver.run(try_to_report(claimed, False, raised(error)))
                     raise
                 await driver.run(try_to_report(claimed, True, RETURNED))
                 return returned
@@ -109,11 +107,6 @@ class Guard:
 requires_approval = Guard()
 
 
-def _report_raised(claimed: Request, error: BaseException) -> Plan[Request]:
-    told = ": ".join(filter(None, (type(error).__name__, str(error))))
-    return try_to_report(claimed, False, f"The call raised {told}")
-
-
 def _name_of(function: Callable[..., Any]) -> str:
     name: str = getattr(function, "__qualname__", repr(function))
     return name.rpartition("<locals>.")[2]
@@ -125,9 +118,4 @@ def _describe_call(
     """The call with every argument named, the defaults included."""
     bound = inspect.signature(function).bind(*args, **kwargs)
     bound.apply_defaults()
-    arguments = [f"{name}={value!r}" for name, value in bound.arguments.items()]
-    one_line = f"{_name_of(function)}({', '.join(arguments)})"
-    if len(one_line) <= ONE_LINE_CHARACTERS:
-        return one_line
-    lines = "".join(f"    {argument},\n" for argument in arguments)
-    return f"{_name_of(function)}(\n{lines})"
+    return call_text(_name_of(function), bound.arguments)

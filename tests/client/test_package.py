@@ -11,11 +11,13 @@ from sayso import AsyncClient, Client
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+ALONE = tomllib.loads((ROOT / "client" / "pyproject.toml").read_text())["project"]
 
 
-def test_the_client_loads_none_of_the_server():
+def test_the_client_loads_none_of_the_server_and_no_framework():
     script = (
-        "import sys, sayso, sayso.cli, sayso.cli.commands.confirm;"
+        "import sys, sayso, sayso.cli, sayso.cli.commands.confirm, sayso.testing;"
+        "import sayso.integrations.reviewer;"
         "print(*{name.partition('.')[0] for name in sys.modules})"
     )
 
@@ -24,6 +26,21 @@ def test_the_client_loads_none_of_the_server():
     server = {"gateway", "adapters", "hooks", "templates", "pydantic", "fastapi", "sqlalchemy"}
     assert "sayso" in loaded
     assert server.isdisjoint(loaded)
+    assert {"langchain", "langgraph", "agents", "pydantic_ai", "pytest"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize("extra", ["langgraph", "openai-agents", "pydantic-ai"])
+def test_without_its_framework_an_integration_says_what_to_install(tmp_path, extra):
+    for name in ("sayso", "httpx", "idna"):
+        (tmp_path / name).symlink_to(Path(find_spec(name).origin).parent)
+    script = f"import sayso.integrations.{extra.replace('-', '_')}"
+
+    ran = subprocess.run(
+        [sys.executable, "-S", "-E", "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+
+    assert ran.stderr.endswith(f"pip install './client[{extra}]'\n")
+    assert ALONE["optional-dependencies"][extra] == PROJECT["optional-dependencies"][extra]
 
 
 @pytest.mark.parametrize("command", PROJECT["entry-points"]["sayso.commands"])

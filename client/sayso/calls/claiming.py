@@ -5,10 +5,10 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from sayso.calls.opening import WITHDRAW_SECONDS
-from sayso.calls.queue import request_path
+from sayso.calls.queue import id_of, request_path
 from sayso.errors import SaysoError
 from sayso.exchange import log
 from sayso.fields import to_wire
@@ -17,6 +17,9 @@ from sayso.results import Request
 
 LONGEST_SUMMARY = 10_000
 NEVER_STARTED = "It was interrupted before it started."
+RETURNED = "The call returned."
+
+Claimed = TypeVar("Claimed", Request, str)
 
 
 def claim(
@@ -48,7 +51,7 @@ def report_result(request: Request | str, ok: bool, summary: str | None = None) 
     return fetch(call, Request.from_json)
 
 
-def try_to_report(claimed: Request, ok: bool, summary: str) -> Plan[Request]:
+def try_to_report(claimed: Claimed, ok: bool, summary: str) -> Plan[Request | Claimed]:
     """The work is done by now, so nothing that goes wrong here may hide how it went."""
     sendable = summary.encode(errors="replace").decode()
     if len(sendable) > LONGEST_SUMMARY:
@@ -57,8 +60,14 @@ def try_to_report(claimed: Request, ok: bool, summary: str) -> Plan[Request]:
     try:
         return (yield from report_result(claimed, ok, sendable))
     except SaysoError as error:
-        log.warning("Could not report the result of %s: %s", claimed.hitl_id, error)
+        log.warning("Could not report the result of %s: %s", id_of(claimed), error)
         return claimed
+
+
+def raised(error: BaseException) -> str:
+    """The summary of a call that ended with this error."""
+    told = ": ".join(filter(None, (type(error).__name__, str(error))))
+    return f"The call raised {told}"
 
 
 def _repeatable(request: Request | str, action: str, body: Mapping[str, Any]) -> Call:

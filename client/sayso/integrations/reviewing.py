@@ -25,6 +25,8 @@ from sayso.fields import to_wire
 from sayso.plans import Call, Plan, fetch
 from sayso.results import Decision, Json, Request
 
+_UNANSWERED = "Not run: nobody answered in time."
+
 
 @dataclass(frozen=True)
 class Proposal:
@@ -133,10 +135,11 @@ def _wait(request: Request, stop_at: float | None) -> Plan[Decision | Ruling]:
     try:
         decision = yield from wait(request, timeout=left)
     except ApprovalCancelledError as error:
-        return Ruling(error.request, f"Not run: the request for approval was {error.reason}")
+        cancelled = f"Not run: the request for approval was {error.reason}"
+        return Ruling(error.request, _UNANSWERED if error.expired else cancelled)
     except WaitTimeoutError as error:
         yield from _withdraw([request], "Nobody answered in time.")
-        return Ruling(error.request, "Not run: nobody answered in time.")
+        return Ruling(error.request, _UNANSWERED)
     return decision if decision.approved else Ruling(decision, _refusal_in(decision))
 
 
@@ -146,7 +149,7 @@ def _refusal_in(decision: Decision) -> str:
     if decision.verdict == "replied":
         return f"Not run: {who} did not approve it, and replied: {decision.text}"
     if who is None:
-        return "Not run: nobody answered in time."
+        return _UNANSWERED
     did = "denied it" if decision.verdict == "denied" else f"chose {decision.outcome.label}"
     return f"Not run: {who} {did}" + (f", and said: {decision.note}" if decision.note else ".")
 

@@ -1,0 +1,58 @@
+"""The settings that each framework's `Reviewer` takes, and its way to the gateway."""
+
+from collections.abc import Mapping
+from contextlib import aclosing, closing
+from typing import Any, ClassVar, Unpack
+
+from sayso.drivers import AsyncDriver, BlockingDriver
+from sayso.endpoint import Endpoint
+from sayso.errors import UsageError
+from sayso.fields import GuardFields
+from sayso.integrations.reviewing import Proposal
+from sayso.integrations.tool_calls import ToolCall, proposal_for
+from sayso.plans import Plan, T
+
+_SET_BY_THE_CALL = ("operation", "editable", "idempotency_key")
+
+
+class BaseReviewer:
+    producer: ClassVar[str]
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        per_tool: Mapping[str, GuardFields] | None = None,
+        **fields: Unpack[GuardFields],
+    ) -> None:
+        """`fields` go on every card, and `per_tool` overrides them by the tool's name.
+
+        `url` and `token` fall back as `Client`'s do, but at each use, so that a reviewer can be
+        made at import time. Threads and event loops may share one.
+        """
+        self._url, self._token = url, token
+        self._endpoint: Endpoint | None = None
+        self._fields, self._per_tool = fields, per_tool or {}
+        for given in (fields, *self._per_tool.values()):
+            if taken := [name for name in _SET_BY_THE_CALL if name in given]:
+                raise UsageError(f"A reviewer takes `{taken[0]}` from each call. Leave it out.")
+
+    def _propose(self, call: ToolCall) -> Proposal:
+        fields: dict[str, Any] = {**self._fields, **self._per_tool.get(call.name, {})}
+        return proposal_for(call, fields, self.producer)
+
+    def _perform(self, plan: Plan[T]) -> T:
+        with closing(BlockingDriver(self._find_endpoint())) as driver:
+            return driver.run(plan)
+
+    async def _aperform(self, plan: Plan[T]) -> T:
+        async with aclosing(AsyncDriver(self._find_endpoint())) as driver:
+            return await driver.run(plan)
+
+    def _find_endpoint(self) -> Endpoint:
+        """Kept while it is unchanged, as only one that has been reached outlasts an outage."""
+        found, known = Endpoint.resolve(self._url, self._token), self._endpoint
+        if known is None or (known.url, known.token) != (found.url, found.token):
+            self._endpoint = known = found
+        return known

@@ -1,0 +1,89 @@
+"""A framework's tool call, and the card that shows it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sayso.call_text import call_text
+from sayso.integrations.reviewing import Proposal
+from sayso.results import Json
+
+LONGEST_NAME_IN_A_TITLE = 200
+LONGEST_PLAIN_TEXT = 200
+
+_JSON_TYPES = {bool: "boolean", int: "number", float: "number", str: "string"}
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    place: tuple[object, ...]
+    """Which run, step and call this is. Call ids alone repeat from one run to another."""
+    name: str
+    arguments: Json | str
+    description: str | None = None
+    editable: bool = False
+    schema: Json | None = None
+
+
+def parse_arguments(text: str) -> Json | str:
+    """What a model wrote need not be JSON, and is then shown as it stands."""
+    try:
+        parsed = json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        return text
+    return parsed if isinstance(parsed, dict) else text
+
+
+def proposal_for(call: ToolCall, fields: Mapping[str, Any], producer: str) -> Proposal:
+    arguments = _in_one_order(call.arguments)
+    if isinstance(arguments, str):
+        operation = f"{call.name}({arguments!r})"
+    else:
+        operation = call_text(call.name, arguments)
+    plain = Proposal(
+        identity=json.dumps([producer, *call.place, operation]),
+        title=f"Run {call.name[:LONGEST_NAME_IN_A_TITLE]}?",
+        operation=operation,
+        fields=fields,
+        extras={"producer": producer, "message": call.description or None},
+    )
+    if isinstance(arguments, str) or not (call.editable and _can_be_edited(call.arguments)):
+        return plain
+    editable = {"values": arguments, "schema": call.schema or _schema_like(arguments)}
+    # An edit leaves `operation` as it was, so the arguments are shown as the values alone.
+    return replace(
+        plain, operation=f"{call.name}(…)", fields={**fields, "editable": editable}, fallback=plain
+    )
+
+
+def _in_one_order(value: Any) -> Any:
+    """A store may reorder a saved state's keys, and the card must be the same all the same."""
+    if isinstance(value, Mapping):
+        return {key: _in_one_order(value[key]) for key in sorted(value, key=str)}
+    return [_in_one_order(item) for item in value] if isinstance(value, list) else value
+
+
+def _can_be_edited(arguments: Json | str) -> bool:
+    """Only what JSON carries unchanged, since an edit sends every value back."""
+    try:
+        sent = json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
+    except (TypeError, ValueError):
+        return False
+    return bool(arguments) and json.loads(sent) == arguments
+
+
+def _schema_like(arguments: Json) -> Json:
+    """For a tool whose own schema is not at hand: the same names, with the same kinds of value."""
+    return {
+        "type": "object",
+        "properties": {name: _property_like(value) for name, value in arguments.items()},
+        "required": list(arguments),
+        "additionalProperties": False,
+    }
+
+
+def _property_like(value: Any) -> Json:
+    if isinstance(value, str) and ("\n" in value or len(value) > LONGEST_PLAIN_TEXT):
+        return {"type": "string", "format": "textarea"}
+    return {"type": _JSON_TYPES[type(value)]} if type(value) in _JSON_TYPES else {}

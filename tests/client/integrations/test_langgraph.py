@@ -1,0 +1,170 @@
+import operator
+from contextlib import suppress
+from typing import Annotated, TypedDict
+
+import pytest
+
+from sayso import AlreadyResumedError, GatewayUnreachableError, UsageError
+from tests.support.frameworks import LangChain, LangChainPerCall
+from tests.support.gateway import free_port
+
+CONFIG = {"configurable": {"thread_id": "1"}}
+ONE_CALL = [[{"order": 1, "amount": 120}]]
+
+
+class State(TypedDict):
+    heard: Annotated[list, operator.add]
+
+
+def graph_of(*askers, checkpointer=True):
+    """A graph whose nodes run side by side, each keeping what its function returns."""
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.graph import START, StateGraph
+
+    builder = StateGraph(State)
+    for number, ask in enumerate(askers):
+        builder.add_node(f"node{number}", lambda state, *, _ask=ask: {"heard": _ask()})
+        builder.add_edge(START, f"node{number}")
+    return builder.compile(checkpointer=InMemorySaver() if checkpointer else None)
+
+
+@pytest.fixture
+def reviewer():
+    return LangChain([]).reviewer()
+
+
+def test_a_plain_interrupt_hears_true_only_if_approved(reviewer, sayso_person):
+    from langgraph.types import interrupt
+
+    graph = graph_of(
+        lambda: [interrupt("Deploy?"), interrupt("Deploy?")],
+        lambda: [interrupt({"drop": "users"})],
+        lambda: [interrupt("Restart?", response_schema=bool)],
+    )
+    sayso_person.approves("Deploy?")
+    sayso_person.denies("Deploy?")
+    sayso_person.replies("{'drop': 'users'}", "yes")
+    sayso_person.approves("Restart?")
+
+    assert reviewer.invoke(graph, {"heard": []}, CONFIG) == {"heard": [True, False, False, True]}
+    assert [card.result.ok for card in sayso_person.asked if card.approved] == [True, True]
+
+
+def test_a_node_hears_an_edit_or_the_reason(reviewer, sayso_person):
+    from sayso.integrations.langgraph import ask_approval
+
+    def send_three():
+        heard = [ask_approval("send", {"to": to}, "The newsletter") for to in ("a", "b", "c")]
+        return [it.args["to"] if it else it.refusal for it in heard]
+
+    sayso_person.approves("The newsletter")
+    sayso_person.edits("to: b", {"to": "staff"})
+    sayso_person.denies("to: c", note="Not today.")
+
+    heard = reviewer.invoke(graph_of(send_three), {"heard": []}, CONFIG)["heard"]
+
+    assert heard == ["a", "staff", "Not run: ada denied it, and said: Not today."]
+
+
+def test_an_interrupt_that_wants_no_approval_is_left_to_the_caller(reviewer, sayso_person):
+    from langgraph.types import interrupt
+
+    graph = graph_of(
+        lambda: [interrupt("Your name?", response_schema=str)], lambda: [interrupt("Deploy?")]
+    )
+    sayso_person.approves("Deploy?")
+
+    output = reviewer.invoke(graph, {"heard": []}, CONFIG)
+
+    assert output["heard"] == [True]
+    assert [it.value for it in output["__interrupt__"]] == ["Your name?"]
+    with pytest.raises(UsageError, match="none to decide"):
+        reviewer.decide(output["__interrupt__"])
+
+
+@pytest.mark.parametrize("framework", [LangChain, LangChainPerCall])
+def test_a_thread_is_picked_up_at_the_same_card(framework, reviewer, sayso_person):
+    shop = framework(ONE_CALL)
+    agent, (first, config) = shop.agent(), shop.start
+    sayso_person.approves()
+    with pytest.raises(GatewayUnreachableError):
+        shop.reviewer(url=f"http://127.0.0.1:{free_port()}").invoke(agent, first, config)
+    paused_at = agent.get_state(config).interrupts
+    assert agent.invoke(None, config)["__interrupt__"][0].id == paused_at[0].id
+
+    reviewer.invoke(agent, None, config)
+    reviewer.invoke(agent, None, config)
+
+    assert shop.refunded == [(1, 120)]
+
+
+@pytest.mark.parametrize("framework", [LangChain, LangChainPerCall])
+async def test_a_tool_that_failed_is_not_tried_again_on_its_old_approval(
+    framework, reviewer, sayso_person
+):
+    shop = framework([[{"order": 1, "amount": -5}]])
+    agent, (first, config) = shop.agent(), shop.start
+    sayso_person.approves()
+    with pytest.raises(RuntimeError, match="the bank said no"):
+        await reviewer.ainvoke(agent, first, config)
+
+    with pytest.raises(AlreadyResumedError, match="may have taken effect"):
+        await reviewer.ainvoke(agent, None, config)
+    with pytest.raises(AlreadyResumedError, match="may have taken effect"):
+        reviewer.invoke(agent, None, config)
+
+
+@pytest.mark.parametrize("framework", [LangChain, LangChainPerCall])
+def test_no_replay_of_a_checkpoint_runs_the_tool_on_its_old_approval(
+    framework, reviewer, sayso_person
+):
+    shop = framework(ONE_CALL)
+    agent, (first, config) = shop.agent(), shop.start
+    sayso_person.approves()
+    reviewer.invoke(agent, first, config)
+    after_the_model = [
+        it for it in agent.get_state_history(config) if len(it.values["messages"]) == 2
+    ]
+
+    for checkpoint in after_the_model:
+        with suppress(AlreadyResumedError, GatewayUnreachableError):
+            shop.reviewer(url=f"http://127.0.0.1:{free_port()}").invoke(
+                agent, None, checkpoint.config
+            )
+
+    assert after_the_model
+    assert shop.refunded == [(1, 120)]
+
+
+def test_a_replay_from_an_old_checkpoint_is_asked_afresh(reviewer, sayso_person):
+    shop = LangChain(ONE_CALL)
+    agent, (first, config) = shop.agent(), shop.start
+    sayso_person.approves()
+    sayso_person.denies(note="Once is enough.")
+    reviewer.invoke(agent, first, config)
+    before_the_call = [it for it in agent.get_state_history(config) if it.next == ("model",)][-1]
+
+    reviewer.invoke(agent, None, before_the_call.config)
+
+    assert shop.refunded == [(1, 120)]
+    assert "Once is enough." in shop.told[0]
+
+
+@pytest.mark.parametrize("framework", [LangChain, LangChainPerCall])
+def test_the_middlewares_settings_shape_the_card(framework, reviewer, sayso_person):
+    shop = framework(ONE_CALL)
+    no_edits = {"allowed_decisions": ["approve", "reject"], "description": "Money leaves."}
+    sayso_person.approves("Money leaves.\nrefund(amount=120, order=1)")
+
+    reviewer.invoke(shop.agent(no_edits), *shop.start)
+    with pytest.raises(UsageError, match='must have "approve" and "reject"'):
+        reviewer.invoke(shop.agent({"allowed_decisions": ["approve"]}), *shop.start)
+
+    assert "editable" not in sayso_person.asked[0].payload
+
+
+def test_a_graph_that_cannot_resume_is_refused_before_it_runs(reviewer):
+    with pytest.raises(UsageError, match="checkpointer"):
+        reviewer.invoke(graph_of(list, checkpointer=False), {"heard": []}, CONFIG)
+    with pytest.raises(UsageError, match="To stream"):
+        reviewer.invoke(graph_of(list), {"heard": []}, CONFIG, stream_mode="updates")

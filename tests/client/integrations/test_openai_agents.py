@@ -1,0 +1,66 @@
+import pytest
+
+from sayso import AlreadyResumedError
+from tests.support.frameworks import OpenAIAgents
+
+ONE_CALL = [[{"order": 1, "amount": 120}]]
+
+
+async def test_a_named_run_that_is_started_again_runs_no_call_twice(sayso_person):
+    shop = OpenAIAgents(ONE_CALL)
+    sayso_person.approves()
+
+    await shop.reviewer().run(shop.agent(), "Refund.", run_id="job-7")
+    with pytest.raises(AlreadyResumedError, match="ran: The call returned"):
+        await shop.reviewer().run(shop.agent(), "Refund.", run_id="job-7")
+
+    assert shop.refunded == [(1, 120)]
+
+
+async def test_a_state_in_memory_and_its_saved_copy_share_one_approval(sayso_person):
+    from agents import Runner
+
+    shop = OpenAIAgents(ONE_CALL)
+    agent = shop.agent()
+    state = (await Runner.run(agent, [{"role": "user", "content": "Refund."}])).to_state()
+    saved = state.to_string()
+    sayso_person.approves()
+
+    await shop.reviewer().decide(state)
+    await Runner.run(agent, state)
+    with pytest.raises(AlreadyResumedError):
+        await shop.resume(saved)
+
+    assert shop.refunded == [(1, 120)]
+
+
+async def test_a_shell_call_shows_its_commands(sayso_person):
+    from agents import ShellTool
+    from agents.testing import ScriptedModel, assistant_message
+
+    shop, ran = OpenAIAgents([]), []
+    call = {"type": "shell_call", "id": "sh_1", "call_id": "call_1", "status": "completed"}
+    model = ScriptedModel(
+        [[{**call, "action": {"commands": ["make clean"]}}], [assistant_message("Done.")]]
+    )
+    shell = ShellTool(executor=lambda request: ran.append(request) or "", needs_approval=True)
+    sayso_person.denies("make clean")
+
+    await shop.reviewer().run(shop.agent().clone(model=model, tools=[shell]), "Clean up.")
+
+    assert ran == []
+
+
+async def test_a_call_inside_an_agent_used_as_a_tool_is_asked_too(sayso_person):
+    from agents import Agent
+    from agents.testing import ScriptedModel, assistant_message, function_call
+
+    shop = OpenAIAgents(ONE_CALL)
+    delegate = function_call("shop", {"input": "Refund."}, call_id="call_outer")
+    model = ScriptedModel([[delegate], [assistant_message("Done.")]])
+    chief = Agent("chief", model=model, tools=[shop.agent().as_tool("shop", "Refunds")])
+    sayso_person.approves("refund(amount=120, order=1)")
+
+    await shop.reviewer().run(chief, "Sort it out.")
+
+    assert shop.refunded == [(1, 120)]
