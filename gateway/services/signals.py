@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 EVENTS = "events"
 POSTS = "posts"  # a job that may have posted to a chat has ended
-REPLICAS = "replicas"  # one came or went, or this one gained or lost a duty
+REPLICAS = "replicas"  # who is there, or who leads what, may have changed
 
 
 def request_topic(request_id: str) -> str:

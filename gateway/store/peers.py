@@ -14,7 +14,7 @@ class Listener(Protocol):
         """Changes may have gone unheard."""
 
     def regroup(self) -> None:
-        """A replica came or went, or this one gained or lost a duty."""
+        """A replica may have come or gone, or this one have gained or lost a duty."""
 
 
 class Peers:

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 from gateway.model.errors import StartupError, UnavailableError
@@ -85,10 +86,22 @@ class PostgresPeers(Peers):
             listener.regroup()
             listener.catch_up()
         self._joined.set()
+        on_news = partial(deliver, me=self.me, listener=listener)
         while True:
-            async for payload in session.news(_ROLL_CALL_SECONDS):
-                deliver(payload, self.me, listener)
+            await session.listen(_ROLL_CALL_SECONDS, on_news, self._note_arrival)
             await self._call_roll(session, listener)
+
+    def _note_arrival(self, replica: int) -> None:
+        """It could come and go between two roll calls."""
+        self._note_present(self._present | {replica})
+
+    def _note_present(self, present: set[int]) -> None:
+        if len(present) != self.count:
+            log.info("Replicas that serve this database: %d.", len(present))
+        self.departures += len(self._present - present)
+        self._present, self.count = present, len(present)
+        for replica in present:
+            self._missed_since.pop(replica, None)
 
     async def _call_roll(self, session: Session, listener: Listener) -> None:
         """It also shows the server that we are alive, and us that the server is."""
@@ -97,14 +110,8 @@ class PostgresPeers(Peers):
         held = kept | await session.take_free(self._wanted - kept)
         present = await session.replicas()
         self._called_roll_at = time.monotonic()
-        if (held, present) == (self._held, self._present):
-            return
-        if len(present) != self.count:
-            log.info("Replicas that serve this database: %d.", len(present))
-        self.departures += len(self._present - present)
-        self._held, self._present, self.count = held, present, len(present)
-        for replica in present:
-            self._missed_since.pop(replica, None)
+        self._held = held
+        self._note_present(present)
         listener.regroup()
 
     def _cut_off(self, error: Exception) -> None:

@@ -7,7 +7,7 @@ import asyncio
 import os
 import socket
 import zlib
-from collections.abc import AsyncIterator, Collection, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, LiteralString, Self
 
@@ -20,6 +20,7 @@ from gateway.store.postgres_locks import DUTIES, JOINING, KEYS, REPLICAS, SERVIN
 
 # Well under the silence after which the server ends the session, so that we give up first.
 _PATIENCE_SECONDS = 5
+_ARRIVALS = "sayso_arrivals"
 _HELD = """
     SELECT objid::int FROM pg_locks
     WHERE locktype = 'advisory' AND granted AND objsubid = 2 AND classid::int = %s
@@ -68,7 +69,8 @@ class Session:
         await self._ask("SELECT pg_advisory_unlock(%s)", JOINING)
         # Shared, since the server may not have noticed yet that our last session has ended.
         await self._ask("SELECT pg_advisory_lock_shared(%s, %s)", REPLICAS, me)
-        await self._ask(f"LISTEN {CHANNEL}")
+        await self._ask(f"LISTEN {CHANNEL}; LISTEN {_ARRIVALS}")
+        await self._ask("SELECT pg_notify(%s, %s)", _ARRIVALS, str(me))
 
     async def replicas(self) -> set[int]:
         return set(await self._ask(_HELD, REPLICAS))
@@ -81,9 +83,14 @@ class Session:
         for duty in duties:
             await self._ask("SELECT pg_advisory_unlock(%s, %s)", DUTIES, _number(duty))
 
-    async def news(self, seconds: float) -> AsyncIterator[str]:
-        async for notification in self._db.notifies(timeout=seconds):
-            yield notification.payload
+    async def listen(
+        self, seconds: float, on_news: Callable[[str], None], on_arrival: Callable[[int], None]
+    ) -> None:
+        async for heard in self._db.notifies(timeout=seconds):
+            if heard.channel == _ARRIVALS:
+                on_arrival(int(heard.payload))
+            else:
+                on_news(heard.payload)
 
     async def _ask(self, query: LiteralString, *params: object) -> list[Any]:
         with self._hanging_up_if_silent():

@@ -1,12 +1,10 @@
 """The event stream."""
 
 import asyncio
-import json
-from contextlib import asynccontextmanager
 
 import psycopg
 
-from tests.support.gateway import token_of
+from tests.support.events import listening
 from tests.support.waiting import until
 
 # A step of the key `other` has its id, but cannot commit until this session lets it.
@@ -17,26 +15,6 @@ CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql
 CREATE TRIGGER stall AFTER INSERT ON steps
     FOR EACH ROW WHEN (NEW.actor = 'key:other') EXECUTE FUNCTION stall();
 """
-
-
-@asynccontextmanager
-async def listening(gateway, by="ada", after=None):
-    """Gives the events, each a dict of its fields, with `data` parsed."""
-    headers = {"Authorization": f"Bearer {by['token'] if isinstance(by, dict) else token_of(by)}"}
-    if after is not None:
-        headers["Last-Event-ID"] = after
-    async with gateway.http.stream("GET", "/v1/events", headers=headers) as response:
-        assert response.headers["content-type"].startswith("text/event-stream")
-        yield _events(response)
-
-
-async def _events(response):
-    fields = {}
-    async for line in response.aiter_lines():
-        name, _, value = line.partition(": ")
-        fields[name] = value
-        if not line and "data" in fields:
-            yield {**fields, "data": json.loads(fields.pop("data"))}
 
 
 async def test_a_listener_gets_only_what_it_may_read(gateway):

@@ -1,0 +1,47 @@
+"""Who may serve a database beside the others."""
+
+import asyncio
+
+import psycopg
+import pytest
+
+from gateway.model.errors import StartupError
+from gateway.store.postgres import PostgresStore
+from gateway.store.postgres_locks import SERVING
+from tests.support.replicas import share_key, start_all
+
+
+async def test_several_can_migrate_an_empty_database_at_once(shared_database, new_replicas):
+    stores = await asyncio.gather(
+        *(asyncio.to_thread(PostgresStore, shared_database) for _ in range(3))
+    )
+    for store in stores:
+        store.close()
+
+    (replica,) = await start_all(new_replicas(count=1))
+    assert (await replica.approved())["requestStatus"] == "answered"
+
+
+async def test_the_format_is_not_changed_under_an_older_replica(shared_database, new_replicas):
+    (newer,) = new_replicas(count=1)
+    with psycopg.connect(shared_database, autocommit=True) as older:
+        older.execute("SELECT pg_advisory_lock_shared(%s)", [SERVING])
+
+        with pytest.raises(StartupError, match="Stop every older replica"):
+            await newer.start()
+
+        assert older.execute("SELECT to_regclass('requests')").fetchone() == (None,)
+    await newer.start()
+
+
+async def test_a_replica_with_another_encryption_key_is_refused_with_the_cause(new_replicas):
+    first, second = new_replicas(count=2)
+    share_key(second, "x" * 40)
+    await first.start()
+
+    with pytest.raises(StartupError, match="SAYSO_ENCRYPTION_KEY"):
+        await second.start()
+
+    share_key(second)
+    await second.start()
+    assert (await second.approve(await first.approval())).status_code == 200
