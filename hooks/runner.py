@@ -48,6 +48,9 @@ class HookRunner:
     webhooks: WebhookCaller
     notifier: Notifier
 
+    def has(self, name: str) -> bool:
+        return name in self.hooks()
+
     def listen_to(self, name: EventName) -> bool:
         return any(hook.event == name for hook in self.hooks().values())
 

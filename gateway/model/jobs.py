@@ -9,6 +9,7 @@ from typing import Any
 from gateway.model.chats import Chat
 
 _CHAT_LANE = "chat"
+_HOOK_LANE = "hook"
 
 
 def chat_lane(chat: Chat) -> str:
@@ -22,6 +23,15 @@ def bot_of_lane(lane: str) -> str | None:
 
 
 NO_REQUEST = ""  # the `request_id` of work that no request owes
+
+
+def hook_lane(hook: str) -> str:
+    return f"{_HOOK_LANE}:{hook}"
+
+
+def hook_of_lane(lane: str) -> str | None:
+    family, _, hook = lane.partition(":")
+    return hook if family == _HOOK_LANE else None
 
 
 class JobKind(StrEnum):

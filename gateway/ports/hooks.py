@@ -35,6 +35,8 @@ class Setting:
 
 
 class Hooks(Protocol):
+    def has(self, name: str) -> bool: ...
+
     def listen_to(self, name: EventName) -> bool:
         """Whether any hook waits for this event, so that its body is worth building."""
 

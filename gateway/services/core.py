@@ -11,6 +11,7 @@ from gateway.model import clock
 from gateway.model.actors import Actor, AgentActor
 from gateway.model.brain import Brain
 from gateway.model.errors import TurnedAwayError
+from gateway.model.jobs import bot_of_lane
 from gateway.model.settings import Config
 from gateway.ports.hooks import Hooks
 from gateway.services.cipher import Cipher
@@ -87,7 +88,9 @@ class Core:
             result = work(ledger)
         except TurnedAwayError as refusal:
             result = refusal
-        tx.news.tell(self.store.peers.me, ledger.topics, ledger.lanes)
+        # A chat's lane runs where its bot is led. Any other can start here.
+        led_lanes = [lane for lane in ledger.lanes if bot_of_lane(lane)]
+        tx.news.tell(self.store.peers.me, ledger.topics, led_lanes)
         if ledger.steps:
             tx.steps.append(ledger.steps)
         return ledger, result

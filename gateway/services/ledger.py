@@ -9,7 +9,7 @@ from gateway.model.actors import Actor
 from gateway.model.brain import Brain
 from gateway.model.chats import Chat
 from gateway.model.events import PUBLISHED, EventName, Step, StepType
-from gateway.model.jobs import Job, JobKind, Priority, chat_lane
+from gateway.model.jobs import Job, JobKind, Priority, chat_lane, hook_lane
 from gateway.model.requests import Request
 from gateway.model.settings import Config
 from gateway.model.tokens import new_id
@@ -112,7 +112,7 @@ class Ledger:
                 id=new_id(_DELIVERY_ID_PREFIX),
                 kind=JobKind.HOOK,
                 target=hook.name,
-                lane=f"hook:{hook.name}",
+                lane=hook_lane(hook.name),
                 request_id=request.id,
                 created_at=self.now,
                 body={"name": name.value, "body": event.body},

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from gateway.cards.compose import Composer, Drawn
 from gateway.model import clock
@@ -75,7 +76,8 @@ class CardCourier:
         drawn = await asyncio.to_thread(composer.draw)
         if drawn.whole and (digest := _digest(drawn.whole.text)) != copy.attached:
             await surface.attach(copy.chat, drawn.whole)
-            await self._amend(copy, lambda current: replace(current, attached=digest))
+            note = partial(self._amend, copy, lambda current: replace(current, attached=digest))
+            await despite_outages(note)
         if stored.messages:
             await self._update(surface, stored, drawn)
         else:

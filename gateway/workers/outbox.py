@@ -5,19 +5,19 @@ import logging
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
 from gateway.model import clock
 from gateway.model.errors import UnavailableError
-from gateway.model.jobs import Job, JobKind, Lease, bot_of_lane
+from gateway.model.jobs import Job, JobKind, Lease
 from gateway.ports.failures import DeliveryError, NotNowError, RefusedError
 from gateway.services.core import Core
-from gateway.services.ledger import Ledger
-from gateway.services.signals import POSTS
 from gateway.text.visible import prose, shorten
 from gateway.workers.outages import despite_outages
+from gateway.workers.remit import Remit
+from gateway.workers.settling import Unfinished, settle
 
 log = logging.getLogger(__name__)
 
@@ -54,13 +54,6 @@ class _Lane:
     has_stray: bool = False  # a lease may be ours that we never heard was stored
 
 
-@dataclass(frozen=True, slots=True)
-class _Unfinished:
-    job: Job
-    due_at: datetime | None  # None gives it up
-    pauses_lane: bool = False
-
-
 class OutboxWorker:
     """Every replica has one. A lease lasts until its job is settled, or its replica has gone."""
 
@@ -70,7 +63,7 @@ class OutboxWorker:
         self._core = core
         self._peers = core.store.peers
         self._handlers = handlers
-        self._bots = bots
+        self._remit = Remit(core, bots)
         self._lanes: dict[str, _Lane] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._stopping = asyncio.Event()
@@ -103,7 +96,9 @@ class OutboxWorker:
 
     async def wake_due(self) -> None:
         """Pick up retries, and work that another process has left."""
-        for name in await self._core.store.read(lambda tx: tx.outbox.due_lanes(clock.now())):
+        due = await self._core.store.read(lambda tx: tx.outbox.due_lanes(clock.now()))
+        self._remit.note_due(due)
+        for name in due:
             self.wake(name)
 
     async def take_over(self) -> None:
@@ -123,11 +118,7 @@ class OutboxWorker:
         )
 
     def _runs_here(self, lane: str) -> bool:
-        """A replica that is cut off looks dead to the others, who would run its jobs again."""
-        if self._stopping.is_set() or self._peers.problem:
-            return False
-        bot = bot_of_lane(lane)
-        return bot is None or bot not in self._bots or self._peers.leads(bot)
+        return not self._stopping.is_set() and self._remit.covers(lane)
 
     def _stir(self, name: str) -> _Lane:
         if name not in self._lanes:
@@ -178,27 +169,27 @@ class OutboxWorker:
 
     async def _run(self, lane: _Lane, job: Job) -> None:
         try:
-            settle = partial(_settle, job, await self._attempt(lane, job), self._peers.me)
-            await despite_outages(partial(self._core.transact, settle))
+            record = partial(settle, job, await self._attempt(lane, job), self._peers.me)
+            await despite_outages(partial(self._core.transact, record))
         finally:
             lane.running.remove(job.id)
             lane.stirred.set()
 
-    async def _attempt(self, lane: _Lane, job: Job) -> _Unfinished | None:
+    async def _attempt(self, lane: _Lane, job: Job) -> Unfinished | None:
         not_tried = replace(job, attempts=job.attempts - 1)
         if job.most_attempts is not None and job.attempts > job.most_attempts:
-            return _Unfinished(replace(not_tried, last_error=_INTERRUPTED), None)
+            return Unfinished(replace(not_tried, last_error=_INTERRUPTED), None)
         try:
             await self._handlers[job.kind](job)
         except NotNowError as wait:
             due_at = clock.now() + timedelta(seconds=wait.seconds)
             lane.paused_until = asyncio.get_running_loop().time() + wait.seconds + 0.01
-            return _Unfinished(not_tried, due_at, pauses_lane=True)
+            return Unfinished(not_tried, due_at, pauses_lane=True)
         except Exception as error:
             return self._failed(job, error)
         return None
 
-    def _failed(self, job: Job, error: Exception) -> _Unfinished:
+    def _failed(self, job: Job, error: Exception) -> Unfinished:
         job = replace(job, last_error=error_text(self._core, error))
         gives_up = isinstance(error, RefusedError) or job.attempts == job.most_attempts
         log.warning(
@@ -210,23 +201,10 @@ class OutboxWorker:
             (job.last_error or "").partition("\n")[0],
             exc_info=not isinstance(error, DeliveryError | UnavailableError),
         )
-        return _Unfinished(job, None if gives_up else clock.now() + back_off(job))
+        return Unfinished(job, None if gives_up else clock.now() + back_off(job))
 
 
 def back_off(job: Job) -> timedelta:
     """1 s, then 2, 4, 8 for a card, or 4, 16, 64 for the rest, whose targets recover slowly."""
     growth = 2 if job.kind is JobKind.CARD else 4
     return timedelta(seconds=min(growth ** min(job.attempts - 1, 10), _LONGEST_BACK_OFF[job.kind]))
-
-
-def _settle(job: Job, left: _Unfinished | None, me: int, ledger: Ledger) -> None:
-    outbox = ledger.tx.outbox
-    if left is None:
-        was_mine = outbox.finish(job.id, me)
-    else:
-        was_mine = outbox.put_back(left.job, me, left.due_at, pause=left.pauses_lane)
-    if job.kind in (JobKind.CARD, JobKind.NUDGE):
-        ledger.topics.add(POSTS)
-    # We were taken for dead, so what we drew may have landed on top of something newer.
-    if not was_mine and job.kind is JobKind.CARD and ledger.tx.requests.get(job.request_id):
-        ledger.owe_again(job)

@@ -14,6 +14,7 @@ from gateway.model.settings import Webhook
 from gateway.ports.failures import DeliveryError
 from gateway.services.core import Core
 from gateway.services.outside import Outside
+from gateway.workers.outages import despite_outages
 
 _TIMEOUT_SECONDS = 20
 
@@ -73,7 +74,7 @@ class Callbacks:
             await self._set_stuck(job, True)
             raise
         if job.attempts > 1:
-            await self._set_stuck(job, False)
+            await despite_outages(lambda: self._set_stuck(job, False))
 
     async def _set_stuck(self, job: Job, stuck: bool) -> None:
         await self._core.store.write(lambda tx: tx.requests.set_stuck(job.request_id, stuck))

@@ -124,6 +124,21 @@ async def test_an_answer_counts_while_another_replica_is_still_recording_the_car
     assert "sockets open" not in caplog.text
 
 
+async def test_a_replica_that_lacks_a_new_bot_or_hook_leaves_their_work_to_one_that_has_them(
+    telegram, new_replicas
+):
+    (old,), (new,) = new_replicas(count=1), new_replicas(telegram, count=1)
+    add_shared_hook([new], GATED, concurrency=1)
+    await start_all([old, new])
+    for title in ("One", "Two", "Three"):
+        await new.approved(title)
+        await card_of(old, telegram, await new.approval(title))
+
+    open_gate([new])
+
+    assert (await written(new, "fired", 6))[-1] == "end Three"
+
+
 async def test_risks_follow_the_new_policy_once_the_last_old_replica_has_left(new_replicas):
     old, new = new_replicas(count=2)
     grants.write_policy(old, {"crm:read": {"risk": "safe"}})

@@ -28,6 +28,7 @@ async def test_a_killed_replicas_work_is_taken_over_and_a_live_ones_is_not(teleg
     await written(doomed, "fired")
     await start_all([second, third])
     await second.approved("Slow")
+    await written(doomed, "fired", 2)
     pending = await second.approval("Pressed later")
     card = await card_of(second, telegram, pending)
     assert await polling(replicas) == [doomed]
