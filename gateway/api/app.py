@@ -31,7 +31,13 @@ from gateway.services.readiness import Readiness
 
 def create_app(core: Core, surfaces: Mapping[str, Surface]) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
-    app = FastAPI(title="Sayso", version=version("sayso"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="Sayso",
+        version=version("sayso"),
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
     for kind_of_error in (SaysoError, HTTPException, Exception):
         app.add_exception_handler(kind_of_error, error_reply)
     app.add_middleware(BodyLimits)

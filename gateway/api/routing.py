@@ -4,10 +4,11 @@ Handlers read their own input, so that the credential is checked before the body
 """
 
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from fastapi.routing import APIRoute
 from pydantic.json_schema import models_json_schema
 
 from gateway.api.params import bearer_token
@@ -20,6 +21,13 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 Handler = Callable[[Request, Actor], Awaitable[Response]]
 
 _REFERENCE = "#/components/schemas/{model}"
+
+
+class _PlainRoute(APIRoute):
+    """Handlers take the request and return the response, so FastAPI has nothing to work out."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
 
 
 class Api:
@@ -79,7 +87,7 @@ class Api:
             operation["requestBody"] = {"content": self._content(body)}
 
         def register(handler: Endpoint) -> Endpoint:
-            self._app.add_api_route(
+            self._app.router.add_api_route(
                 path,
                 handler,
                 methods=[method],
@@ -89,6 +97,7 @@ class Api:
                 operation_id=handler.__name__,
                 description=handler.__doc__,
                 openapi_extra=operation,
+                route_class_override=_PlainRoute,
             )
             return handler
 

@@ -51,6 +51,6 @@ class Reading:
             return None
 
         news = await self._core.signals.look_until(
-            request_topic(request_id), lambda: self._core.store.glance(row_if_news), bool, seconds
+            request_topic(request_id), lambda: self._core.store.peek(row_if_news), bool, seconds
         )
         return news or await self.row(actor, request_id)

@@ -28,6 +28,9 @@ class Store(Protocol):
     async def glance(self, work: Callable[[Tx], T]) -> T:
         """`read`, for a few look-ups by key. They may cost less than a hop to a thread would."""
 
+    async def peek(self, work: Callable[[Tx], T]) -> T:
+        """`glance` with no transaction, so a later look-up may see more than an earlier one."""
+
     def close(self) -> None: ...
 
 

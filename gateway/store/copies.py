@@ -7,11 +7,14 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, insert, or_, s
 from gateway.model.chats import Chat, Message
 from gateway.model.copies import Copy, CopyState, Destination, Posted
 from gateway.model.requests import Status
+from gateway.store.prepared import Prepared
 from gateway.store.schema import chat_moves, copies, messages, requests
 from gateway.store.statements import upsertable
 
 _GET = select(copies).where(copies.c.id == bindparam("copy_id"))
-_OF_REQUEST = select(copies).where(copies.c.request_id == bindparam("id")).order_by(copies.c.seq)
+_OF_REQUEST = Prepared(
+    select(copies).where(copies.c.request_id == bindparam("id")).order_by(copies.c.seq)
+)
 _UPDATE = update(copies).where(copies.c.id == bindparam("copy_id"))
 _IS_OPEN = requests.c.status == Status.PENDING.value
 
@@ -25,7 +28,7 @@ class Copies:
         return _copy_from(row) if row else None
 
     def of_request(self, request_id: str) -> list[Copy]:
-        return [_copy_from(row) for row in self._db.execute(_OF_REQUEST, {"id": request_id})]
+        return [_copy_from(row) for row in _OF_REQUEST.rows(self._db, {"id": request_id})]
 
     def open_in(self, chat: Chat) -> list[Copy]:
         """The copies of pending requests in any thread of this chat."""

@@ -7,11 +7,12 @@ from contextlib import suppress
 from sqlalchemy import Connection, bindparam, func, select
 
 from gateway.store.peers import Listener
+from gateway.store.prepared import Prepared
 from gateway.store.statements import is_postgres
 
 CHANNEL = "sayso"
 _LONGEST_PAYLOAD = 7999  # PostgreSQL's limit, in bytes
-_NOTIFY = select(func.pg_notify(CHANNEL, bindparam("payload")))
+_NOTIFY = Prepared(select(func.pg_notify(CHANNEL, bindparam("payload"))))
 _ANYTHING = "*"
 
 
@@ -22,7 +23,7 @@ class News:
     def tell(self, sender: int, topics: Collection[str], lanes: Collection[str]) -> None:
         if is_postgres(self._db) and (topics or lanes):
             for payload in _payloads(sender, list(topics), list(lanes)):
-                self._db.execute(_NOTIFY, {"payload": payload})
+                _NOTIFY.run_last(self._db, {"payload": payload})
 
 
 def deliver(payload: str, me: int, listener: Listener) -> None:

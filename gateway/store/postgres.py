@@ -7,17 +7,17 @@ from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Engine, create_engine, event, func, make_url, select, text
-from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from gateway.model.errors import StartupError
-from gateway.store.base import T, cause_of, unavailable
+from gateway.store.base import T, cause_of
 from gateway.store.migrate import migrate, newest_format
 from gateway.store.peers import Peers
 from gateway.store.postgres_locks import MIGRATING, SERVING, SILENCE_SECONDS
+from gateway.store.postgres_transactions import transact
 from gateway.store.tx import Tx
 
 _THREADS = 8
-_TRIES = 4
 _OLDER_REPLICAS = (
     "This Sayso must upgrade the database's format, but an older one is still serving it. "
     "Stop every older replica first. The database was not changed."
@@ -31,14 +31,13 @@ _CONNECTION_DEFAULTS = {
     "keepalives_count": "3",
     "target_session_attrs": "read-write",
 }
-# A unique violation, a serialization failure, a deadlock: run again, the work sees the winner.
-_CONFLICTS = frozenset({"23505", "40001", "40P01"})
 
 
 class PostgresStore:
     def __init__(self, url: str) -> None:
         self._engine = _engine(url)
         self._snapshots = self._engine.execution_options(isolation_level="REPEATABLE READ")
+        self._no_transactions = self._engine.execution_options(isolation_level="AUTOCOMMIT")
         try:
             self._migrate()
         except BaseException:
@@ -59,13 +58,17 @@ class PostgresStore:
 
     async def write(self, work: Callable[[Tx], T]) -> T:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._threads, _transact, self._engine, work)
+        return await loop.run_in_executor(self._threads, transact, self._engine, work)
 
     async def read(self, work: Callable[[Tx], T]) -> T:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._threads, _transact, self._snapshots, work)
+        return await loop.run_in_executor(self._threads, transact, self._snapshots, work)
 
     glance = read
+
+    async def peek(self, work: Callable[[Tx], T]) -> T:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._threads, transact, self._no_transactions, work)
 
     def close(self) -> None:
         self._threads.shutdown()
@@ -92,18 +95,6 @@ def _peers(engine: Engine) -> Peers:
     return PostgresPeers({**address, "context": None}, newest_format())
 
 
-def _transact(engine: Engine, work: Callable[[Tx], T], tries: int = _TRIES) -> T:
-    try:
-        with engine.begin() as db:
-            return work(Tx(db))
-    except DBAPIError as error:
-        if getattr(error.orig, "sqlstate", None) in _CONFLICTS and tries > 1:
-            return _transact(engine, work, tries - 1)
-        if isinstance(error, OperationalError | InterfaceError) or error.connection_invalidated:
-            raise unavailable(error) from error
-        raise
-
-
 def _engine(url: str) -> Engine:
     address = make_url(url)
     options = {**_CONNECTION_DEFAULTS, **address.query}
@@ -112,7 +103,6 @@ def _engine(url: str) -> Engine:
             address.set(drivername="postgresql+psycopg", query=options),
             isolation_level="READ COMMITTED",
             pool_size=_THREADS,
-            pool_pre_ping=True,
             hide_parameters=True,
         )
     except ImportError:

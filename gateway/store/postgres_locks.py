@@ -2,6 +2,7 @@
 
 SERVING = 0x5A150_00  # shared by all replicas, and taken whole to change the format
 MIGRATING = 0x5A150_01
+COMMIT_ORDER = 0x5A150_02
 JOINING = 0x5A150_03
 
 # Families of locks, in which a second number names the member.

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, insert, select, text, update
+from sqlalchemy import Connection, Integer, Row, bindparam, func, insert, select, text, update
 
 from gateway.model.deliberation import NOTHING_SAID, Deliberation
 from gateway.model.payload import Payload
@@ -19,9 +19,10 @@ from gateway.model.requests import (
     Status,
 )
 from gateway.model.sequels import NO_SEQUEL, Sequel
+from gateway.store.prepared import InsertInCommitOrder, Prepared
 from gateway.store.queue.columns import closing_columns, expiry_columns, opening_columns, term_rows
 from gateway.store.schema import requests, terms
-from gateway.store.statements import keep_commit_order, upsertable
+from gateway.store.statements import upsertable
 
 SELECT_REQUESTS = select(
     requests.c.seq,
@@ -44,20 +45,25 @@ SELECT_REQUESTS = select(
 )
 _LARGEST_KEPT = 8000  # characters of JSON
 _IS_PENDING = requests.c.status == Status.PENDING.value
-_GET = SELECT_REQUESTS.where(requests.c.id == bindparam("request_id"))
-_LOCK = _GET.with_for_update(key_share=True)
-_LOCK_IF_FREE = _GET.with_for_update(key_share=True, skip_locked=True)
-_BY_IDEMPOTENCY_KEY = SELECT_REQUESTS.add_columns(requests.c.fingerprint).where(
-    requests.c.credential == bindparam("credential"),
-    requests.c.idempotency_key == bindparam("key"),
+_BY_ID = SELECT_REQUESTS.where(requests.c.id == bindparam("request_id"))
+_GET = Prepared(_BY_ID)
+_LOCK = Prepared(_BY_ID.with_for_update(key_share=True))
+_LOCK_IF_FREE = Prepared(_BY_ID.with_for_update(key_share=True, skip_locked=True))
+_BY_IDEMPOTENCY_KEY = Prepared(
+    SELECT_REQUESTS.add_columns(requests.c.fingerprint).where(
+        requests.c.credential == bindparam("credential"),
+        requests.c.idempotency_key == bindparam("key"),
+    )
 )
-_INSERT = insert(requests).returning(requests.c.seq)
+_INSERT = InsertInCommitOrder(requests)
 _INSERT_TERMS = insert(terms)
 _UPDATE = update(requests).where(requests.c.id == bindparam("request_id"))
-_UPDATE_IF_PENDING = _UPDATE.where(_IS_PENDING)
-_COUNT_PENDING = text(
-    "INSERT INTO pending_counts (owner, pending) VALUES (:owner, :change) ON CONFLICT (owner) "
-    "DO UPDATE SET pending = pending_counts.pending + excluded.pending RETURNING pending"
+_UPDATE_IF_PENDING = Prepared(_UPDATE.where(_IS_PENDING))
+_COUNT_PENDING = Prepared(
+    text(
+        "INSERT INTO pending_counts (owner, pending) VALUES (:owner, :change) ON CONFLICT (owner) "
+        "DO UPDATE SET pending = pending_counts.pending + excluded.pending RETURNING pending"
+    ).columns(pending=Integer)
 )
 _DUE = (
     select(requests.c.id)
@@ -78,22 +84,22 @@ class Requests:
         self._db = db
 
     def get(self, request_id: str) -> Request | None:
-        row = self._db.execute(_GET, {"request_id": request_id}).first()
+        row = _GET.first(self._db, {"request_id": request_id})
         return request_from(row) if row else None
 
     def lock(self, request_id: str) -> Request | None:
         """Read it, and keep every other transaction from changing it until this one ends."""
-        row = self._db.execute(_LOCK, {"request_id": request_id}).first()
+        row = _LOCK.first(self._db, {"request_id": request_id})
         return request_from(row) if row else None
 
     def lock_if_free(self, request_id: str) -> Request | None:
         """`lock`, but None at once if another transaction has it."""
-        row = self._db.execute(_LOCK_IF_FREE, {"request_id": request_id}).first()
+        row = _LOCK_IF_FREE.first(self._db, {"request_id": request_id})
         return request_from(row) if row else None
 
     def repeated(self, credential: str, key: str) -> tuple[Request, str] | None:
         """The request made under this idempotency key, and its body's fingerprint."""
-        row = self._db.execute(_BY_IDEMPOTENCY_KEY, {"credential": credential, "key": key}).first()
+        row = _BY_IDEMPOTENCY_KEY.first(self._db, {"credential": credential, "key": key})
         return (request_from(row), row.fingerprint) if row else None
 
     def free_idempotency_key(self, request_id: str, prefix: str) -> None:
@@ -103,9 +109,8 @@ class Requests:
         self._db.execute(query.values(idempotency_key=None))
 
     def add(self, request: Request, idempotency: Idempotency | None) -> None:
-        keep_commit_order(self._db)
-        inserted = self._db.execute(
-            _INSERT,
+        inserted = _INSERT.first(
+            self._db,
             {
                 "id": request.id,
                 "kind": request.kind,
@@ -122,18 +127,18 @@ class Requests:
                 **_progress(request),
             },
         )
-        if rows := term_rows(request, inserted.scalar_one()):
+        if rows := term_rows(request, inserted.seq):
             self._db.execute(_INSERT_TERMS, rows)
 
     def save(self, request: Request) -> None:
         """Store a step forward. The condition is a second guard on top of the caller's lock."""
         values = {"request_id": request.id, **_progress(request)}
-        if self._db.execute(_UPDATE_IF_PENDING, values).rowcount != 1:
+        if _UPDATE_IF_PENDING.run(self._db, values) != 1:
             raise RuntimeError(f"{request.id} is closed, and a closed request never changes")
 
     def refile(self, request_id: str) -> None:
         """After a move to another stage: more may read it now, and its deadline may be new."""
-        request = request_from(self._db.execute(_GET, {"request_id": request_id}).one())
+        request = request_from(_GET.first(self._db, {"request_id": request_id}))
         self._db.execute(_UPDATE, {"request_id": request_id, **expiry_columns(request)})
         if rows := term_rows(request, request.seq):
             self._db.execute(upsertable(self._db, terms).on_conflict_do_nothing(), rows)
@@ -150,8 +155,8 @@ class Requests:
 
     def count_pending(self, owner: str, change: int) -> int:
         """Move a key's count of pending requests, and return it."""
-        counted = self._db.execute(_COUNT_PENDING, {"owner": owner, "change": change})
-        return int(counted.scalar_one())
+        counted = _COUNT_PENDING.first(self._db, {"owner": owner, "change": change})
+        return int(counted.pending)
 
     def due(self, now: datetime, most: int) -> list[str]:
         return list(self._db.scalars(_DUE, {"now": now, "most": most}))

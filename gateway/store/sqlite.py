@@ -89,16 +89,20 @@ class SqliteStore:
     async def glance(self, work: Callable[[Tx], T]) -> T:
         return self._read(work)  # in WAL mode a reader never waits for the writer
 
+    async def peek(self, work: Callable[[Tx], T]) -> T:
+        return self._read(work, as_one_view=False)
+
     def close(self) -> None:
         self._writes.put(None)
         self._writer.join()
         self._readers.shutdown()
         self._closing.close()
 
-    def _read(self, work: Callable[[Tx], T]) -> T:
+    def _read(self, work: Callable[[Tx], T], as_one_view: bool = True) -> T:
         session = self._idle_readers.get()
         try:
-            session.driver.execute("BEGIN")
+            if as_one_view:
+                session.driver.execute("BEGIN")
             return work(session.tx)
         except _OUTAGES as error:
             raise unavailable(error) from error

@@ -4,17 +4,19 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, insert, select
+from sqlalchemy import Connection, Row, bindparam, func, select
 
 from gateway.model.events import PUBLISHED, Step, StepType
 from gateway.model.requests import Request
+from gateway.store.prepared import InsertInCommitOrder, Prepared
 from gateway.store.requests import SELECT_REQUESTS, request_from
 from gateway.store.schema import requests, steps
-from gateway.store.statements import keep_commit_order
 
 _STEP_COLUMNS = (steps.c.type, steps.c.at, steps.c.actor, steps.c.surface, steps.c.detail)
-_INSERT = insert(steps)
-_TIMELINE = select(*_STEP_COLUMNS).where(steps.c.request_id == bindparam("id")).order_by(steps.c.id)
+_INSERT = InsertInCommitOrder(steps)
+_TIMELINE = Prepared(
+    select(*_STEP_COLUMNS).where(steps.c.request_id == bindparam("id")).order_by(steps.c.id)
+)
 _PUBLISHED_AFTER = (
     SELECT_REQUESTS.add_columns(steps.c.id.label("position"), *_STEP_COLUMNS)
     .join_from(steps, requests)
@@ -30,9 +32,8 @@ class Steps:
 
     def append(self, taken: Sequence[tuple[str, Step]]) -> None:
         """Add steps, each with its request's id. Call it last in a transaction."""
-        keep_commit_order(self._db)
-        rows = [
-            {
+        for request_id, step in taken:
+            row = {
                 "request_id": request_id,
                 "type": step.type.value,
                 "at": step.at,
@@ -40,12 +41,10 @@ class Steps:
                 "surface": step.surface,
                 "detail": json.dumps(step.detail) if step.detail else None,
             }
-            for request_id, step in taken
-        ]
-        self._db.execute(_INSERT, rows)
+            _INSERT.run_last(self._db, row)
 
     def timeline(self, request_id: str) -> list[Step]:
-        return [_step_from(row) for row in self._db.execute(_TIMELINE, {"id": request_id})]
+        return [_step_from(row) for row in _TIMELINE.rows(self._db, {"id": request_id})]
 
     def published_after(self, position: int, most: int) -> list[tuple[int, Step, Request]]:
         rows = self._db.execute(_PUBLISHED_AFTER, {"after": position, "most": most})

@@ -2,6 +2,7 @@
 
 import asyncio
 
+import psycopg
 import pytest
 
 from gateway.model.errors import StartupError
@@ -67,6 +68,42 @@ async def test_after_an_outage_no_reply_is_missed(slack, postgres, new_gateway, 
         await asyncio.to_thread(postgres.start)
 
     assert (await gateway.decided(row))["outcome"]["quote"] == "eu-west"
+
+
+CUT_EVERY_CONNECTION = """
+SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+WHERE datname = current_database() AND pid <> pg_backend_pid()
+"""
+CUT_AT_COMMIT = """
+CREATE SEQUENCE commits;
+CREATE FUNCTION cut() RETURNS trigger LANGUAGE plpgsql
+    AS 'BEGIN PERFORM nextval(''commits''), pg_terminate_backend(pg_backend_pid()); END';
+CREATE CONSTRAINT TRIGGER cut AFTER INSERT ON steps INITIALLY DEFERRED
+    FOR EACH ROW EXECUTE FUNCTION cut();
+"""
+
+
+async def test_work_is_rerun_on_a_dead_connection_unless_it_may_have_committed(
+    postgres, new_gateway
+):
+    url = postgres.new_database()
+    gateway = await new_gateway(database=url).start()
+    awkward = "o'brien\\'); COMMIT; -- 100% %(at)s"
+    row = await gateway.approval()
+
+    with psycopg.connect(url, autocommit=True) as db:
+        db.execute(CUT_EVERY_CONNECTION)
+        assert (await gateway.read(row))["requestStatus"] == "pending"
+        db.execute(CUT_EVERY_CONNECTION)
+        await gateway.approve(row)
+        await gateway.claim(row)
+        await gateway.report(row, ok=True, summary=awkward)
+        assert (await gateway.read(row))["timeline"][-1]["detail"]["summary"] == awkward
+
+        db.execute(CUT_AT_COMMIT)
+        asked = await gateway.call("POST", "/v1/requests", {"kind": "approval", "title": "Again?"})
+        assert gist(asked) == "503 unavailable"
+        assert db.execute("SELECT last_value FROM commits").fetchone() == (1,)
 
 
 async def test_an_unreachable_server_is_named_without_its_password(new_gateway):

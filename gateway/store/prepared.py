@@ -1,0 +1,143 @@
+"""Statements of the hot path, which go straight to the driver.
+
+SQLAlchemy writes the SQL and knows the types, once. Running a statement through it as well would
+cost several times what a look-up by key does.
+"""
+
+from collections import namedtuple
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import (
+    Connection,
+    Dialect,
+    Insert,
+    Select,
+    Table,
+    TextualSelect,
+    Update,
+    bindparam,
+    func,
+    insert,
+    select,
+)
+from sqlalchemy.exc import DBAPIError
+
+from gateway.store.postgres_locks import COMMIT_ORDER
+from gateway.store.statements import is_postgres
+
+Statement = Select[*tuple[Any, ...]] | TextualSelect | Insert | Update
+Values = Mapping[str, Any]
+Bound = tuple[str, Values | Sequence[Any]]  # SQL and its values, as the driver takes them
+
+LAST = "statements to run last"  # a key in a connection's `info`
+
+
+class Prepared:
+    """An INSERT or UPDATE sets the columns that the values name. No value may be a list."""
+
+    def __init__(self, statement: Statement) -> None:
+        self._statement = statement
+        self._compiled: dict[tuple[str, ...], _Compiled] = {}
+
+    def rows(self, db: Connection, values: Values) -> list[Any]:
+        """Named tuples."""
+        return self._execute(db, values)[0]
+
+    def first(self, db: Connection, values: Values) -> Any:
+        """The first row, or None."""
+        rows = self.rows(db, values)
+        return rows[0] if rows else None
+
+    def run(self, db: Connection, values: Values) -> int:
+        """Return how many rows it changed."""
+        return self._execute(db, values)[1]
+
+    def run_last(self, db: Connection, values: Values) -> None:
+        """For what nothing else in the transaction depends on. PostgreSQL gets it with COMMIT."""
+        if is_postgres(db):
+            db.info[LAST].append(self._compiled_for(db, values).bound(values))
+        else:
+            self.run(db, values)
+
+    def _statement_for(self, db: Connection, given: list[str]) -> Statement:
+        return self._statement
+
+    def _compiled_for(self, db: Connection, values: Values) -> "_Compiled":
+        key = (db.dialect.name, *values)
+        if key not in self._compiled:
+            given = list(values)
+            self._compiled[key] = _Compiled(self._statement_for(db, given), db.dialect, given)
+        return self._compiled[key]
+
+    def _execute(self, db: Connection, values: Values) -> tuple[list[Any], int]:
+        compiled, driver = self._compiled_for(db, values), db.connection.driver_connection
+        assert driver is not None
+        try:
+            cursor = driver.execute(*compiled.bound(values))
+            return compiled.rows_of(cursor), cursor.rowcount
+        except db.dialect.loaded_dbapi.Error as error:
+            raise as_sqlalchemy_error(db, error) from error
+
+
+class InsertInCommitOrder(Prepared):
+    """Adds a row, and returns its serial number. These numbers become visible in order.
+
+    Otherwise a reader could pass a number whose transaction had not committed yet, and never see
+    it. On PostgreSQL that takes a lock, held until commit; SQLite has only one writer.
+    """
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._insert = insert(table).returning(*table.primary_key)
+        super().__init__(self._insert)
+
+    def _statement_for(self, db: Connection, given: list[str]) -> Statement:
+        if not is_postgres(db):
+            return self._insert
+        row = select(*(bindparam(name, type_=self._table.c[name].type) for name in given))
+        # As a condition the lock is taken before the number is, with no round trip of its own.
+        locked = func.pg_advisory_xact_lock(COMMIT_ORDER).is_not(None)
+        return self._insert.from_select(given, row.where(locked))
+
+
+def as_sqlalchemy_error(db: Connection, error: Exception) -> Exception:
+    """So that callers meet one family of errors, however a statement was run."""
+    return DBAPIError.instance(None, None, error, db.dialect.loaded_dbapi.Error)
+
+
+class _Compiled:
+    def __init__(self, statement: Statement, dialect: Dialect, given: list[str]) -> None:
+        compiled = statement.compile(dialect=dialect, column_keys=given)
+        binds = {name: compiled.binds[name] for name in compiled.params}
+        results = statement.exported_columns
+        self._sql = compiled.string
+        self._constants = {name: bind.value for name, bind in binds.items() if not bind.required}
+        self._order = compiled.positiontup  # None if the driver takes values by name
+        self._encoders = [
+            (name, encode)
+            for name, bind in binds.items()
+            if (encode := bind.type.dialect_impl(dialect).bind_processor(dialect))
+        ]
+        self._decoders = [
+            (place, decode)
+            for place, column in enumerate(results)
+            if (decode := column.type.dialect_impl(dialect).result_processor(dialect, None))
+        ]
+        names = list(map(str, results.keys()))
+        self._row: Any = namedtuple("Row", names, rename=True)  # type: ignore[misc]
+
+    def bound(self, values: Values) -> Bound:
+        named = {**self._constants, **values}
+        for name, encode in self._encoders:
+            named[name] = encode(named[name])
+        return self._sql, named if self._order is None else [named[name] for name in self._order]
+
+    def rows_of(self, cursor: Any) -> list[Any]:
+        return [self._decoded(raw) for raw in cursor.fetchall()] if self._row._fields else []
+
+    def _decoded(self, raw: Sequence[Any]) -> Any:
+        fields = list(raw)
+        for place, decode in self._decoders:
+            fields[place] = decode(fields[place])
+        return self._row._make(fields)
