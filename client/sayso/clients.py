@@ -14,6 +14,7 @@ from sayso.calls import (
     queue,
     secrets,
     sign_in,
+    turns,
     waiting,
 )
 from sayso.drivers import AsyncDriver, BlockingDriver
@@ -80,6 +81,8 @@ class Client:
     request_sign_in = _Blocking(sign_in.request_sign_in)
     complete_sign_in = _Blocking(sign_in.complete_sign_in)
     clarify = _Blocking(clarifying.clarify)
+    ask_user = _Blocking(turns.ask_user)
+    reply_to_user = _Blocking(turns.reply_to_user)
     get_secret = _Blocking(secrets.get_secret)
     wait = _Blocking(waiting.wait)
     get = _Blocking(queue.get)
@@ -136,6 +139,8 @@ class AsyncClient:
     request_sign_in = _Awaited(sign_in.request_sign_in)
     complete_sign_in = _Awaited(sign_in.complete_sign_in)
     clarify = _Awaited(clarifying.clarify)
+    ask_user = _Awaited(turns.ask_user)
+    reply_to_user = _Awaited(turns.reply_to_user)
     get_secret = _Awaited(secrets.get_secret)
     wait = _Awaited(waiting.wait)
     get = _Awaited(queue.get)

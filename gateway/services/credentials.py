@@ -50,7 +50,7 @@ class Credentials:
             if agent:
                 return agent
         raise UnauthorizedError(
-            "That token is not one of this gateway's keys, or belongs to an agent that has ended."
+            "That token is not one of this gateway's keys, or its agent or turn has ended."
         )
 
     def _holder_of(self, key: Key) -> Actor:

@@ -35,6 +35,10 @@ class Sessions:
         query = _SESSIONS.where(sessions.c.origin == origin, sessions.c.key == key)
         return self._one(query.order_by(sessions.c.seq.desc()).limit(1))
 
+    def newest(self, most: int) -> list[Session]:
+        records = self._db.scalars(_SESSIONS.order_by(sessions.c.seq.desc()).limit(most))
+        return [Session.from_stored(record) for record in records]
+
     def add(self, session: Session) -> None:
         names = {"id": session.id, "origin": session.origin, "key": session.key}
         row = {**names, "agent_id": session.agent_id, **_state(session)}

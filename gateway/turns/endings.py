@@ -1,5 +1,6 @@
 """The ways in which a turn ends. Each takes a locked session and its current turn."""
 
+import logging
 from collections.abc import Mapping
 from datetime import timedelta
 
@@ -10,6 +11,8 @@ from gateway.services.ledger import Ledger
 from gateway.turns import lineup
 from gateway.turns.messages import question_in_words
 from gateway.turns.origins import Origin
+
+log = logging.getLogger(__name__)
 
 # Longer than it takes to stop a command that ignores SIGTERM.
 TIME_TO_STOP = timedelta(seconds=10)
@@ -46,6 +49,9 @@ class Endings:
     def fail(
         self, ledger: Ledger, session: Session, turn: Turn, error: str, output: str = ""
     ) -> Turn:
+        log.warning(
+            "session=%s turn=%s role=%s failed: %s", session.id, turn.id, session.role, error
+        )
         agents.retire(ledger, session.agent_id)
         failure = {"error": error, "error_output": output or None}
         return self._end(ledger, session, turn, TurnStatus.FAILED, **failure)

@@ -1,7 +1,6 @@
 """Running a turn, at most once: it is marked as running before anything starts."""
 
 import asyncio
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -24,8 +23,6 @@ from gateway.turns.handing import as_job, as_webhook_body
 from gateway.turns.sessions import wait_for_end
 from gateway.turns.starting import Run
 from gateway.workers.outages import despite_outages
-
-log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Ending = Callable[[Ledger, Session, Turn], object]
@@ -54,10 +51,7 @@ class Runner:
             await self.core.transact(partial(self._settle, run, self._failure(INTERRUPTED)))
             raise
         ending = await asyncio.to_thread(self._ending, run, job, ended)
-        turn = await self._persistently(partial(self._settle, run, ending))
-        if turn.error:
-            log.warning("turn=%s role=%s failed: %s", turn.id, run.role.name, turn.error)
-        return turn
+        return await self._persistently(partial(self._settle, run, ending))
 
     async def _command(self, run: Run, job: Job) -> Exit:
         async with started(job) as group:

@@ -1,6 +1,8 @@
 """Looking at processes that a hook started."""
 
+import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -12,6 +14,16 @@ def is_running(pid):
         except OSError:
             return False
     return subprocess.run(["ps", "-p", str(pid)], capture_output=True).returncode == 0
+
+
+def children():
+    """The ids of this process's own children."""
+    found = set()
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            if stat.read_text().rpartition(") ")[2].split()[1] == str(os.getpid()):
+                found.add(stat.parent.name)
+    return found
 
 
 def lines_of(path):

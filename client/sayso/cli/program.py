@@ -25,6 +25,7 @@ from sayso.errors import (
 CLIENT_COMMANDS = (
     "confirm",
     "ask",
+    "ask-user",
     "run",
     "list",
     "show",
@@ -36,7 +37,7 @@ CLIENT_COMMANDS = (
     "mcp",
     "claude-code",
 )
-SERVER_COMMANDS = ("serve", "check", "login", "hooks", "route", "export")
+SERVER_COMMANDS = ("serve", "check", "login", "hooks", "sessions", "route", "export")
 NEEDS_A_PERSON = ("separation", "human_only")
 
 EPILOG = """\

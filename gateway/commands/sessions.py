@@ -1,0 +1,22 @@
+"""`sayso sessions`: what roles were told, and what came of each turn."""
+
+import argparse
+
+from gateway.commands.options import add_config_option
+
+SUMMARY = "list the latest sessions of roles, or show one turn by turn"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "id", nargs="?", metavar="ID", help="a session, one of its turns, or a request it asked"
+    )
+    add_config_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from gateway.commands.execution import with_core
+    from gateway.commands.session_views import list_sessions, show_session
+
+    act = show_session if args.id else list_sessions
+    return with_core(args, lambda core: act(args, core))
