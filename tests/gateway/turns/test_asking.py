@@ -192,3 +192,26 @@ async def test_a_clarifications_text_is_marked_as_data_and_not_replayed(new_gate
     history = (await ended(gateway, await send(gateway, second, "Again."))).output
     assert "Otters" not in history
     assert "[not kept]" in history
+
+
+async def test_a_turn_that_asks_at_another_replica_is_stopped_where_it_runs(postgres, new_gateway):
+    database = postgres.new_database()
+    replicas = [new_gateway(database=database), new_gateway(database=database)]
+    home = replicas[0].folder
+    script = """[ -z "$SAYSO_ANSWER" ] || exec echo "$SAYSO_ANSWER" >> resumed
+    echo "$$ $SAYSO_URL $SAYSO_TOKEN" > running; exec sleep 600"""
+    for replica in replicas:
+        replica.config["dataDir"] = str(home / "data")
+        add_role(replica, "planner", script, env={"OUT": str(home)})
+        await replica.start()
+    first = await begin(replicas[0], "planner")
+    process, url, token = (await written(replicas[0], "running"))[0].split()
+    (other,) = [replica for replica in replicas if replica.url != url]
+
+    question = {"kind": "choice", "prompt": "Which region?", "options": REGIONS}
+    asked = await other.call("POST", "/v1/turn/ask", question, by={"token": token})
+
+    await until(lambda: not is_running(process), "the command to be stopped")
+    await other.answer(asked.json(), EUROPE)
+    assert (await following(other, first)).status == "completed"
+    assert lines_of(home / "resumed") == ["eu"]
