@@ -15,6 +15,9 @@ from gateway.store.tx import Tx
 from gateway.text.log_secrets import LOG_SECRETS
 
 KEY_FILE = "encryption.key"
+_FOR_REPLICAS = (
+    "All replicas need the same key: set SAYSO_ENCRYPTION_KEY to the text of the first one's file."
+)
 _IF_LOST = (
     "If it is lost for good, run `sayso serve --new-key` once: stored secrets are then lost, and "
     "earlier approvals cannot be claimed."
@@ -23,17 +26,18 @@ _IF_LOST = (
 
 async def key_for_serving(config: Config, store: Store, *, new_key: bool) -> bytes:
     """Refuses any key but the database's own, unless `new_key` gives that one up."""
+    advice = f"{RESTORE_THE_KEY} {_FOR_REPLICAS}" if config.database else RESTORE_THE_KEY
     if not new_key and await _is_lost(config, store):
         raise StartupError(
             f"The encryption key is missing: the database needs one, but SAYSO_ENCRYPTION_KEY is "
-            f"not set and there is no {_path(config)}. {RESTORE_THE_KEY} {_IF_LOST}"
+            f"not set and there is no {_path(config)}. {advice} {_IF_LOST}"
         )
     key = _key_from(config)
     if not await store.write(partial(_adopt, Cipher(key).key_id, new_key)):
         source = "SAYSO_ENCRYPTION_KEY" if config.encryption_key else _path(config)
         raise StartupError(
             f"The encryption key in {source} is not the one that the database was written with. "
-            f"{RESTORE_THE_KEY} {_IF_LOST}"
+            f"{advice} {_IF_LOST}"
         )
     return key
 

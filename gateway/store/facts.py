@@ -4,11 +4,16 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
+from gateway.store.postgres_locks import exclude_replicas
 from gateway.store.schema import facts, requests
 from gateway.store.statements import lock_name, upsertable
 
-_KEY_ID = "key id"
+KEY_ID = "key id"
 _PROBED_AT = "probed at"
+_KEY_IN_USE = (
+    "Replicas are serving this database with its present encryption key. Give this one their "
+    "SAYSO_ENCRYPTION_KEY, or stop them all first. The database was not changed."
+)
 
 
 class Facts:
@@ -17,16 +22,17 @@ class Facts:
 
     def key_id(self) -> str | None:
         """Of the encryption key that its data depends on."""
-        key_id: str | None = self._db.scalar(select(facts.c.value).where(facts.c.name == _KEY_ID))
+        key_id: str | None = self._db.scalar(select(facts.c.value).where(facts.c.name == KEY_ID))
         return key_id
 
     def lock_key_id(self) -> str | None:
         """Of replicas that start together, only the first finds none."""
-        lock_name(self._db, _KEY_ID)
+        lock_name(self._db, KEY_ID)
         return self.key_id()
 
     def set_key_id(self, key_id: str) -> None:
-        self._set(_KEY_ID, key_id)
+        exclude_replicas(self._db, _KEY_IN_USE)
+        self._set(KEY_ID, key_id)
 
     def note_probe(self, now: datetime) -> None:
         """A write that always changes something, so that it must reach the disk."""

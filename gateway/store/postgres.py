@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Engine, create_engine, event, func, make_url, select, text
-from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlalchemy import Engine, create_engine, event, func, make_url, select
+from sqlalchemy.exc import DBAPIError
 
 from gateway.model.errors import StartupError
 from gateway.store.base import T, cause_of
 from gateway.store.migrate import migrate, newest_format
 from gateway.store.peers import Peers
-from gateway.store.postgres_locks import MIGRATING, SERVING, SILENCE_SECONDS
+from gateway.store.postgres_locks import MIGRATING, SILENCE_SECONDS, exclude_replicas
 from gateway.store.postgres_transactions import transact
 from gateway.store.tx import Tx
 
@@ -51,7 +51,7 @@ class PostgresStore:
         try:
             with self._engine.begin() as db:
                 db.execute(select(func.pg_advisory_xact_lock(MIGRATING)))
-                migrate(db, before_changing=partial(_exclude_replicas, db))
+                migrate(db, before_changing=partial(exclude_replicas, db, _OLDER_REPLICAS))
         except DBAPIError as error:
             where = self._engine.url.set(drivername="postgresql", query={})
             raise StartupError(f"Cannot open the database {where}: {cause_of(error)}.") from None
@@ -73,19 +73,6 @@ class PostgresStore:
     def close(self) -> None:
         self._threads.shutdown()
         self._engine.dispose()
-
-
-def _exclude_replicas(db: Connection) -> None:
-    """An older replica would go on writing the old format."""
-    # The session of one that was just stopped takes a moment to end.
-    db.execute(text("SET LOCAL lock_timeout = '2s'"))
-    try:
-        db.execute(select(func.pg_advisory_xact_lock(SERVING)))
-    except OperationalError as error:
-        if error.connection_invalidated:
-            raise
-        raise StartupError(_OLDER_REPLICAS) from None
-    db.execute(text("SET LOCAL lock_timeout TO DEFAULT"))
 
 
 def _peers(engine: Engine) -> Peers:

@@ -15,13 +15,14 @@ import psycopg
 
 from gateway.model.errors import StartupError
 from gateway.store.base import unavailable
+from gateway.store.facts import KEY_ID
 from gateway.store.news import CHANNEL
-from gateway.store.postgres_locks import DUTIES, JOINING, KEYS, REPLICAS, SERVING, SILENCE_SECONDS
+from gateway.store.postgres_locks import DUTIES, REPLICAS, SERVING, SILENCE_SECONDS
 
 # Well under the silence after which the server ends the session, so that we give up first.
 _PATIENCE_SECONDS = 5
 _ARRIVALS = "sayso_arrivals"
-_HELD = """
+_PRESENT = """
     SELECT objid::int FROM pg_locks
     WHERE locktype = 'advisory' AND granted AND objsubid = 2 AND classid::int = %s
       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
@@ -31,11 +32,7 @@ _END_IF_SILENT = """
     SELECT set_config(name, CASE name WHEN 'idle_session_timeout' THEN %s ELSE '3' END, false)
     FROM pg_settings WHERE name = 'idle_session_timeout' OR starts_with(name, 'tcp_keepalives_')
 """
-_OTHER_KEY = (
-    "A replica that is serving this database has a different encryption key, so neither could "
-    "read the other's secrets, claims or cursors. Give all replicas the same "
-    "SAYSO_ENCRYPTION_KEY. If the first has none, use the text of encryption.key in its dataDir."
-)
+_OTHER_KEY = "The database has a new encryption key. Restart this replica with it."
 _OTHER_FORMAT = "A newer Sayso has upgraded this database. Upgrade this replica too."
 
 
@@ -57,23 +54,20 @@ class Session:
             raise unavailable(error) from error
 
     async def join(self, me: int, key_id: str, format_: str) -> None:
-        """Raises `StartupError` if this replica cannot work beside those that are there."""
+        """Raises `StartupError` if the database was changed while we were not there."""
         await self._ask(_END_IF_SILENT, f"{SILENCE_SECONDS}s")
         await self._ask("SELECT pg_advisory_lock_shared(%s)", SERVING)
         if await self._ask("SELECT version_num FROM alembic_version") != [format_]:
             raise StartupError(_OTHER_FORMAT)
-        await self._ask("SELECT pg_advisory_lock(%s)", JOINING)
-        if set(await self._ask(_HELD, KEYS)) - {_number(key_id)}:
+        if await self._ask("SELECT value FROM facts WHERE name = %s", KEY_ID) != [key_id]:
             raise StartupError(_OTHER_KEY)
-        await self._ask("SELECT pg_advisory_lock_shared(%s, %s)", KEYS, _number(key_id))
-        await self._ask("SELECT pg_advisory_unlock(%s)", JOINING)
         # Shared, since the server may not have noticed yet that our last session has ended.
         await self._ask("SELECT pg_advisory_lock_shared(%s, %s)", REPLICAS, me)
         await self._ask(f"LISTEN {CHANNEL}; LISTEN {_ARRIVALS}")
         await self._ask("SELECT pg_notify(%s, %s)", _ARRIVALS, str(me))
 
     async def replicas(self) -> set[int]:
-        return set(await self._ask(_HELD, REPLICAS))
+        return set(await self._ask(_PRESENT, REPLICAS))
 
     async def take_free(self, duties: Collection[str]) -> set[str]:
         take = "SELECT pg_try_advisory_lock(%s, %s)"

@@ -9,6 +9,7 @@ from gateway.model.errors import StartupError
 from gateway.store.postgres import PostgresStore
 from gateway.store.postgres_locks import SERVING
 from tests.support.replicas import share_key, start_all
+from tests.support.waiting import until
 
 
 async def test_several_can_migrate_an_empty_database_at_once(shared_database, new_replicas):
@@ -39,9 +40,25 @@ async def test_a_replica_with_another_encryption_key_is_refused_with_the_cause(n
     share_key(second, "x" * 40)
     await first.start()
 
-    with pytest.raises(StartupError, match="SAYSO_ENCRYPTION_KEY"):
+    with pytest.raises(StartupError, match="All replicas need the same key"):
         await second.start()
+    with pytest.raises(StartupError, match="stop them all first"):
+        await second.start(new_key=True)
 
     share_key(second)
     await second.start()
     assert (await second.approve(await first.approval())).status_code == 200
+
+
+async def test_a_replica_that_was_away_while_the_key_changed_stays_out(relay, new_replicas, caplog):
+    away, other = new_replicas(count=2)
+    away.config["database"] = relay.url
+    share_key(other, "x" * 40)
+    await away.start()
+
+    relay.cut()
+    await other.start(new_key=True)
+    relay.mend()
+
+    await until(lambda: "has a new encryption key" in caplog.text)
+    assert (await away.http.get("/readyz")).status_code == 503

@@ -1,0 +1,28 @@
+"""What one transaction tells the other replicas."""
+
+from contextlib import ExitStack, closing
+
+from gateway.services.signals import Signals
+from gateway.store.postgres import PostgresStore
+from tests.support.waiting import until
+
+
+async def test_news_of_any_size_reaches_those_who_wait(shared_database):
+    many = [f"request:{number:040}" for number in range(500)]
+    with (
+        closing(PostgresStore(shared_database)) as teller,
+        closing(PostgresStore(shared_database)) as hearer,
+    ):
+        await teller.write(lambda tx: tx.facts.set_key_id("key"))
+        signals = Signals()
+        async with hearer.peers.joined("key", (), signals):
+            with ExitStack() as stack:
+                wanted = [stack.enter_context(signals.watching(topic)) for topic in many]
+                other = stack.enter_context(signals.watching("other"))
+
+                await teller.write(lambda tx: tx.news.tell(teller.peers.me, many, ()))
+                await until(lambda: all(changed.is_set() for changed in wanted))
+                assert not other.is_set()
+
+                await teller.write(lambda tx: tx.news.tell(teller.peers.me, ["x" * 9000], ()))
+                await until(other.is_set, "everyone to look again")
