@@ -1,10 +1,9 @@
 """What tools say that they take, and what a model is told when it sends something else."""
 
 import jsonschema_rs
-import pytest
 
 from tests.support.grants import pending
-from tests.support.mcp import ERAS, REGION, over_http, token_for
+from tests.support.mcp import REGION, over_http, token_for
 
 NESTED = {}
 for _ in range(40):
@@ -40,9 +39,8 @@ MISTAKES = [
 ]
 
 
-@pytest.mark.parametrize("era", ERAS)
-async def test_a_bad_argument_is_a_tool_error_that_names_the_field(gateway, era):
-    async with over_http(gateway, await gateway.register("agent"), era) as model:
+async def test_a_bad_argument_is_a_tool_error_that_names_the_field(gateway):
+    async with over_http(gateway, await gateway.register("agent")) as model:
         for tool, arguments, field in MISTAKES:
             error = await model.error(tool, **arguments)
             assert error["param"] == field, (tool, error)

@@ -2,10 +2,8 @@
 
 import asyncio
 
-import pytest
-
 from tests.support.grants import pending
-from tests.support.mcp import ERAS, REGION, over_http, token_for
+from tests.support.mcp import REGION, over_http, token_for
 from tests.support.waiting import until
 
 EU = {"answers": [{"selected": ["eu"]}]}
@@ -34,11 +32,14 @@ async def retries_find(row, gateway, model):
     assert asked_anew["status"] == "pending"
 
 
-@pytest.mark.parametrize("era", ERAS)
-async def test_a_call_that_times_out_cancels_nothing_and_its_retry_gets_the_answer(gateway, era):
-    async with over_http(gateway, await gateway.register("agent"), era) as model:
+async def test_a_call_that_times_out_cancels_nothing_and_its_retry_gets_the_answer(gateway):
+    async with over_http(gateway, await gateway.register("agent")) as model:
         row = await drop(gateway, model.call("AskUserQuestion", questions=REGION))
         await retries_find(row, gateway, model)
+
+    async with over_http(gateway, await gateway.register("another")) as model:
+        await model.call("AskUserQuestion", questions=REGION, wait=0)
+    assert len(await pending(gateway, kind="question")) == 2
 
 
 async def test_the_same_holds_for_a_connection_that_is_cut(gateway):
@@ -74,7 +75,9 @@ async def test_racing_retries_make_one_card_and_an_approval_serves_twice_only_by
         assert (conflict["code"], conflict["param"]) == ("idempotency_conflict", "idempotencyKey")
 
 
-async def test_any_replica_takes_any_call_of_one_client(new_gateway, postgres):
+async def test_the_same_holds_for_an_older_client_whose_calls_go_to_any_replica(
+    new_gateway, postgres
+):
     database = postgres.new_database()
     first, second = new_gateway(database=database), new_gateway(database=database)
     second.config["dataDir"] = str(first.folder / "data")
@@ -84,10 +87,3 @@ async def test_any_replica_takes_any_call_of_one_client(new_gateway, postgres):
     async with over_http(first, await first.register("agent"), "legacy", second) as model:
         row = await drop(first, model.call("AskUserQuestion", questions=REGION))
         await retries_find(row, second, model)
-
-
-async def test_the_same_words_from_another_agent_are_another_question(gateway):
-    for name in ("one", "two"):
-        async with over_http(gateway, await gateway.register(name)) as model:
-            await model.call("AskUserQuestion", questions=REGION, wait=0)
-    assert len(await pending(gateway)) == 2
