@@ -44,16 +44,16 @@ def denial_for(error: BaseException) -> Permission:
     cause = str(error) or type(error).__name__
     return Permission(
         False,
-        f"Not run: Sayso could not get a person's decision. {cause.rstrip('.')}. "
+        f"Not run: Sayso could not clear this call. {cause.rstrip('.')}. "
         "Do not work around this check. If you cannot go on without this call, tell the user.",
     )
 
 
 def _approve(use: ToolUse, terms: Terms) -> Plan[Permission]:
-    remember = None
-    if terms.remember_seconds:
+    card, remember = cards.approval_card(use), None
+    if terms.remember_seconds and card.get("risk") != "dangerous":
         remember = {"key": cards.PRODUCER, "for_ms": _milliseconds(terms.remember_seconds)}
-    ruling = yield from _review(use, terms, cards.approval_card(use), remember)
+    ruling = yield from _review(use, terms, card, remember)
     if ruling.refusal is not None or ruling.request is None:
         return Permission(False, str(ruling.refusal))
     return Permission(True, f"Sayso: {ruling.request.summary}")

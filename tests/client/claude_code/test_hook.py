@@ -60,6 +60,9 @@ async def test_only_that_exact_call_is_remembered(gateway, hook, event, pending_
     await gateway.cancel(row, by="ada", reason="Wrong project.")
     assert "Wrong project." in await elsewhere.denial()
 
+    await hook(gateway, event("Bash", {"command": "sayso claude-code off"}))
+    assert "remember" not in (await pending_row(gateway))["payload"]
+
 
 async def test_a_person_answers_claudes_questions(gateway, hook, event, pending_row):
     asked = {"questions": QUESTIONS, "answers": {"Which database?": "made up"}}

@@ -11,7 +11,7 @@ from asyncio.subprocess import DEVNULL, PIPE
 import pytest
 
 from tests.support.claude import bundled_cli
-from tests.support.gateway import token_of
+from tests.support.gateway import SAYSO, token_of
 
 PROMPT = "Follow the script."
 TOUCH = ("Bash", {"command": "touch made", "description": "Make a file"})
@@ -37,9 +37,10 @@ def install(gateway, model, sayso_in, tmp_path):
 def claude(gateway, model, project, tmp_path):
     """Starts it with Bash allowed in advance, so that nothing but the hook can stop a command."""
 
-    async def begin(*script, allowed="Bash"):
+    async def begin(*script, allowed="Bash", servers=None):
         model.scripts[PROMPT] = script
         flags = ["--permission-mode", "default", "--strict-mcp-config", "--allowedTools", allowed]
+        flags += ["--mcp-config", json.dumps({"mcpServers": servers or {}})]
         return await asyncio.create_subprocess_exec(
             *[bundled_cli(), "-p", PROMPT, *flags],
             env=gateway.env(**model.env(tmp_path)),
@@ -47,6 +48,28 @@ def claude(gateway, model, project, tmp_path):
             stdin=DEVNULL,
             stdout=PIPE,
         )
+
+    return begin
+
+
+@pytest.fixture
+def claude_with_a_user(gateway, model, project, tmp_path):
+    """Plain `claude -p` has no AskUserQuestion. One that could prompt on its input has."""
+
+    async def begin(*script):
+        model.scripts[PROMPT] = script
+        process = await asyncio.create_subprocess_exec(
+            *[bundled_cli(), "-p", "--verbose", "--strict-mcp-config"],
+            *["--input-format", "stream-json", "--output-format", "stream-json"],
+            *["--permission-mode", "default", "--permission-prompt-tool", "stdio"],
+            env=gateway.env(**model.env(tmp_path)),
+            cwd=project,
+            stdin=PIPE,
+            stdout=PIPE,
+        )
+        message = {"type": "user", "message": {"role": "user", "content": PROMPT}}
+        process.stdin.write(json.dumps(message).encode() + b"\n")
+        return process
 
     return begin
 
@@ -139,6 +162,20 @@ async def test_a_file_is_written_and_edited_by_its_diffs(install, claude, telegr
     assert (project / "prices.py").read_text() == "tea = 3\n"
 
 
+async def test_an_mcp_tool_is_asked_about(install, claude, gateway, telegram, model):
+    await install()
+    env = {"SAYSO_URL": gateway.url, "SAYSO_TOKEN": token_of("other")}
+    servers = {"queue": {"command": SAYSO, "args": ["mcp"], "env": env}}
+    running = await claude(("mcp__queue__hitl_list", {"limit": 1}), servers=servers)
+
+    card = await telegram.card("allow mcp__queue__hitl_list?")
+    assert "limit: 1" in card.quoted
+    await telegram.reply(card, "Ask me instead.", by="ada")
+
+    await finish(running)
+    assert "Ask me instead." in model.told()[0]
+
+
 async def test_a_sub_agent_is_named_on_its_card(install, claude, telegram, model, project):
     await install()
     model.scripts["Tidy up."] = [TOUCH]
@@ -176,25 +213,3 @@ async def test_interrupting_claude_takes_the_card_back(install, claude, telegram
     await telegram.shows(card, "Cancelled")
     await running.communicate()
     assert not (project / "made").exists()
-
-
-@pytest.fixture
-def claude_with_a_user(gateway, model, project, tmp_path):
-    """Plain `claude -p` has no AskUserQuestion. One that could prompt on its input has."""
-
-    async def begin(*script):
-        model.scripts[PROMPT] = script
-        process = await asyncio.create_subprocess_exec(
-            *[bundled_cli(), "-p", "--verbose", "--strict-mcp-config"],
-            *["--input-format", "stream-json", "--output-format", "stream-json"],
-            *["--permission-mode", "default", "--permission-prompt-tool", "stdio"],
-            env=gateway.env(**model.env(tmp_path)),
-            cwd=project,
-            stdin=PIPE,
-            stdout=PIPE,
-        )
-        message = {"type": "user", "message": {"role": "user", "content": PROMPT}}
-        process.stdin.write(json.dumps(message).encode() + b"\n")
-        return process
-
-    return begin
