@@ -30,6 +30,8 @@ _INERT = r"""[^\s\pZ\pC"'`$;|&<>(){}\[\]\\,]"""
 _VALUE = rf"""([^\s\pZ\pC"'`$;|&<>(){{}}\[\]\\,/.~=-]{_INERT}{{3,}})"""
 _LINE_BREAK = r"(?:\r?\n|\\n)"
 _BASE64 = "[A-Za-z0-9+/]"
+# A key's short last line must not start with a slash, or it could be a program to run.
+_END_OF_A_KEY = rf"(?:[A-Za-z0-9+]{_BASE64}{{15,}}=*|{_BASE64}+=+)"
 
 # Group 1 of each is the secret.
 _KNOWN_SHAPES = (
@@ -45,9 +47,11 @@ _KNOWN_SHAPES = (
     r"(?i:\bbearer|authorization:[ \t]*(?:basic|token))[ \t]+([\w+=][\w.~+/=-]{15,})",
     r"""://[^\s/:@]*:([^\s\pZ\pC"'`$;|&<>(){}\\/@#?]+)@""",
     rf"""\bcurl\b[^\n;|&]*?[ \t](?:-u|--user)[ \t=]*["']?[\w.@-]*:{_VALUE}""",
-    # A key's short last line must not start with a slash, or it could be a program to run.
-    rf"PRIVATE KEY-----{_LINE_BREAK}((?:{_BASE64}{{40,}}{_LINE_BREAK})*"
-    rf"(?:[A-Za-z0-9+]{_BASE64}{{15,}}=*|{_BASE64}+=+))",
+    rf"PRIVATE KEY-----{_LINE_BREAK}((?:{_BASE64}{{40,}}{_LINE_BREAK})*{_END_OF_A_KEY})",
+)
+# The old key's lines may be followed by the new one's. Each goes alone, and its sign stays.
+_KEY_IN_A_DIFF = (
+    rf"PRIVATE KEY-----\r?\n((?:(?:[-+ ]{_BASE64}{{40,}}=*\r?\n)+(?:[-+ ]{_END_OF_A_KEY}\r?\n)?)+)"
 )
 _NAMED_VALUES = (
     # `TOKEN= ./run` runs a command, so a space may follow the sign only if one comes before.
@@ -75,7 +79,9 @@ class Redactor:
             *((re2.compile(named), harmless) for named in _NAMED_VALUES),
             (re2.compile(_VALUE_IN_PROSE), harmless_in_prose),
         ]
-        self._any_rule = re2.compile("|".join(f"(?:{rule.pattern})" for rule, _ in self._rules))
+        self._key_in_a_diff = re2.compile(_KEY_IN_A_DIFF)
+        patterns = [_KEY_IN_A_DIFF, *(rule.pattern for rule, _ in self._rules)]
+        self._any_rule = re2.compile("|".join(f"(?:{pattern})" for pattern in patterns))
         self._secret_key = re2.compile(rf"(?i)(?:{_SECRET_NAME}|authorization)$")
 
     def also_hiding(self, secrets: Collection[str]) -> Self:
@@ -132,6 +138,11 @@ class Redactor:
             for match in rule.finditer(text):
                 if harmless is None or not harmless.fullmatch(match.group(1)):
                     yield match.span(1)
+        for match in self._key_in_a_diff.finditer(text):
+            start = match.start(1)
+            for line in match.group(1).splitlines(keepends=True):
+                yield start + 1, start + len(line.rstrip())
+                start += len(line)
 
 
 def _forms_of(secret: str) -> set[str]:

@@ -85,6 +85,14 @@ def test_a_private_key_goes_and_the_command_after_it_stays(line_break):
     assert redactor.text(key.format(body)) == key.format("[redacted]")
 
 
+def test_a_private_key_in_a_diff_goes_and_the_signs_stay():
+    line, marker = "MII" + FILLER * 2, "PRIVATE KEY-----"
+    diff = f"é -----BEGIN {marker}\n" + " {0}\n-{0}\n-{1}\n+{0}\n+{1}\n" + f" -----END {marker}\n"
+
+    assert redactor.text(diff.format(line, "Ab3=")) == diff.format("[redacted]", "[redacted]")
+    assert redactor.text(f"{marker}\n {line}\n /usr/sbin/poweroff\n").endswith("/poweroff\n")
+
+
 PIECES = ["TOKEN", "--password", "Bearer", "://a:", "@", "=", ":", "sk-", "reboot", FILLER]
 SHELL = " \t\n;|&$`()<>'\""
 
