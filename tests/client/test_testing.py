@@ -119,6 +119,7 @@ def test_nothing_of_one_test_reaches_the_next(sayso_gateway):
 
 async def test_their_tests_fail_clearly_at_a_gateway_kept_for_tests(gateway, tmp_path, all_rows):
     (tmp_path / "test_theirs.py").write_text(THEIR_TESTS)
+    earlier = await gateway.approval("Deploy v0?")
     someone_elses = await gateway.approval("Deploy v1?", by="other")
 
     said = await their_pytest(
@@ -134,9 +135,8 @@ async def test_their_tests_fail_clearly_at_a_gateway_kept_for_tests(gateway, tmp
     assert "nothing was asked for approves('Refund')" in said
     assert "DROP TABLE users" in said.partition("the script has no line for this")[2]
     assert "    Delete the backups?" in said
-    assert [it["hitlId"] for it in await all_rows(gateway, status="pending")] == [
-        someone_elses["hitlId"]
-    ]
+    untouched = [it["hitlId"] for it in await all_rows(gateway, status="pending")]
+    assert untouched == [earlier["hitlId"], someone_elses["hitlId"]]
 
 
 async def test_the_example_passes_as_a_user_would_run_it(tmp_path):

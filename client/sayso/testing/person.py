@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import takewhile
 from typing import Self
 
 from sayso.clients import Client
@@ -34,7 +35,7 @@ class ScriptedPerson(Script):
         self._thread = threading.Thread(target=self._watch, name="sayso-person", daemon=True)
 
     def __enter__(self) -> Self:
-        self._earlier = {request.hitl_id for request in self._requests()}
+        self._earlier = {request.hitl_id for request in self._asker.list(sort="newest")}
         self._thread.start()
         return self
 
@@ -73,29 +74,33 @@ class ScriptedPerson(Script):
                 if (problem := f"Sayso: the test gateway failed. {error}") not in self._problems:
                     self._problems.append(problem)
 
-    def _requests(self) -> Iterator[Request]:
-        """Closed ones too, since one may expire or be withdrawn between two looks."""
-        cursor = None
-        while True:
-            page = self._asker.list(sort="oldest", limit=200, cursor=cursor)
-            yield from (request for request in page if request.hitl_id not in self._earlier)
-            if (cursor := page.next_cursor) is None:
-                return
+    def _requests(self) -> list[Request]:
+        """Since the test began. Closed ones too, as one may expire between two looks."""
+        recent = takewhile(lambda it: it.hitl_id not in self._earlier, self._newest_first())
+        return list(recent)[::-1]
+
+    def _newest_first(self) -> Iterator[Request]:
+        page = self._asker.list(sort="newest")
+        yield from page
+        while page.next_cursor:
+            page = self._asker.list(sort="newest", cursor=page.next_cursor)
+            yield from page
 
     def _meet(self, request: Request) -> None:
+        line = None
         try:
             line = next((line for line in self._lines if line.fits(request)), None)
-        except Exception as error:  # from a test's own predicate, and this thread must go on
-            return self._give_up(request, f"matching it to the script raised {error!r}")
-        if line is None:
-            left = ", ".join(map(str, self._lines)) or "nothing"
-            return self._give_up(request, f"the script has no line for this (left: {left})")
-        self._lines.remove(line)
-        try:
-            self._act(line, request)
+            if line is not None:
+                self._lines.remove(line)
+                self._act(line, request)
         except SaysoError as error:
             self._give_up(request, f"{line} was refused. {error}")
-        return None
+        except Exception as error:  # from what the test passed, and this thread must go on
+            self._give_up(request, f"the script raised {error!r}")
+        else:
+            if line is None:
+                left = ", ".join(map(str, self._lines)) or "nothing"
+                self._give_up(request, f"the script has no line for this (left: {left})")
 
     def _act(self, line: Line, request: Request) -> None:
         names = [line.by] if isinstance(line.by, str) else line.by or list(self._people)[:1]

@@ -7,6 +7,7 @@ import pytest
 from sayso import AlreadyResumedError, GatewayUnreachableError, UsageError
 from tests.support.frameworks import LangChain, LangChainPerCall
 from tests.support.gateway import free_port
+from tests.support.manual import examples_in
 
 CONFIG = {"configurable": {"thread_id": "1"}}
 ONE_CALL = [[{"order": 1, "amount": 120}]]
@@ -168,3 +169,28 @@ def test_a_graph_that_cannot_resume_is_refused_before_it_runs(reviewer):
         reviewer.invoke(graph_of(list, checkpointer=False), {"heard": []}, CONFIG)
     with pytest.raises(UsageError, match="To stream"):
         reviewer.invoke(graph_of(list), {"heard": []}, CONFIG, stream_mode="updates")
+
+
+@pytest.mark.parametrize("framework", [LangChain, LangChainPerCall])
+def test_the_manuals_streaming_loop_runs_as_printed(framework, reviewer, sayso_person):
+    shop = framework(ONE_CALL)
+    sayso_person.approves()
+
+    exec(
+        examples_in("langgraph.md")[-1],
+        {"agent": shop.agent(), "config": CONFIG, "Reviewer": type(reviewer)},
+    )
+
+    assert shop.refunded == [(1, 120)]
+
+
+def test_a_call_in_a_subgraph_is_asked_and_gets_its_result(reviewer, sayso_person):
+    shop = LangChainPerCall(ONE_CALL)
+    agent = shop.agent().copy({"checkpointer": None})
+    graph = graph_of(lambda: [agent.invoke({"messages": ["Refund."]})["messages"][-2].text])
+    sayso_person.edits("refund", {"amount": 5})
+
+    reviewer.invoke(graph, {"heard": []}, CONFIG)
+
+    assert shop.refunded == [(1, 5)]
+    assert sayso_person.asked[0].result.ok

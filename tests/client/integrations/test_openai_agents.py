@@ -27,7 +27,8 @@ async def test_a_state_in_memory_and_its_saved_copy_share_one_approval(sayso_per
     sayso_person.approves()
 
     await shop.reviewer().decide(state)
-    await Runner.run(agent, state)
+    async for _ in Runner.run_streamed(agent, state).stream_events():
+        pass
     with pytest.raises(AlreadyResumedError):
         await shop.resume(saved)
 
