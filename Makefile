@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV = $(or $(wildcard $(BIN)/uv),$(shell command -v uv))
 INSTALL = $(if $(UV),$(UV) pip install --python $(BIN)/python,$(BIN)/python -m pip install) --quiet
 
-.PHONY: run test test-claude-code lint bench
+.PHONY: run test test-claude-code lint bench faults
 
 run: .venv/.run
 	$(BIN)/sayso serve --login
@@ -23,6 +23,9 @@ lint: .venv/.dev
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks
+
+faults: .venv/.dev
+	$(BIN)/python -m tests.faults.storm
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
