@@ -1,6 +1,6 @@
 """Routes for agents and their parents."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import Request, Response
 from pydantic import StrictBool, field_validator
@@ -14,11 +14,13 @@ from gateway.model.agents import NewAgent
 from gateway.model.errors import InvalidResponseError
 from gateway.model.payload import Question
 from gateway.model.rows import Row
-from gateway.model.wire import LongText, Name, Remark, Time, Wire
+from gateway.model.wire import LongText, Name, Remark, Time, Wire, item_limit
 from gateway.rules.views import row_of
 from gateway.services.agents import Agents
 from gateway.services.core import Core
 from gateway.services.parents import AgentStanding, Parents
+
+_Picks = Annotated[list[LongText], item_limit(None)]
 
 
 class Registered(Wire):
@@ -52,7 +54,7 @@ class AgentInbox(Wire):
 
 
 class ParentAnswer(Wire):
-    answer: LongText | list[LongText | list[LongText]]
+    answer: LongText | Annotated[list[LongText | _Picks], item_limit(None)]
     hitl_id: Name | None = None
 
     @field_validator("answer", mode="wrap")

@@ -63,6 +63,8 @@ async def read_json(
     try:
         sent = from_json(raw.strip() or b"{}", allow_inf_nan=False)
     except ValueError as fault:
+        if str(fault).startswith("recursion limit"):
+            raise InvalidInputError(f"The body is nested more than {MOST_DEPTH} deep.") from None
         raise InvalidInputError(f"The body is not valid JSON: {fault}.") from None
     if not isinstance(sent, dict):
         raise error("The body must be a JSON object.")

@@ -18,7 +18,7 @@ def validated(shape: type[Shape], fields: Mapping[str, Any], error: type[SaysoEr
     try:
         return shape.model_validate(fields)
     except ValidationError as faults:
-        raise _explain(faults.errors(), error, shape) from None
+        raise _explain(faults.errors(include_url=False), error, shape) from None
 
 
 def _explain(

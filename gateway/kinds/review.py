@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import StrictInt, ValidationError
 
@@ -11,7 +11,7 @@ from gateway.model.errors import InvalidInputError, InvalidResponseError
 from gateway.model.responses import Outcome, Verdict
 from gateway.model.terms import Share
 from gateway.model.widgets import Widget
-from gateway.model.wire import Maybe, Remark, Wire
+from gateway.model.wire import Maybe, Remark, Wire, item_limit
 
 MOST_ITEMS = 200
 
@@ -33,7 +33,7 @@ class Ruling(Wire):
 class Review(Wire):
     """The `data` of an answer."""
 
-    items: tuple[Ruling, ...]
+    items: Annotated[tuple[Ruling, ...], item_limit(None)]
 
     def narrow(self, approval: Outcome) -> Outcome:
         """So that a caller who tests only for `approved` cannot act on an item that was denied."""

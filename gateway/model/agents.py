@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from pydantic import Field, StrictBool
+from pydantic import StrictBool
 
 from gateway.model.intents import Source, Sources
 from gateway.model.subjects import Subject
-from gateway.model.wire import LongText, Maybe, Name, Time, Wire
+from gateway.model.wire import LongText, Maybe, Name, Time, Wire, item_limit
 
 MOST_DEPTH = 32
 
@@ -24,7 +24,7 @@ class NewAgent(Wire):
     run_id: Name | None = None
     started_by: Name | None = None
     available: Sources | None = None
-    subjects: Annotated[tuple[Subject, ...], Field(max_length=32)] = ()
+    subjects: Annotated[tuple[Subject, ...], item_limit(32)] = ()
 
 
 class Ancestor(Wire):

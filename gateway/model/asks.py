@@ -12,7 +12,7 @@ from gateway.model.reminders import MOST_REMINDERS
 from gateway.model.responses import Response
 from gateway.model.risk import Risk
 from gateway.model.terms import Remember
-from gateway.model.wire import Label, Maybe, Name, Title, Wire, is_stored, text_limit
+from gateway.model.wire import Label, Maybe, Name, Title, Wire, is_stored, item_limit, text_limit
 
 MOST_METADATA_BYTES = 64 * 1024
 _TEN_YEARS_MS = 10 * 366 * 24 * 3600 * 1000
@@ -57,12 +57,12 @@ class Ask(Wording):
     producer: Name | None = None
     feature: Name | None = None
     entity: Name | None = None
-    links: Annotated[tuple[Link, ...], Field(max_length=50)] | None = None
+    links: Annotated[tuple[Link, ...], item_limit(50)] | None = None
     callback: Name | None = None
     route: Name | None = None
     started_by: Name | None = None
     approvals_needed: Annotated[StrictInt, Field(ge=1)] | None = None
-    not_by: Annotated[tuple[Name, ...], Field(max_length=50)] | None = None
+    not_by: Annotated[tuple[Name, ...], item_limit(50)] | None = None
     supersedes: Name | None = None
     claim_within_ms: _Milliseconds | None = None
     remind_every_ms: _Milliseconds | None = None

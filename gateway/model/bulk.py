@@ -2,14 +2,12 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
-
 from gateway.model.queue import LARGEST_PAGE
-from gateway.model.wire import Name, Remark, Wire
+from gateway.model.wire import Name, Remark, Wire, item_limit
 
 
 class BulkOrder(Wire):
-    ids: Annotated[tuple[Name, ...], Field(max_length=LARGEST_PAGE)]
+    ids: Annotated[tuple[Name, ...], item_limit(LARGEST_PAGE)]
     verdict: Literal["approve", "deny"]
     note: Remark | None = None
 

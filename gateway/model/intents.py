@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator
 
-from gateway.model.wire import Label, Name, Wire
+from gateway.model.wire import Label, Name, Wire, item_limit
 
 SOURCE_CHOICE = "source_choice"
 BEST_JUDGMENT = "best_judgment"
@@ -31,4 +31,4 @@ def _each_once(sources: tuple[Source, ...]) -> tuple[Source, ...]:
     return sources
 
 
-Sources = Annotated[tuple[Source, ...], Field(max_length=50), AfterValidator(_each_once)]
+Sources = Annotated[tuple[Source, ...], item_limit(50), AfterValidator(_each_once)]

@@ -11,7 +11,17 @@ from gateway.model.sign_in_url import SignInUrl
 from gateway.model.subjects import Subject
 from gateway.model.terms import Calls, Capabilities, GrantTerms, Hours, Remember
 from gateway.model.widgets import Widget
-from gateway.model.wire import Label, LongText, Maybe, Name, Remark, Title, Wire, text_limit
+from gateway.model.wire import (
+    Label,
+    LongText,
+    Maybe,
+    Name,
+    Remark,
+    Title,
+    Wire,
+    item_limit,
+    text_limit,
+)
 
 MOST_CHOICES = 50
 
@@ -36,7 +46,7 @@ class Option(Wire):
 class Question(Wire):
     question: Annotated[str, text_limit(100_000)]
     header: Maybe[Title] = None
-    options: Maybe[Annotated[tuple[Option, ...], Field(max_length=MOST_CHOICES)]] = None
+    options: Maybe[Annotated[tuple[Option, ...], item_limit(MOST_CHOICES)]] = None
     multi_select: StrictBool = False
 
 
@@ -54,15 +64,13 @@ class Wording(Wire):
     message: Maybe[LongText] = None
     parse_mode: Literal["plain", "markdown"] = "plain"
     operation: Maybe[LongText] = None
-    actions: Maybe[Annotated[tuple[Action, ...], Field(min_length=1, max_length=MOST_CHOICES)]] = (
-        None
-    )
-    questions: Maybe[Annotated[tuple[Question, ...], Field(min_length=1, max_length=4)]] = None
+    actions: Maybe[Annotated[tuple[Action, ...], item_limit(MOST_CHOICES, least=1)]] = None
+    questions: Maybe[Annotated[tuple[Question, ...], item_limit(4, least=1)]] = None
     response_schema: Maybe[dict[str, Any]] = None
     editable: Maybe[Editable] = None
     allow_reply: StrictBool = True
     cancellable: StrictBool = True
-    tags: Annotated[tuple[Name, ...], Field(max_length=32)] = ()
+    tags: Annotated[tuple[Name, ...], item_limit(32)] = ()
     metadata: dict[str, Any] = Field(default_factory=dict)
     on_reply: Maybe[Literal["conversation"]] = None
     capability: Maybe[CapabilityName] = None

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from gateway.model.payload import MOST_CHOICES
 from gateway.model.terms import MOST_CAPABILITIES, Granted, Hours, Share
-from gateway.model.wire import LongText, Maybe, Remark, Wire
+from gateway.model.wire import LongText, Maybe, Remark, Wire, item_limit
 
 
 class Verdict(StrEnum):
@@ -38,7 +38,7 @@ class Responder(StrEnum):
 class Answer(Wire):
     """The answer to one question: `selected` or `text`."""
 
-    selected: Maybe[Annotated[tuple[str, ...], Field(max_length=MOST_CHOICES)]] = None
+    selected: Maybe[Annotated[tuple[str, ...], item_limit(MOST_CHOICES)]] = None
     text: Maybe[LongText] = None
 
 
@@ -47,12 +47,12 @@ class Response(Wire):
 
     action_id: Maybe[str] = None
     custom_reply: Maybe[LongText] = None
-    answers: Maybe[tuple[Answer, ...]] = None
+    answers: Maybe[Annotated[tuple[Answer, ...], item_limit(None)]] = None
     note: Maybe[Remark] = None
     data: Maybe[dict[str, Any]] = None
     confidence: Maybe[Annotated[float, Field(ge=0, le=1, strict=True)]] = None
     rationale: Maybe[Remark] = None
-    capabilities: Maybe[Annotated[tuple[str, ...], Field(max_length=MOST_CAPABILITIES)]] = None
+    capabilities: Maybe[Annotated[tuple[str, ...], item_limit(MOST_CAPABILITIES)]] = None
     life_hours: Maybe[Hours] = None
 
 

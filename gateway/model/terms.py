@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, PlainValidator, StrictInt
 
 from gateway.model.capabilities import CapabilityName
-from gateway.model.wire import Maybe, Name, Wire
+from gateway.model.wire import Maybe, Name, Wire, item_limit
 
 MS_PER_HOUR = 3_600_000
 MOST_CAPABILITIES = 32
@@ -31,9 +31,7 @@ def _checked_hours(hours: Any) -> float:
 
 Hours = Annotated[int | float, PlainValidator(_checked_hours, json_schema_input_type=float)]
 Calls = Annotated[StrictInt, Field(gt=0, le=1_000_000_000)]
-Capabilities = Annotated[
-    tuple[CapabilityName, ...], Field(min_length=1, max_length=MOST_CAPABILITIES)
-]
+Capabilities = Annotated[tuple[CapabilityName, ...], item_limit(MOST_CAPABILITIES, least=1)]
 
 
 class GrantTerms(Wire):

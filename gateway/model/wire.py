@@ -54,6 +54,11 @@ def text_limit(most: int, *, blank: bool = False, one_line: bool = False) -> Aft
     return AfterValidator(check)
 
 
+def item_limit(most: int | None, *, least: int | None = None) -> Any:
+    """Checking stops at the first bad item: a fault for each of a huge list takes seconds."""
+    return Field(min_length=least, max_length=most, fail_fast=True)
+
+
 def _draws_nothing(char: str) -> bool:
     return unicodedata.category(char) in _INKLESS_CATEGORIES or char in _FILLERS
 

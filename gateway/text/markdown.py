@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 
 from markdown_it import MarkdownIt
@@ -13,6 +14,7 @@ from gateway.text.visible import prose
 
 # Longer text fits no card, and parsing it could be slow.
 _LONGEST = 20_000
+_MOST_LOOKAHEAD = 1_000_000
 _STYLES = {"strong": "bold", "heading": "bold", "em": "italic", "s": "strike"}
 _BLOCK_HOLDERS = frozenset({"root", "blockquote", "list_item"})
 
@@ -42,8 +44,9 @@ def markdown_tree(text: str) -> SyntaxTreeNode | None:
     return parsed[0] if parsed else None
 
 
+@lru_cache(maxsize=8)  # one text is drawn several times over: cards, their edits, its page
 def _parse(text: str) -> tuple[SyntaxTreeNode, tuple[Span, ...]] | None:
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or _lookahead(text) > _MOST_LOOKAHEAD:
         return None
     source = prose(text)
     try:
@@ -55,6 +58,11 @@ def _parse(text: str) -> tuple[SyntaxTreeNode, tuple[Span, ...]] | None:
     if _letters(source) - _letters("".join(span.text for span in spans)):
         return None
     return tree, spans
+
+
+def _lookahead(text: str) -> int:
+    """From each bracket, the parser may read on to the end of its paragraph."""
+    return sum(paragraph.count("[") * len(paragraph) for paragraph in text.split("\n\n"))
 
 
 def _draw(node: SyntaxTreeNode, style: Span, depth: int) -> Iterator[Span]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import field_validator
 
 from gateway.kinds.base import refuse_repeats
 from gateway.model.asks import Ask
@@ -10,7 +10,7 @@ from gateway.model.errors import InvalidInputError
 from gateway.model.payload import MOST_CHOICES, Option, Question
 from gateway.model.risk import Risk
 from gateway.model.turns import AskKind
-from gateway.model.wire import Wire, text_limit
+from gateway.model.wire import Wire, item_limit, text_limit
 from gateway.text.wording import Words
 
 SECRET_FIELD = "value"
@@ -20,7 +20,7 @@ _LONGEST_TITLE = 300
 class TurnAsk(Wire):
     kind: AskKind
     prompt: Annotated[str, text_limit(100_000)]
-    options: Annotated[tuple[Option, ...], Field(max_length=MOST_CHOICES)] | None = None
+    options: Annotated[tuple[Option, ...], item_limit(MOST_CHOICES)] | None = None
     risk: Risk | None = None
 
     @field_validator("options", mode="before")

@@ -1,6 +1,10 @@
 """Bad input gets the error that names its field, and changes nothing."""
 
 import json
+import re
+import resource
+import sys
+from pathlib import Path
 
 from tests.support.gateway import token_of
 from tests.support.outcomes import APPROVAL, QUESTION, gist, try_open
@@ -34,6 +38,10 @@ LIMITS = [
     ("questions[0].options[0].label", 500, lambda n: asking(options=actions(1, "x" * n))),
     ("questions[0].options", 50, lambda n: asking(options=actions(n))),
     ("questions", 4, lambda n: QUESTION | {"questions": QUESTION["questions"] * n}),
+    ("consequence", 500, lambda n: APPROVAL | {"consequence": "x" * n}),
+    ("questions[0].question", 100_000, lambda n: asking(question="x" * n)),
+    ("sessionId", 200, lambda n: APPROVAL | {"sessionId": "x" * n}),
+    ("links", 50, lambda n: APPROVAL | {"links": [{"type": "pr", "id": "1"}] * n}),
     ("tags", 32, lambda n: APPROVAL | {"tags": [f"t{i}" for i in range(n)]}),
     ("metadata", 64 * 1024, lambda n: APPROVAL | {"metadata": {"k": "x" * (n - len('{"k":""}'))}}),
     ("metadata", 32, lambda n: APPROVAL | {"metadata": nested(n - 1)}),
@@ -77,6 +85,27 @@ async def test_each_limit_admits_its_value_and_refuses_one_more(gateway):
     for param, limit, body in LIMITS:
         assert await try_open(gateway, body(limit)) == "201", param
         assert await try_open(gateway, body(limit + 1)) == f"422 invalid_input {param}"
+
+
+async def test_far_above_a_limit_the_refusal_is_the_same_and_needs_little_memory(new_gateway):
+    gateway = await new_gateway().spawn()
+    if sys.platform == "linux":
+        status = Path(f"/proc/{gateway.process.pid}/status").read_text()
+        cap = int(re.search(r"VmData:\s*(\d+)", status)[1]) * 1024 + 128 * MIB
+        resource.prlimit(gateway.process.pid, resource.RLIMIT_DATA, (cap, cap))
+
+    for param, limit, body in LIMITS:
+        refusal = await try_open(gateway, body(limit * 4))
+        assert refusal == f"422 invalid_input {param}"
+    assert await try_open(gateway, APPROVAL | {"message": "x" * 20 * MIB}) == "413 too_large"
+    for field in ("actions", "tags", "links"):
+        refusal = await try_open(gateway, APPROVAL | {field: [0] * 500_000})
+        assert refusal == f"422 invalid_input {field}[0]"
+    wrong = await gateway.answer(await gateway.question(), {"answers": [0] * 500_000})
+    assert gist(wrong) == "422 input_response_invalid answers[0]"
+    deep = await gateway.call("POST", "/v1/requests", APPROVAL | {"metadata": nested(500)})
+    assert "nested more than 32 deep" in deep.text
+    await gateway.approved()
 
 
 async def test_a_mistake_names_its_field_and_stores_nothing(new_gateway):

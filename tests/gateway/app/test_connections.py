@@ -37,16 +37,20 @@ async def reply_to(gateway, sent):
 
 async def test_every_route_refuses_a_huge_body_without_waiting_for_it(new_chat, new_gateway):
     chats = [await new_chat("telegram", "webhook"), await new_chat("slack", "http")]
-    gateway = await new_gateway(*chats).start()
+    gateway = new_gateway(*chats)
+    gateway.add_key("model", model=True)
+    await gateway.start()
     described = (await gateway.http.get("/openapi.json")).json()["paths"]
     paths = [
         *(path for path, item in described.items() if "requestBody" in item.get("post", {})),
         *(f"/{bot['platform']}/{bot['name']}" for bot in gateway.config["bots"]),
         "/login/a-link",
+        "/mcp",
     ]
 
     for path in paths:
-        sent = head(re.sub(r"{.*?}", "x", path), KEY | {"Content-Length": 10**12})
+        key = {"Authorization": f"Bearer {token_of('model' if path == '/mcp' else 'ci')}"}
+        sent = head(re.sub(r"{.*?}", "x", path), key | {"Content-Length": 10**12})
         status, said = await reply_to(gateway, sent)
         assert (status, "1,048,576 bytes" in said) == (413, True), path
 

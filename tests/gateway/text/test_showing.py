@@ -61,3 +61,11 @@ def test_markdown_loses_no_letter_and_adds_no_unseen_character(markdown):
 
     assert not Counter(filter(str.isalnum, markdown)) - Counter(text)
     assert prose(text) == text
+
+
+def test_markdown_that_would_be_slow_to_parse_is_shown_as_it_is():
+    crowded = "**Go** " + "[" * 300 + "a\n" * 5000
+    checklist = "**Go**\n\n" + "- [ ] a step\n\n" * 1000
+
+    assert [span.text for span in markdown_spans(crowded)] == [crowded.strip()]
+    assert markdown_spans(checklist)[0].bold
