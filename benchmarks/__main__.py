@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import get_args
 
-from benchmarks import claude_hook, cycles, grants, history, postgres, press, startup, waits
+from benchmarks import claude_hook, cycles, grants, history, limits, postgres, press, startup, waits
 from benchmarks.comparison import Comparison, as_markdown
 from benchmarks.effort import Effort
 
@@ -26,6 +26,7 @@ BENCHMARKS: dict[str, Callable[[Path, Effort], list[Comparison]]] = {
     "confirm": startup.compare,
     "claude-hook": claude_hook.compare,
     "grants": grants.compare,
+    "limits": limits.compare,
 }
 _PEERS = {"langgraph": "aiosqlite", "dbos": "dbos"}  # a module that only the extra brings
 
