@@ -37,7 +37,7 @@ CLIENT_COMMANDS = (
     "mcp",
     "claude-code",
 )
-SERVER_COMMANDS = ("serve", "check", "login", "hooks", "sessions", "route", "export")
+SERVER_COMMANDS = ("serve", "check", "login", "hooks", "sessions", "route", "export", "backup")
 NEEDS_A_PERSON = ("separation", "human_only")
 
 EPILOG = """\
