@@ -1,5 +1,6 @@
 """For each stated limit, a request of any size along it, in the shapes that cost most."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 Json = dict[str, Any]
 
 _APPROVAL = {"kind": "approval", "title": "Deploy v2?"}
+_FRESH = itertools.count()  # the gateway remembers recent texts and schemas
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Shape:
 
 
 def _text(unit: str, size: int) -> str:
-    return (unit * (size // len(unit) + 1))[:size]
+    return f"{next(_FRESH)} {unit * (size // len(unit))}"[:size]
 
 
 def _filled(field: str, unit: str, **others: Any) -> Callable[[int], Json]:
@@ -35,7 +37,7 @@ def _question(**fields: Any) -> Json:
 
 
 def _form(properties: Json) -> Json:
-    schema = {"type": "object", "properties": properties}
+    schema = {"type": "object", "title": str(next(_FRESH)), "properties": properties}
     return {"kind": "input", "title": "Details?", "responseSchema": schema}
 
 
