@@ -63,6 +63,17 @@ _OPTIONAL_FILTERS = (
 )
 # In each sort's index, so that most filters can pass over a request without reading its row.
 _CARRIED = ("status", "kind", "owner", "addressee", "producer", "agent_id")
+# One index holds closed requests in this order, so facets count them with no row read or sorted.
+TALLIED = (
+    "status",
+    "kind",
+    "responder",
+    "producer",
+    "agent_id",
+    "owner",
+    "addressee",
+    "decided_at",
+)
 
 # JSON is kept as text: PostgreSQL's own JSON types refuse \u0000, and jsonb reorders keys.
 requests = Table(
@@ -121,6 +132,7 @@ requests = Table(
     _partial_index(
         "requests_by_decision", "decided_at", "seq", *_CARRIED, where="decided_at IS NOT NULL"
     ),
+    _partial_index("requests_tallied", *TALLIED, where="decided_at IS NOT NULL"),
     sqlite_autoincrement=True,
 )
 

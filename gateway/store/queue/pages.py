@@ -97,10 +97,16 @@ class _Search:
     most: int
 
     def run(self) -> list[Position]:
-        if not self.half.indexed:
+        if not self.half.indexed or self._walks_its_only_filter:
             return self._walk_all(None) or []
         tries = map(self._try_within, reaches())
         return next(found for found in tries if found is not None)
+
+    @property
+    def _walks_its_only_filter(self) -> bool:
+        """Then gathering could not read fewer rows."""
+        only, *others = self.half.indexed
+        return not others and only.in_seq_order and self.order.key is None
 
     def _try_within(self, reach: int) -> list[Position] | None:
         if narrow := narrow_within(self.db, self.half.indexed, reach):

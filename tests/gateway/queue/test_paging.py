@@ -1,6 +1,7 @@
 import asyncio
 import random
 import threading
+from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
 
@@ -92,6 +93,20 @@ async def test_every_sort_and_filter_pages_through_exactly_its_rows(core, reach,
             found = await every_page(core, sort=sort, limit=13, **params)
             expected = in_order(list(filter(passes, requests)), sort)
             assert [each.id for each in found] == [each.id for each in expected], (params, sort)
+
+
+async def test_facets_count_alike_whichever_way_the_requests_are_found(core):
+    chance = random.Random(7)
+    requests = [any_request(chance, number) for number in range(120)]
+    await store(core, *requests)
+    rare = ({"window": f"{iso(day(8))}/{iso(day(9))}"}, lambda r: r.pending)
+
+    for params, passes in [*FILTERS, rare]:
+        facets = (await page(core, facets=True, limit=1, **params)).facets
+        passing = list(filter(passes, requests))
+        assert facets["kind"] == Counter(r.kind for r in passing), params
+        if "producer" not in params:
+            assert facets["producer"] == Counter(r.context.producer for r in passing), params
 
 
 async def test_a_page_has_fifty_rows_and_the_last_has_no_cursor(core):
