@@ -2,9 +2,10 @@
 
 import asyncio
 import errno
+import resource
 import socket
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import uvicorn
 from fastapi import FastAPI
@@ -14,10 +15,12 @@ from gateway.model.errors import StartupError
 from gateway.model.settings import Server
 
 _BACKLOG = 4096
+_OPEN_FILES = 65_536
 _DRAIN_SECONDS = 5
 
 
 def listen(server: Server) -> socket.socket:
+    _allow_many_connections()
     family = socket.AF_INET6 if ":" in server.host else socket.AF_INET
     try:
         listener = socket.create_server((server.host, server.port), family=family, backlog=_BACKLOG)
@@ -31,6 +34,15 @@ def listen(server: Server) -> socket.socket:
     # Connections inherit this. Without it, asyncio's own loop delays each reply's body by 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _allow_many_connections() -> None:
+    """Each wait holds a socket, and a process often starts with leave to open only 1,024."""
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if most == resource.RLIM_INFINITY else min(_OPEN_FILES, most)
+    if 0 <= allowed < wanted:
+        with suppress(OSError, ValueError):  # macOS has a lower limit that it does not report
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
 
 
 class _Uvicorn(uvicorn.Server):

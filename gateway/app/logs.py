@@ -24,6 +24,7 @@ def start_logging(level: str, secrets: Iterable[str], log_format: str = "text") 
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     # Where and on which thread a line was logged is not shown, so it need not be looked up.
     logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
+    logging._srcfile = None  # as the logging manual advises
     for name in _OURS:
         logging.getLogger(name).setLevel(level.upper())
     for name in _CHATTY:

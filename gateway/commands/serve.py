@@ -18,6 +18,9 @@ log = logging.getLogger(__name__)
 
 SUMMARY = "run the gateway"
 
+# At Python's 700, the collector keeps walking the objects of calls that are still under way.
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_config_option(parser)
@@ -73,6 +76,7 @@ async def _serve(args: argparse.Namespace, deployment: "Deployment") -> int:
         asyncio.get_running_loop().add_signal_handler(signal_number, begin_to_stop)
     async with running(deployment, new_key=args.new_key) as core:
         gc.freeze()  # what start-up built lives for good, so the collector need not walk it again
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
         await _greet(args, core)
         await stop.wait()

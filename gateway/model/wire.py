@@ -1,7 +1,9 @@
 """The base of every JSON shape, and the kinds of text that they hold."""
 
+import operator
 import unicodedata
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, ValidationInfo
@@ -67,9 +69,8 @@ def iso(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def _is_none(value: object) -> bool:
-    return value is None
-
+# Not a Python function, as it is called for each optional field of each shape that is written.
+_is_none = partial(operator.is_, None)
 
 T = TypeVar("T")
 
