@@ -3,6 +3,7 @@
 import asyncio
 import re
 
+import psycopg
 import pytest
 
 from tests.support import grants
@@ -153,3 +154,17 @@ async def test_risks_follow_the_new_policy_once_the_last_old_replica_has_left(ne
         return (await new.read(row))["risk"] == "dangerous"
 
     await until(rated_again, "the request to be rated again")
+
+
+async def test_a_request_that_another_replica_has_locked_delays_no_other_deadline(
+    shared_database, new_replicas
+):
+    (replica,) = await start_all(new_replicas(count=1))
+    with psycopg.connect(shared_database) as other:
+        locked = await replica.approval(expiresInMs=1000)
+        other.execute("SELECT FROM requests WHERE id = %s FOR UPDATE", [locked["hitlId"]])
+
+        later = await replica.approval(expiresInMs=2000)
+        assert (await replica.decided(later))["requestStatus"] == "expired"
+
+    assert (await replica.decided(locked))["requestStatus"] == "expired"
