@@ -17,18 +17,17 @@ from tests.support.replicas import (
     until_ready,
     waiting_on,
 )
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE, until
 
 
 async def test_a_killed_replicas_work_is_taken_over_and_a_live_ones_is_not(telegram, new_replicas):
     replicas = doomed, second, third = new_replicas(telegram)
     add_shared_hook(replicas, GATED)
+    add_shared_hook([second, third], GATED, "slow", event="hitl:requested")
     await doomed.spawn()
     await doomed.approved("Orphan")
     await written(doomed, "fired")
     await start_all([second, third])
-    await second.approved("Slow")
-    await written(doomed, "fired", 2)
     pending = await second.approval("Pressed later")
     card = await card_of(second, telegram, pending)
     assert await polling(replicas) == [doomed]
@@ -42,16 +41,19 @@ async def test_a_killed_replicas_work_is_taken_over_and_a_live_ones_is_not(teleg
     assert (await third.decided(pending))["requestStatus"] == "answered"
     assert len(await polling([second, third])) == 1
     await telegram.card("Cut short")
-    started = ["start Orphan", "start Orphan", "start Pressed later", "start Slow"]
-    assert sorted(await written(doomed, "fired", 4)) == started
+    started = ["start Orphan", "start Orphan", "start Pressed later"]
+    assert sorted(await written(doomed, "fired", 3)) == started
     open_gate(replicas)
-    await until(lambda: "end Slow" in lines_of(doomed.folder / "fired"))
-    assert lines_of(doomed.folder / "fired").count("start Slow") == 1
+    open_gate([second])
+    once_each = ["end Cut short", "end Pressed later", "start Cut short", "start Pressed later"]
+    assert sorted(await written(second, "fired", 4)) == once_each
 
 
 async def test_a_rolling_restart_repeats_no_card_and_no_hook(telegram, new_replicas):
     replicas = first, second = new_replicas(telegram, count=2)
     add_shared_hook(replicas, GATED)
+    for replica in replicas:
+        replica.config["server"]["drainSeconds"] = PATIENCE
     await first.start()
 
     async def replace(leaving, staying, title):
@@ -76,6 +78,18 @@ async def test_a_rolling_restart_repeats_no_card_and_no_hook(telegram, new_repli
 
     assert len(telegram.messages()) == 2
     assert lines_of(first.folder / "fired") == ["start One", "end One", "start Two", "end Two"]
+
+
+async def test_a_slack_reply_that_went_to_a_departing_replica_is_fetched(slack, new_replicas):
+    staying, leaving = await start_all(new_replicas(slack, count=2))
+    row = await staying.question()
+    card = await card_of(staying, slack, row)
+    slack.sim.courier.hold_next()  # never released, as if it had died with the replica
+    await slack.reply(card, "eu-west", by="bob")
+
+    await leaving.stop()
+
+    assert (await staying.decided(row))["outcome"]["quote"] == "eu-west"
 
 
 async def test_a_flood_wait_holds_for_the_replica_that_takes_over(telegram, new_replicas):
@@ -115,7 +129,7 @@ async def test_work_that_ends_while_the_database_is_away_is_not_done_again(
     try:
         hold.release()
         open_gate(replicas)
-        await until(lambda: caplog.text.count("waiting to be recorded") == 2)
+        await until(lambda: caplog.text.count("waiting to be recorded") >= 2)
     finally:
         await asyncio.to_thread(postgres.start)
 

@@ -14,10 +14,10 @@ def share_key(gateway, key="k" * 40):
     (gateway.folder / ".env").write_text(f"SAYSO_ENCRYPTION_KEY={key}\n")
 
 
-def add_shared_hook(replicas, sh, **settings):
+def add_shared_hook(replicas, sh, name="record", **settings):
     """Wherever it fires, it runs in the first replica's folder."""
     for replica in replicas:
-        add_hook(replica, "record", sh=sh, env={"OUT": str(replicas[0].folder)}, **settings)
+        add_hook(replica, name, sh=sh, env={"OUT": str(replicas[0].folder)}, **settings)
 
 
 def open_gate(replicas):
