@@ -38,6 +38,7 @@ def _is_fit_to_log(record: logging.LogRecord) -> bool:
 
 
 def _capture_what_python_prints() -> None:
+    logging.raiseExceptions = False  # or a full disk makes it print a record unredacted
     logging.captureWarnings(True)
     sys.excepthook = lambda kind, error, trace: log.critical("The gateway failed.", exc_info=error)
     threading.excepthook = lambda failure: log.error("A thread failed.", exc_info=failure.exc_value)

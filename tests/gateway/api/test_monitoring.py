@@ -61,6 +61,19 @@ async def test_metrics_follow_requests_and_their_follow_up_work(database, new_ga
     }
 
 
+async def test_replicas_count_each_outcome_once_and_agree_on_the_backlog(postgres, new_gateway):
+    database = postgres.new_database()
+    first, second = new_gateway(database=database), new_gateway(database=database)
+    second.config["dataDir"] = str(first.folder / "data")
+    await (await with_metrics(first)).approval()
+    await (await with_metrics(second)).approve(await first.approval())
+
+    scraped = [await scrape(first), await scrape(second)]
+
+    assert [samples["pending"] for samples in scraped] == [1, 1]
+    assert [samples["outcomes_total approval approved"] for samples in scraped] == [0, 1]
+
+
 def is_a_count(name):
     return not name.startswith(("process_", "time_to_answer_seconds_bucket"))
 

@@ -17,7 +17,7 @@ from tests.support.waiting import until
 
 FORGERY = 'x" hitlId=hitl_forged\nlevel=error\r\u2028\x85\x1b[2J\u202e\ud800'
 LEAKY_PROCESS = """
-import logging, sys, threading, warnings
+import logging, os, sys, threading, warnings
 from gateway.app.logs import start_logging
 
 secret = sys.argv[1]
@@ -32,6 +32,10 @@ library.debug("a body that holds something unknown")
 library.warning("GET /bot%s/getMe", secret)
 library.warning("%d is a mistake", secret)
 warnings.warn(secret)
+with open(os.devnull) as unwritable:
+    stream = logging.root.handlers[0].setStream(unwritable)
+    library.warning("%s", secret)
+    logging.root.handlers[0].stream = stream
 thread = threading.Thread(target=fail)
 thread.start()
 thread.join()
