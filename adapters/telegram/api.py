@@ -13,6 +13,8 @@ from gateway.text.log_secrets import LOG_SECRETS
 # Always sent, or the choice of the last program to use the token would stay in force.
 WANTED_UPDATES = ("message", "callback_query", "my_chat_member")
 TIMEOUT = 15  # seconds; generous, as a send that times out may be made twice
+# Only the next poll confirms a batch, so after a crash all of one is taken again.
+BATCH = 10
 LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
 
 RawUpdate = dict[str, Any]
@@ -47,7 +49,12 @@ class Api(telegram.Bot):
 
     async def raw_updates(self, offset: int | None, wait: int) -> list[RawUpdate]:
         """Unlike `get_updates`, this does not fail a whole batch for one that it cannot parse."""
-        asked = {"offset": offset, "timeout": wait, "allowed_updates": WANTED_UPDATES}
+        asked = {
+            "offset": offset,
+            "limit": BATCH,
+            "timeout": wait,
+            "allowed_updates": WANTED_UPDATES,
+        }
         with translated():
             updates: list[RawUpdate] = await self._post(
                 "getUpdates", asked, read_timeout=wait + TIMEOUT
