@@ -41,7 +41,8 @@ class Postgres:
 
     def remove(self):
         """Seconds, after many databases. pytest bills them to the teardown of its last test."""
-        self.stop()
+        if (self._folder / "data" / "postmaster.pid").exists():
+            self.stop()
         shutil.rmtree(self._folder)
 
     def new_database(self):

@@ -13,6 +13,7 @@ from tests.faults.storm.stories import Ending
 from tests.faults.storm.waiting import until
 
 _READS_AT_ONCE = 16
+_SECONDS_BETWEEN_LOOKS = 0.2  # each makes a new connection to the database
 _CLOSING_STEPS = ("answered", "cancelled", "expired")
 _ON_THE_CARD = {
     "approved": "Approved by {}",
@@ -32,6 +33,7 @@ class Promise(StrEnum):
     HOOK_FIRED = "every hook has fired"
     EVENTS_WHOLE = "the event stream has each event once"
     KEEPS_RUNNING = "no fault ends the gateway or damages its database"
+    GOES_ON = "nothing is left waiting"
 
 
 class Audit:
@@ -52,9 +54,9 @@ class Audit:
 
         await asyncio.gather(*(check_some() for _ in range(_READS_AT_ONCE)))
         self._check_the_whole()
-        return self
 
-    def _is_calm(self):
+    async def _is_calm(self):
+        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
         if not all(chat.idle for chat in self._storm.chats.values()):
             return False
         return not self._ask_database("SELECT count(*) FROM outbox WHERE due_at IS NOT NULL")
@@ -63,6 +65,7 @@ class Audit:
         asked = self.counts[Count.REQUESTS] = len(self._storm.stories)
         if (stored := self._ask_database("SELECT count(*) FROM requests")) != asked:
             self.broken[Promise.REQUEST_KEPT].append(f"{asked} were asked, {stored} are stored")
+        self.counts[Count.NOTES] = sum(chat.notes_left() for chat in self._storm.chats.values())
         for replica in self._storm.fleet.replicas:
             for code in replica.deaths:
                 self.broken[Promise.KEEPS_RUNNING].append(f"exit {code}: see {replica.log_path}")

@@ -10,6 +10,7 @@ from tests.support.slack import SlackDriver
 from tests.support.telegram import TelegramDriver
 
 _TITLE = re.compile(r"Job (\d+)\?")
+_LOOKING_FOR_TWIN = "Checking whether this card was posted twice."
 
 
 def title_of(number):
@@ -52,6 +53,10 @@ class Telegram(_Platform):
     @property
     def idle(self):
         return not self.driver.account.updates.pending
+
+    def notes_left(self):
+        sent = self.driver.sim.sent_by(self.driver.account)
+        return sum(_LOOKING_FOR_TWIN in message.text.plain for message in sent)
 
     def failed_posts(self):
         calls = self.driver.sim.calls
@@ -128,6 +133,9 @@ class Slack(_Platform):
     @property
     def idle(self):
         return self.driver.sim.courier.idle
+
+    def notes_left(self):
+        return 0
 
     def failed_posts(self):
         calls = self.driver.sim.calls("chat.postMessage")

@@ -9,7 +9,7 @@ from itertools import count
 import aiohttp
 from aiohttp.test_utils import TestServer
 
-from tests.faults.storm.audit import Audit
+from tests.faults.storm.audit import Audit, Promise
 from tests.faults.storm.chats import Slack, Telegram
 from tests.faults.storm.fleet import Fleet
 from tests.faults.storm.listeners import EventStream, HookTarget
@@ -26,11 +26,15 @@ async def run_storm(plan, folder, postgres=None, progress=lambda storm: None):
     async with AsyncExitStack() as stack:
         storm = Storm(plan, folder, postgres)
         await storm.set_up(stack)
-        async with asyncio.TaskGroup() as storm.tasks:
-            await storm.start()
-            await storm.rage(progress)
-            audit = await Audit(storm).run()
-            storm.end()
+        audit = Audit(storm)
+        try:
+            async with asyncio.TaskGroup() as storm.tasks:
+                await storm.start()
+                await storm.rage(progress)
+                await audit.run()
+                storm.end()
+        except* AssertionError as stuck:
+            audit.broken[Promise.GOES_ON] += map(str, stuck.exceptions)
     seconds = time.monotonic() - began
     return Report(plan, storm.troubles.faults, storm.tally, audit.counts, audit.broken, seconds)
 
