@@ -29,17 +29,18 @@ def token_of(key):
     return f"{key}-0123456789abcdef-test"
 
 
-def _own_ports():
+def _ports_of(worker):
     """Each test worker has its own, below those that the system hands out by itself.
 
     A gateway's port lies unused while it starts or restarts, and nothing else may take it then.
     """
-    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
     ports = range(12_000 + worker % 20 * 1000, 13_000 + worker % 20 * 1000)
     return islice(cycle(ports), os.getpid() % len(ports), None)
 
 
-_PORTS = _own_ports()
+# Outside pytest, as in `make faults`, take the last ones: the tests may be running too.
+_WORKER = os.environ.get("PYTEST_XDIST_WORKER", "gw0" if "PYTEST_VERSION" in os.environ else "gw19")
+_PORTS = _ports_of(int(_WORKER.removeprefix("gw")))
 
 
 def free_port():

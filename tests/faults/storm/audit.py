@@ -121,7 +121,8 @@ class Audit:
                 yield f"it ended as {ending.verdict}, and the hook {hook} got {fired}"
 
     async def _check_cards(self, story, ending, row):
-        outcome = _ON_THE_CARD[ending.verdict].format(ending.by)
+        by_agent = (ending.by or "").startswith("agent:")
+        outcome = _ON_THE_CARD[ending.verdict].format("the agent" if by_agent else ending.by)
 
         def is_true(card):
             return outcome in card.text and not card.is_open

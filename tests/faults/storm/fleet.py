@@ -86,8 +86,9 @@ class Fleet:
         return serving[next(self._turns) % len(serving)].url
 
     async def call(self, method, path, body=None, *, by, headers=None):
-        """Try until there is an answer that is not "try again"."""
-        headers = {"Authorization": f"Bearer {token_of(by)}", **(headers or {})}
+        """Try until there is an answer that is not "try again". `by` is a key or an agent."""
+        token = by["token"] if isinstance(by, dict) else token_of(by)
+        headers = {"Authorization": f"Bearer {token}", **(headers or {})}
 
         async def attempt():
             url = await self.next_url() + path

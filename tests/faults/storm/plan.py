@@ -24,21 +24,24 @@ class Way(StrEnum):
     PRESS = "press"
     REPLY = "reply"
     API = "api"
+    PARENT = "parent"
     CANCEL = "cancel"
     EXPIRY = "expiry"
 
 
 BOTS = ("polled", "hooked", "slack")  # Telegram by polling and by webhook, and Slack
-CHATS_PER_BOT = 8
+CHATS_PER_BOT = 16
 
-_KINDS = {"approval": 6, "choice": 3, "steps": 1}
-_PLACES = {"polled": 30, "hooked": 32, "slack": 30, None: 8}
+_KINDS = {"approval": 6, "choice": 3, "steps": 1, "delegated": 4}
+# The gateway paces each bot and chat, and takes polled updates one by one. With these shares, a
+# second webhook bot and that many chats, it is seldom idle for either reason.
+_PLACES = {"polled": 16, "hooked": 32, "hooked-too": 32, "slack": 16, None: 4}
 _WAYS = {Way.PRESS: 50, Way.REPLY: 12, Way.API: 24, Way.CANCEL: 7, Way.EXPIRY: 7}
 
 
 @dataclass(frozen=True)
 class Script:
-    kind: str = "approval"  # or a "choice", or two questions in "steps"
+    kind: str = "approval"  # a "choice", two questions in "steps", or a sub-agent's, "delegated"
     bot: str | None = None  # with none, each platform's HITL chat gets a copy
     ways: tuple[Way, ...] = (Way.PRESS,)  # two of them race
     waits: bool = False  # the asker waits for the answer
@@ -67,6 +70,8 @@ class Plan:
         draw = self.chance(f"script {number}")
         kind = _pick(draw, _KINDS)
         ways = tuple(_pick(draw, _WAYS) for _ in range(1 + (draw.random() < 0.25)))
+        if kind == "delegated":  # it is held for the parent, and so has no card
+            return Script(kind, ways=(Way.PARENT, Way.API)[: len(ways)], waits=draw.random() < 0.3)
         return Script(
             kind=kind,
             bot=_pick(draw, _PLACES),

@@ -48,12 +48,13 @@ class Storm:
         self.chats = {
             "polled": Telegram("polled", "polling"),
             "hooked": Telegram("hooked", "webhook"),
+            "hooked-too": Telegram("hooked-too", "webhook"),
             "slack": Slack("slack"),
         }
         self.target = HookTarget()
         self.stories = []
         self.tally = Counter()
-        self.tasks = self.fleet = self.stream = self.troubles = None
+        self.tasks = self.fleet = self.stream = self.troubles = self.parent = self.child = None
         self._extra_numbers = count(plan.requests)
         self._playing = set()
         self._background = set()
@@ -80,8 +81,13 @@ class Storm:
         for replica in self.fleet.replicas:
             self.in_background(replica.keep_running(self.fleet.http))
         await self.fleet.serving()
+        self.parent = await self._register("planner", by="ci")
+        self.child = await self._register("coder", by=self.parent)
         self.in_background(self.stream.follow())
         await until(lambda: self.stream.last_id, "the event stream to open")
+
+    async def _register(self, name, by):
+        return (await self.fleet.call("POST", "/v1/agents", {"name": name}, by=by)).body
 
     async def rage(self, progress):
         """Faults are tied to requests, not to the clock, so a slow machine makes as many."""

@@ -50,8 +50,9 @@ class Story:
 
     async def ask(self):
         key = {"Idempotency-Key": f"job-{self.number}"}
+        by = self._storm.child if self.script.kind == "delegated" else "ci"
         call = self._storm.fleet.call
-        opened = await call("POST", "/v1/requests", self._body(), by="ci", headers=key)
+        opened = await call("POST", "/v1/requests", self._body(), by=by, headers=key)
         assert opened.status in (200, 201), opened
         self.id = opened.body["hitlId"]
         if self.script.waits:
@@ -66,7 +67,8 @@ class Story:
             await self._repeat_updates()
 
     def cards(self):
-        return [card for chat in self._storm.chats.values() for card in chat.cards(self.number)]
+        bots = [self.script.bot] if self.script.bot else self._storm.chats
+        return [card for bot in bots for card in self._storm.chats[bot].cards(self.number)]
 
     async def card(self):
         """Any card that is open, stray twins included. None if the request has ended."""
@@ -78,6 +80,8 @@ class Story:
 
     def _body(self):
         script, title = self.script, title_of(self.number)
+        if script.kind == "delegated":
+            return {"kind": "question", "title": title, "questions": [choices("Side?", *_SIDES)]}
         body = {"kind": "question", "title": title, "blocking": script.waits}
         if script.kind == "approval":
             body |= {"kind": "approval", "operation": f"deploy --build {self.number}"}
@@ -107,9 +111,13 @@ class Story:
             await self._unless_over(lambda: None, "the deadline")
         elif way is Way.CANCEL:
             await self._by_api("/cancel", {}, "ci", Ending("closed", "key:ci", None))
+        elif way is Way.PARENT:
+            parent = self._storm.parent
+            ending = Ending(verdict, f"agent:{parent['agentId']}", response)
+            await self._by_api("/answer", response, parent, ending)
         elif way is Way.API:
             # Half do not wait for the card, and so race with its post.
-            if self.number % 2:
+            if self.number % 2 and self.script.kind != "delegated":
                 await self.card()
             await self._by_api("/answer", response, by, Ending(verdict, by, response))
         elif card := await self.card():

@@ -17,6 +17,7 @@ class Troubles:
         self._fleet = storm.fleet
         self._postgres = storm.postgres
         self._draws = {fault: storm.plan.chance(fault) for fault in Fault}
+        self._doomed = []
         # Held while a gateway must stay alive to meet a failing database.
         self._killing = asyncio.Lock()
         self._database = asyncio.Lock()
@@ -58,7 +59,9 @@ class Troubles:
         self._storm.target.outage = False
 
     async def _kill(self, draw):
-        replica = draw.choice(self._fleet.replicas)
+        """Each replica has its turn in every round, so whichever leads the bots is soon hit."""
+        self._doomed = self._doomed or draw.sample(self._fleet.replicas, len(self._fleet.replicas))
+        replica = self._doomed.pop()
         async with self._killing:
             await until(lambda: replica.serving, "a gateway to kill")
             await asyncio.sleep(draw.uniform(0, 0.4))
@@ -66,7 +69,7 @@ class Troubles:
         self._storm.tally[Fault.KILL] += 1
 
     async def _take_telegram_away(self, draw):
-        await self._take_chats_away(("polled", "hooked"), draw)
+        await self._take_chats_away(("polled", "hooked", "hooked-too"), draw)
         self._storm.tally[Fault.TELEGRAM_OUT] += 1
 
     async def _take_slack_away(self, draw):
