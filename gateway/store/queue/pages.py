@@ -6,8 +6,7 @@ if they are few. SQLite cannot tell which applies, so both are tried within a gr
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import (
@@ -97,10 +96,18 @@ class _Search:
     most: int
 
     def run(self) -> list[Position]:
-        if not self.half.indexed or self._walks_its_only_filter:
-            return self._walk_all(None) or []
-        tries = map(self._try_within, reaches())
-        return next(found for found in tries if found is not None)
+        order, ranges = self._index_in_order()
+        walks = [_Walk(self, order, stretch, self.after) for stretch in ranges]
+        must_walk = not self.half.indexed or self._walks_its_only_filter
+        for reach in reaches():
+            if not must_walk and (narrow := narrow_within(self.db, self.half.indexed, reach)):
+                return self._gather(narrow)
+            steps = reach if order.key is None else reach * _STEPS_FOR_A_ROW
+            for walk in walks:
+                walk.go_on(None if must_walk else steps)
+            if all(walk.done for walk in walks):
+                break
+        return [position for walk in walks for position in walk.found]
 
     @property
     def _walks_its_only_filter(self) -> bool:
@@ -108,19 +115,10 @@ class _Search:
         only, *others = self.half.indexed
         return not others and only.in_seq_order and self.order.key is None
 
-    def _try_within(self, reach: int) -> list[Position] | None:
-        if narrow := narrow_within(self.db, self.half.indexed, reach):
-            return self._gather(narrow)
-        return self._walk_all(reach if self.order.key is None else reach * _STEPS_FOR_A_ROW)
-
     def _gather(self, narrow: Indexed) -> list[Position]:
         wanted = self.half.test(self.order.after(self.after))
-        return self._first(self.order.positions().where(requests.c.seq.in_(narrow.seqs()), wanted))
-
-    def _walk_all(self, reach: int | None) -> list[Position] | None:
-        order, ranges = self._index_in_order()
-        walks = [self._walk(order, stretch, reach) for stretch in ranges]
-        return None if None in walks else list(chain.from_iterable(filter(None, walks)))
+        held = self.order.positions().where(requests.c.seq.in_(narrow.seqs()), wanted)
+        return _first(self.db, held, self.most)
 
     def _index_in_order(self) -> tuple[_Order, Sequence[Condition]]:
         if self.order.key is _KEYS[Sort.DECIDED]:
@@ -133,16 +131,33 @@ class _Search:
                 return _Order(None, self.order.descending, each.seq), each.ranges
         return self.order, [true()]
 
-    def _walk(self, order: _Order, stretch: Condition, reach: int | None) -> list[Position] | None:
-        """None if the reach ran out first."""
-        ahead = order.positions().where(order.after(self.after), stretch)
-        edge = self.db.execute(ahead.offset(reach).limit(1)).first() if reach else None
+
+@dataclass(slots=True)
+class _Walk:
+    """Along one stretch of an index, as far as it has come."""
+
+    search: _Search
+    order: _Order
+    stretch: Condition
+    passed: Position | None
+    found: list[Position] = field(default_factory=list)
+    done: bool = False
+
+    def go_on(self, steps: int | None) -> None:
+        if self.done:
+            return
+        search, order = self.search, self.order
+        ahead = order.positions().where(order.after(self.passed), self.stretch)
+        edge = _first(search.db, ahead.offset(steps), 1) if steps else []
         if edge:
-            ahead = ahead.where(~order.after(Position(*edge)))
+            self.passed = edge[0]
+            ahead = ahead.where(~order.after(self.passed))
         if order.seq is not requests.c.seq:
             ahead = ahead.where(order.seq == requests.c.seq)
-        found = self._first(ahead.where(self.half.test()))
-        return None if edge and len(found) < self.most else found
+        missing = search.most - len(self.found)
+        self.found += _first(search.db, ahead.where(search.half.test()), missing)
+        self.done = not edge or len(self.found) == search.most
 
-    def _first(self, positions: Select[int, int]) -> list[Position]:
-        return [Position(*row) for row in self.db.execute(positions.limit(self.most))]
+
+def _first(db: Connection, positions: Select[int, int], most: int) -> list[Position]:
+    return [Position(*row) for row in db.execute(positions.limit(most))]
