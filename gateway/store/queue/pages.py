@@ -37,6 +37,8 @@ _KEYS: dict[Sort, ColumnElement[int]] = {
 _DESCENDING = (Sort.NEWEST, Sort.DECIDED)
 # A key's index carries the common filters' columns, so a step along it costs far less than a row.
 _STEPS_FOR_A_ROW = 8
+# Finding where a stride ends takes all its steps, even if the page is full after a few.
+_LONGEST_STRIDE = 16_384
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,15 +100,16 @@ class _Search:
     def run(self) -> list[Position]:
         order, ranges = self._index_in_order()
         walks = [_Walk(self, order, stretch, self.after) for stretch in ranges]
-        must_walk = not self.half.indexed or self._walks_its_only_filter
-        for reach in reaches():
-            if not must_walk and (narrow := narrow_within(self.db, self.half.indexed, reach)):
-                return self._gather(narrow)
-            steps = reach if order.key is None else reach * _STEPS_FOR_A_ROW
+        if not self.half.indexed or self._walks_its_only_filter:
             for walk in walks:
-                walk.go_on(None if must_walk else steps)
+                walk.stride(None)
+        for reach in reaches():
             if all(walk.done for walk in walks):
                 break
+            if narrow := narrow_within(self.db, self.half.indexed, reach):
+                return self._gather(narrow)
+            for walk in walks:
+                walk.go_on(reach if order.key is None else reach * _STEPS_FOR_A_ROW)
         return [position for walk in walks for position in walk.found]
 
     @property
@@ -143,9 +146,13 @@ class _Walk:
     found: list[Position] = field(default_factory=list)
     done: bool = False
 
-    def go_on(self, steps: int | None) -> None:
-        if self.done:
-            return
+    def go_on(self, steps: int) -> None:
+        while steps > 0 and not self.done:
+            self.stride(min(steps, _LONGEST_STRIDE))
+            steps -= _LONGEST_STRIDE
+
+    def stride(self, steps: int | None) -> None:
+        """With no number of steps, it goes on until it is done."""
         search, order = self.search, self.order
         ahead = order.positions().where(order.after(self.passed), self.stretch)
         edge = _first(search.db, ahead.offset(steps), 1) if steps else []
