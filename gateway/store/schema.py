@@ -130,7 +130,13 @@ requests = Table(
     Index("requests_by_expiry", "pending", "expiry_order", "seq", "decided_at", *_CARRIED),
     Index("requests_by_risk", "pending", "risk_order", "seq", "decided_at", *_CARRIED),
     _partial_index(
-        "requests_by_decision", "decided_at", "seq", *_CARRIED, where="decided_at IS NOT NULL"
+        "requests_by_decision",
+        "decided_at",
+        "seq",
+        *_CARRIED,
+        "expiry_order",
+        "risk_order",
+        where="decided_at IS NOT NULL",
     ),
     _partial_index("requests_tallied", *TALLIED, where="decided_at IS NOT NULL"),
     sqlite_autoincrement=True,

@@ -44,6 +44,7 @@ class Indexed:
     ranges: tuple[Condition, ...]  # the stretches of the index that hold those that do
     seq: Column[int] = requests.c.seq
     in_seq_order: bool = True  # within each range
+    holds_sort_keys: bool = False  # so that its requests are sorted with no row read
 
     def seqs(self) -> Select[int]:
         return select(self.seq).where(or_(*self.ranges)).correlate(None)
@@ -96,7 +97,7 @@ def _closed(selection: Selection, indexed: list[Indexed], others: list[Condition
     ]
     if span := selection.window:
         within = and_(requests.c.decided_at >= span.start, requests.c.decided_at < span.end)
-        indexed.append(Indexed(within, (within,), in_seq_order=False))
+        indexed.append(Indexed(within, (within,), in_seq_order=False, holds_sort_keys=True))
     return Half(False, indexed, [~IS_PENDING, *others])
 
 

@@ -16,6 +16,8 @@ from sqlalchemy import (
     Select,
     false,
     literal,
+    literal_column,
+    or_,
     select,
     true,
     tuple_,
@@ -34,6 +36,7 @@ _KEYS: dict[Sort, ColumnElement[int]] = {
     Sort.RISK: requests.c.risk_order,
     Sort.DECIDED: type_coerce(requests.c.decided_at, BigInteger),
 }
+_ZERO = literal_column("0", BigInteger)
 _DESCENDING = (Sort.NEWEST, Sort.DECIDED)
 # A key's index carries the common filters' columns, so a step along it costs far less than a row.
 _STEPS_FOR_A_ROW = 8
@@ -53,6 +56,11 @@ class _Order:
         columns = [self.seq] if self.key is None else [self.key, self.seq]
         ordering = [column.desc() if self.descending else column for column in columns]
         return select(columns[0].label("key"), self.seq).order_by(*ordering)
+
+    def off_its_index(self) -> "_Order":
+        """The same order, written so that the database will not walk the sort's own index."""
+        key = None if self.key is None else self.key + _ZERO
+        return _Order(key, self.descending, self.seq + _ZERO)
 
     def after(self, position: Position | None) -> Condition:
         if position is None:
@@ -106,7 +114,7 @@ class _Search:
         for reach in reaches():
             if all(walk.done for walk in walks):
                 break
-            if narrow := narrow_within(self.db, self.half.indexed, reach):
+            if narrow := self._worth_gathering(reach):
                 return self._gather(narrow)
             for walk in walks:
                 walk.go_on(reach if order.key is None else reach * _STEPS_FOR_A_ROW)
@@ -118,10 +126,20 @@ class _Search:
         only, *others = self.half.indexed
         return not others and only.in_seq_order and self.order.key is None
 
+    def _worth_gathering(self, reach: int) -> Indexed | None:
+        by_rows = [each for each in self.half.indexed if not each.holds_sort_keys]
+        by_steps = [each for each in self.half.indexed if each.holds_sort_keys]
+        if narrow := narrow_within(self.db, by_rows, reach):
+            return narrow
+        return narrow_within(self.db, by_steps, reach * _STEPS_FOR_A_ROW)
+
     def _gather(self, narrow: Indexed) -> list[Position]:
+        order = self.order
+        held: Condition = requests.c.seq.in_(narrow.seqs())
+        if narrow.holds_sort_keys:
+            order, held = order.off_its_index(), or_(*narrow.ranges)
         wanted = self.half.test(self.order.after(self.after))
-        held = self.order.positions().where(requests.c.seq.in_(narrow.seqs()), wanted)
-        return _first(self.db, held, self.most)
+        return _first(self.db, order.positions().where(held, wanted), self.most)
 
     def _index_in_order(self) -> tuple[_Order, Sequence[Condition]]:
         if self.order.key is _KEYS[Sort.DECIDED]:
