@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, delete, exists, func, insert, or_, select, update
 
 from gateway.model.jobs import NO_REQUEST, Job, JobKind, Lease, bot_of_lane
+from gateway.store.prepared import Prepared
 from gateway.store.schema import messages, outbox
 from gateway.store.statements import lock_name
 
@@ -17,8 +18,8 @@ _IS_DUE = (outbox.c.due_at <= bindparam("now")) & ~outbox.c.leased
 _IS_LEASED = outbox.c.leased_to.is_not(None)
 _IS_MINE = outbox.c.leased_to == bindparam("me")
 _IS_THE_JOB = outbox.c.id == bindparam("job_id")
-_DUE_LANES = select(outbox.c.lane).where(_IS_DUE).distinct()
-_LEASES = select(outbox.c.id, outbox.c.lane, outbox.c.leased_to).where(_IS_LEASED)
+_DUE_LANES = Prepared(select(outbox.c.lane).where(_IS_DUE).distinct())
+_LEASES = Prepared(select(outbox.c.id, outbox.c.lane, outbox.c.leased_to).where(_IS_LEASED))
 
 _other = outbox.alias("other")
 _IN_THE_LANE = _other.c.lane == bindparam("lane")
@@ -72,7 +73,7 @@ class Outbox:
         return self._db.scalar(owed.limit(1)) is not None
 
     def due_lanes(self, now: datetime) -> list[str]:
-        return list(self._db.scalars(_DUE_LANES, {"now": now}))
+        return [row.lane for row in _DUE_LANES.rows(self._db, {"now": now})]
 
     def lease_next(self, lane: str, me: int, now: datetime) -> Job | None:
         """Take the lane's next due job, if it may run beside the others, and count the attempt."""
@@ -86,7 +87,7 @@ class Outbox:
         return job
 
     def leases(self) -> list[Lease]:
-        return [Lease(*row) for row in self._db.execute(_LEASES)]
+        return [Lease(*row) for row in _LEASES.rows(self._db, {})]
 
     def undo_leases(self, lane: str, me: int, running: Collection[str]) -> None:
         """Give back my jobs in this lane that never started."""

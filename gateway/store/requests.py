@@ -65,7 +65,7 @@ _COUNT_PENDING = Prepared(
         "DO UPDATE SET pending = pending_counts.pending + excluded.pending RETURNING pending"
     ).columns(pending=Integer)
 )
-_DUE = (
+_DUE = Prepared(
     select(requests.c.id)
     .where(requests.c.due_at <= bindparam("now"))
     .order_by(requests.c.due_at)
@@ -159,7 +159,7 @@ class Requests:
         return int(counted.pending)
 
     def due(self, now: datetime, most: int) -> list[str]:
-        return list(self._db.scalars(_DUE, {"now": now, "most": most}))
+        return [row.id for row in _DUE.rows(self._db, {"now": now, "most": most})]
 
     def pending_in_tree(self, tree: str, *, lock: bool = False) -> list[Request]:
         query = SELECT_REQUESTS.where(requests.c.tree == tree, _IS_PENDING).order_by(requests.c.seq)

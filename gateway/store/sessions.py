@@ -3,14 +3,19 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, insert, select, update
 
 from gateway.model.turns import Session, Turn, TurnStatus
+from gateway.store.prepared import Prepared
 from gateway.store.schema import sessions, turns
 from gateway.store.statements import lock_name
 
 _SESSIONS = select(sessions.c.record)
 _TURNS = select(turns.c.record)
+
+_DUE = Prepared(
+    select(sessions.c.id).where(sessions.c.due_at <= bindparam("now")).limit(bindparam("most"))
+)
 
 
 class Sessions:
@@ -48,8 +53,7 @@ class Sessions:
         self._db.execute(update(sessions).where(sessions.c.id == session.id), _state(session))
 
     def due(self, now: datetime, most: int) -> list[str]:
-        query = select(sessions.c.id).where(sessions.c.due_at <= now).limit(most)
-        return list(self._db.scalars(query))
+        return [row.id for row in _DUE.rows(self._db, {"now": now, "most": most})]
 
     def prune(self, idle_before: datetime, most: int) -> int:
         """Delete idle sessions with their turns, and return how many were due."""

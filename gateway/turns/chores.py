@@ -18,7 +18,7 @@ _NO_REPLY = (
 
 async def sweep_turns(core: Core, endings: Endings) -> None:
     """End the turns that nothing is left to end: a silent webhook's, or a dead gateway's."""
-    while due := await core.store.read(lambda tx: tx.sessions.due(clock.now(), BATCH)):
+    while due := await core.store.peek(lambda tx: tx.sessions.due(clock.now(), BATCH)):
         for session_id in due:
             await core.transact(partial(_give_up, endings, session_id))
 

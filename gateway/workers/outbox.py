@@ -96,14 +96,14 @@ class OutboxWorker:
 
     async def wake_due(self) -> None:
         """Pick up retries, and work that another process has left."""
-        due = await self._core.store.read(lambda tx: tx.outbox.due_lanes(clock.now()))
+        due = await self._core.store.peek(lambda tx: tx.outbox.due_lanes(clock.now()))
         self._remit.note_due(due)
         for name in due:
             self.wake(name)
 
     async def take_over(self) -> None:
         """Free the jobs of replicas that have gone, and pick up any that we lost track of."""
-        for lease in await self._core.store.glance(lambda tx: tx.outbox.leases()):
+        for lease in await self._core.store.peek(lambda tx: tx.outbox.leases()):
             if self._peers.has_gone(lease.replica):
                 await self._end_leases(lease.replica)
             elif lease.replica == self._peers.me and not self._is_running(lease):

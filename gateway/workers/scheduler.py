@@ -21,7 +21,7 @@ _BATCH = 200
 
 async def sweep_deadlines(core: Core) -> None:
     """Catch up each request whose time has come, in a transaction of its own."""
-    while due := await core.store.read(lambda tx: tx.requests.due(clock.now(), _BATCH)):
+    while due := await core.store.peek(lambda tx: tx.requests.due(clock.now(), _BATCH)):
         taken = await asyncio.gather(*(core.transact(partial(_catch_up, each)) for each in due))
         if not any(taken):
             return  # other replicas are at it
@@ -37,6 +37,7 @@ def _catch_up(request_id: str, ledger: Ledger) -> bool:
 class Scheduler:
     def __init__(self) -> None:
         self._scheduler = AsyncIOScheduler(timezone=UTC)
+        self._first_run = clock.now()  # one for all chores, so that they wake the process once
 
     def every(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
         """Run a chore at once, and then at this interval. A slow run is not overlapped."""
@@ -53,7 +54,7 @@ class Scheduler:
             run,
             "interval",
             seconds=seconds,
-            next_run_time=clock.now(),
+            next_run_time=self._first_run,
             coalesce=True,
             misfire_grace_time=None,
         )
