@@ -69,6 +69,8 @@ class SqliteStore:
             writer.driver.execute("BEGIN IMMEDIATE")
             migrate(db)
             writer.driver.commit()
+            # For the savepoints' undo records, which no recovery after a crash needs.
+            writer.driver.execute("PRAGMA temp_store = MEMORY")
             for _ in range(_READERS + 1):  # the event loop has one too
                 reader = self._closing.enter_context(self._engine.connect())
                 self._idle_readers.put(_Session(reader))
@@ -136,6 +138,7 @@ def _commit_together(session: _Session, batch: list[_Write]) -> None:
             except Exception as error:
                 write.error = error
                 driver.execute("ROLLBACK TO work")
+            driver.execute("RELEASE work")
         driver.execute("COMMIT")
     except (DatabaseError, sqlite3.Error) as error:
         with suppress(sqlite3.Error):
