@@ -82,6 +82,7 @@ class Gateway:
         }
         # It speaks plain HTTP, and loading the certificates would slow every test.
         self.http = httpx.AsyncClient(base_url=self.url, trust_env=False, verify=False, timeout=60)
+        self.program = SAYSO  # what `spawn` and `cli` run
         self.process = None
         self.core = None  # of a gateway that runs in this process
         self._running = AsyncExitStack()
@@ -120,7 +121,7 @@ class Gateway:
         self.write_config()
         with self.log_path.open("ab") as log:
             self.process = await asyncio.create_subprocess_exec(
-                SAYSO,
+                self.program,
                 "serve",
                 *options,
                 env=self.env(**env),
@@ -169,7 +170,7 @@ class Gateway:
             env = {"SAYSO_URL": self.url, "SAYSO_TOKEN": token_of(by), **env}
         pipe = asyncio.subprocess.PIPE
         return await asyncio.create_subprocess_exec(
-            SAYSO, *args, env=self.env(**env), stdin=pipe, stdout=pipe, stderr=pipe, cwd="/"
+            self.program, *args, env=self.env(**env), stdin=pipe, stdout=pipe, stderr=pipe, cwd="/"
         )
 
     async def cli(self, *args, by="ci", **env):
