@@ -84,6 +84,19 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(words: list[str]) -> int:
+    parser, command = parser_for(words)
+    args = parser.parse_args(words, argparse.Namespace(json=False))
+    if args.version:
+        terminal.print_text(f"sayso {_version()}")
+        return Exit.OK
+    if command is None:
+        parser.print_help(sys.stderr)
+        return Exit.USAGE
+    return command.run(args)
+
+
+def parser_for(words: Sequence[str]) -> tuple[Parser, Command | None]:
+    """The parser of a command line, and the command that it names, if any."""
     name = next((word for word in words if not word.startswith("-")), None)
     parser = Parser(
         prog="sayso",
@@ -97,14 +110,7 @@ def _run(words: list[str]) -> int:
     for each, command in commands.items():
         summary = command.SUMMARY
         command.configure(subparsers.add_parser(each, help=summary, description=summary))
-    args = parser.parse_args(words, argparse.Namespace(json=False))
-    if args.version:
-        terminal.print_text(f"sayso {_version()}")
-        return Exit.OK
-    if name is None:
-        parser.print_help(sys.stderr)
-        return Exit.USAGE
-    return commands[name].run(args)
+    return parser, None if name is None else commands[name]
 
 
 def _load(name: str | None) -> dict[str, Command]:
