@@ -13,6 +13,7 @@ from tests.faults.storm.stories import Ending
 from tests.faults.storm.waiting import until
 
 _READS_AT_ONCE = 16
+_LONGEST_CALMING = 400  # seconds; a hook that has failed five times waits 256
 _SECONDS_BETWEEN_LOOKS = 0.2  # each makes a new connection to the database
 _CLOSING_STEPS = ("answered", "cancelled", "expired")
 _ON_THE_CARD = {
@@ -45,7 +46,8 @@ class Audit:
     async def run(self):
         storm = self._storm
         await storm.fleet.serving()
-        await until(self._is_calm, "every update to be taken, and the outbox to empty")
+        calm = "every update to be taken, and the outbox to empty"
+        await until(self._is_calm, calm, patience=_LONGEST_CALMING)
         fires, stories = storm.target.fires(), iter(storm.stories)
 
         async def check_some():
