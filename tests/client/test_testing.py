@@ -12,6 +12,7 @@ import pytest
 from sayso import ApprovalCancelledError, Client, UsageError
 from sayso.testing import ScriptedPerson, gateways
 from tests.support.gateway import SAYSO, token_of
+from tests.support.manual import examples_in
 
 ROOT = Path(__file__).parents[2]
 
@@ -144,6 +145,14 @@ async def test_the_example_passes_as_a_user_would_run_it(tmp_path):
     example.write_text((ROOT / "examples" / "test_with_a_person.py").read_text())
 
     assert "2 passed in" in await their_pytest(tmp_path, example.name)
+
+
+async def test_the_manuals_test_passes_with_the_manuals_conftest(tmp_path):
+    test, conftest = examples_in("testing.md")
+    (tmp_path / "test_theirs.py").write_text(test)
+    (tmp_path / "conftest.py").write_text(conftest)
+
+    assert "1 passed in" in await their_pytest(tmp_path, "test_theirs.py")
 
 
 async def test_a_run_that_does_not_use_it_does_not_import_sayso(tmp_path):

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from tests.support.hooks import written
-from tests.support.manual import ROOT
+from tests.support.manual import ROOT, blocks_in
 from tests.support.processes import is_running, lines_of
 from tests.support.waiting import until
 
@@ -30,6 +30,7 @@ async def test_an_answer_in_telegram_starts_one_turn_whenever_the_gateway_is_kil
 ):
     gateway = new_gateway(telegram)
     brain = shutil.copytree(ROOT / "examples/turns", gateway.folder / "brain", dirs_exist_ok=True)
+    assert blocks_in(ROOT / "docs" / "turns.md")[0].code in (brain / "release.sh").read_text()
     gateway.write("release.sh", PROBE + (brain / "release.sh").read_text())
     await gateway.spawn()
     for title in ("Release v2?", "Release v3?"):

@@ -49,13 +49,10 @@ class LangChain(Shop):
 
         return Reviewer(**settings)
 
-    def agent(self, review=True):
-        from langchain.agents import create_agent
-        from langchain.agents.middleware import HumanInTheLoopMiddleware
+    def model(self):
         from langchain_core.language_models import BaseChatModel
         from langchain_core.messages import AIMessage
         from langchain_core.outputs import ChatGeneration, ChatResult
-        from langgraph.checkpoint.memory import InMemorySaver
 
         shop = self
 
@@ -71,9 +68,16 @@ class LangChain(Shop):
                 message = AIMessage("", tool_calls=made)
                 return ChatResult(generations=[ChatGeneration(message=message)])
 
+        return Model()
+
+    def agent(self, review=True):
+        from langchain.agents import create_agent
+        from langchain.agents.middleware import HumanInTheLoopMiddleware
+        from langgraph.checkpoint.memory import InMemorySaver
+
         middleware = HumanInTheLoopMiddleware({"refund": review}, interrupt_mode=self.mode)
         return create_agent(
-            Model(), [self.tool()], middleware=[middleware], checkpointer=InMemorySaver()
+            self.model(), [self.tool()], middleware=[middleware], checkpointer=InMemorySaver()
         )
 
     @property

@@ -1,18 +1,76 @@
 """Running the manual's examples as they are printed."""
 
+import ast
 import asyncio
+import inspect
 import re
 import sys
+import textwrap
+from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.frameworks import on_a_thread
 from tests.support.gateway import token_of
 
 ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+_FENCED = re.compile(
+    r"(?:^ *<!-- example: (?P<mark>[^\n]*?) -->\n)?"
+    r"^(?P<fence> *(?:`{3,}|~{3,}))(?P<language>[^\n]*)\n(?P<code>.*?)^(?P=fence)$",
+    re.DOTALL | re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Block:
+    """A fenced block. `mark` is what an `<!-- example: ... -->` on the line above it says."""
+
+    page: Path
+    line: int
+    language: str
+    code: str
+    mark: str
+
+    def __str__(self):
+        return f"{self.page.relative_to(ROOT)}:{self.line}"
+
+
+def blocks_in(page):
+    text = page.read_text(encoding="utf-8")
+    return [
+        Block(
+            page,
+            line=text.count("\n", 0, found.start("fence")) + 1,
+            language=found["language"].strip(),
+            code=textwrap.dedent(found["code"]),
+            mark=found["mark"] or "",
+        )
+        for found in _FENCED.finditer(text)
+    ]
+
+
+def prose_of(page):
+    return _FENCED.sub("", page.read_text(encoding="utf-8"))
 
 
 def examples_in(page):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    return [block.code for block in blocks_in(ROOT / "docs" / page) if block.language == "python"]
+
+
+def run_example(page, position, **names):
+    """Run a Python fragment in this process, given the names that it takes for granted.
+
+    Returns those with the ones that it has defined. It may `await`.
+    """
+    code = compile(examples_in(page)[position], page, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+
+    def run():
+        if inspect.iscoroutine(running := eval(code, names)):
+            asyncio.run(running)
+
+    on_a_thread(run)
+    return names
 
 
 async def begin_example(gateway, page, position=0):

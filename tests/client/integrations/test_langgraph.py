@@ -7,7 +7,7 @@ import pytest
 from sayso import AlreadyResumedError, GatewayUnreachableError, UsageError
 from tests.support.frameworks import LangChain, LangChainPerCall
 from tests.support.gateway import free_port
-from tests.support.manual import examples_in
+from tests.support.manual import examples_in, run_example
 
 CONFIG = {"configurable": {"thread_id": "1"}}
 ONE_CALL = [[{"order": 1, "amount": 120}]]
@@ -181,6 +181,43 @@ def test_the_manuals_streaming_loop_runs_as_printed(framework, reviewer, sayso_p
         {"agent": shop.agent(), "config": CONFIG, "Reviewer": type(reviewer)},
     )
 
+    assert shop.refunded == [(1, 120)]
+
+
+def test_the_manuals_agent_runs_as_printed(sayso_person):
+    from langchain.agents import create_agent
+    from langchain.agents.middleware import HumanInTheLoopMiddleware
+    from langgraph.checkpoint.memory import InMemorySaver
+
+    shop = LangChain(ONE_CALL)
+    imported = {it.__name__: it for it in (create_agent, HumanInTheLoopMiddleware, InMemorySaver)}
+    sayso_person.approves()
+
+    run_example("langgraph.md", 0, model=shop.model(), refund=shop.tool(), **imported)
+
+    assert shop.refunded == [(1, 120)]
+
+
+def test_the_manuals_node_sends_what_was_approved(reviewer, sayso_person):
+    sent = []
+    send = run_example("langgraph.md", 1, send_email=lambda **email: sent.append(email))["send"]
+    graph = graph_of(lambda: [send({"to": "cleo", "draft": "Hi"})])
+    sayso_person.edits("send_email", {"body": "Hello"})
+
+    reviewer.invoke(graph, {"heard": []}, CONFIG)
+
+    assert sent == [{"to": "cleo", "body": "Hello"}]
+
+
+def test_the_manuals_settings_for_one_tool_reach_its_card(reviewer, sayso_person):
+    shop, reviewer_class = LangChain(ONE_CALL), type(reviewer)
+    # The test gateway has no chats.
+    printed = examples_in("frameworks.md")[0].replace('chat="ops", ', "")
+    sayso_person.approves(by=["ada", "bob"])
+
+    eval(printed, {"Reviewer": reviewer_class}).invoke(shop.agent(), *shop.start)
+
+    assert sayso_person.asked[0].raw["risk"] == "dangerous"
     assert shop.refunded == [(1, 120)]
 
 

@@ -1,7 +1,10 @@
+from functools import partial
+
 import pytest
 
 from sayso import AlreadyResumedError
 from tests.support.frameworks import OpenAIAgents
+from tests.support.manual import run_example
 
 ONE_CALL = [[{"order": 1, "amount": 120}]]
 
@@ -65,3 +68,19 @@ async def test_a_call_inside_an_agent_used_as_a_tool_is_asked_too(sayso_person):
     await shop.reviewer().run(chief, "Sort it out.")
 
     assert shop.refunded == [(1, 120)]
+
+
+def test_the_manuals_examples_run_as_printed(sayso_person):
+    from agents import Agent, Runner, RunState, function_tool
+
+    first, second = OpenAIAgents(ONE_CALL), OpenAIAgents([[{"order": 2, "amount": 7}]])
+    scripted_agent = partial(Agent, model=first.agent().model)
+    sayso_person.approves("order=1")
+    sayso_person.approves("order=2")
+
+    names = run_example("openai-agents.md", 0, Agent=scripted_agent, function_tool=function_tool)
+    names |= {"agent": second.agent(), "Runner": Runner, "RunState": RunState}
+    run_example("openai-agents.md", 1, **names)
+
+    assert [request.result.ok for request in sayso_person.asked] == [True, True]
+    assert second.refunded == [(2, 7)]

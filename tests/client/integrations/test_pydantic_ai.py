@@ -2,6 +2,7 @@ import pytest
 
 from sayso import UsageError
 from tests.support.frameworks import PydanticAI, on_a_thread
+from tests.support.manual import run_example
 
 
 def test_a_paused_run_is_decided_without_an_event_loop(sayso_person):
@@ -40,3 +41,18 @@ async def test_a_call_deferred_for_another_reason_is_left_to_the_caller(sayso_pe
 
     assert [call.tool_name for call in result.output.calls] == ["look_up"]
     assert result.output.approvals == []
+
+
+def test_the_manuals_examples_run_as_printed(sayso_person):
+    from pydantic_ai import Agent, DeferredToolRequests
+
+    first, second = (PydanticAI([[{"order": order, "amount": 7}]]) for order in (1, 2))
+    sayso_person.approves("order: 1")
+    sayso_person.approves("order: 2")
+
+    names = run_example("pydantic-ai.md", 0, Agent=Agent, model=first.agent().model)
+    names |= {"agent": second.agent(), "DeferredToolRequests": DeferredToolRequests}
+    run_example("pydantic-ai.md", 1, **names)
+
+    assert [request.result.ok for request in sayso_person.asked] == [True, True]
+    assert second.refunded == [(2, 7)]

@@ -1,14 +1,8 @@
 """The manual's links lead somewhere."""
 
 import re
-from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def prose_of(page):
-    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+from tests.support.manual import PAGES, prose_of
 
 
 def anchors_of(page):
