@@ -3,7 +3,7 @@
 from adapters.slack.drawing import Json
 from adapters.slack.text import as_typed
 from gateway.model.chats import Chat, Message
-from gateway.ports.desk import Command, Press, Reply
+from gateway.ports.desk import Command, DirectMessage, Press, Reply
 
 # Any other subtype is an edit, a deletion, a join or the like.
 NEW_MESSAGE_SUBTYPES = (None, "thread_broadcast", "file_share")
@@ -40,14 +40,26 @@ def read_reply(bot: str, channel: str, message: Json) -> Reply | None:
         message=Message(Chat(bot, channel, root), message["ts"]),
         to=root,
         text=as_typed(message.get("text") or ""),
+        direct=channel.startswith("D"),
     )
 
 
-def read_direct_command(bot: str, event: Json) -> Command | None:
+def read_direct_message(bot: str, event: Json) -> DirectMessage | None:
     """A message to the bot outside any thread."""
     if event.get("channel_type") != "im" or not _is_new_from_a_person(event) or thread_of(event):
         return None
-    return _command(event["user"], Chat(bot, event["channel"]), event.get("text") or "")
+    channel, ts = event["channel"], event["ts"]
+    text = as_typed(event.get("text") or "")
+    return DirectMessage(f"{channel}:{ts}", event["user"], Message(Chat(bot, channel), ts), text)
+
+
+def as_command(message: DirectMessage) -> Command:
+    return _command(message.user, message.message.chat, message.text)
+
+
+def is_a_sentence(command: Command) -> bool:
+    """A command in a DM has no slash, and "help me with this" only begins like one."""
+    return command.argument.lower() not in ("", "on", "off")
 
 
 def read_slash_command(bot: str, form: Json) -> Command:

@@ -12,11 +12,12 @@ from adapters.slack.drawing import Json
 from adapters.slack.responder import Responder, saying
 from gateway.model.chats import Chat
 from gateway.model.errors import UnavailableError
-from gateway.ports.desk import Addition, Desk, Reply
+from gateway.ports.desk import Addition, Command, Desk, DirectMessage, Reply
 
 ANYTHING = re.compile("")
 UNKNOWN_COMMAND = (
-    "My commands are id, login, pending and clarify. To answer a card, reply in its thread."
+    "My commands are id, login, pending and clarify, and help explains them. "
+    "To answer a card, reply in its thread."
 )
 
 
@@ -78,11 +79,27 @@ class Listeners:
             except UnavailableError:
                 self.on_missed_reply()  # Slack's own retries may end before the outage does
                 raise
-        elif command := incoming.read_direct_command(self._bot, event):
-            if answer := await self._desk.command(command):
-                self._responder.answer(command.chat, answer)
-            else:
-                self._responder.tell(command.user, command.chat, UNKNOWN_COMMAND)
+        elif message := incoming.read_direct_message(self._bot, event):
+            await self._take_direct(message)
+
+    async def _take_direct(self, message: DirectMessage) -> None:
+        command = incoming.as_command(message)
+        if incoming.is_a_sentence(command):
+            taken = await self._pass_on(message) or await self._obey(command)
+        else:
+            taken = await self._obey(command) or await self._pass_on(message)
+        if not taken:
+            self._responder.tell(command.user, command.chat, UNKNOWN_COMMAND)
+
+    async def _obey(self, command: Command) -> bool:
+        if answer := await self._desk.command(command):
+            self._responder.answer(command.chat, answer)
+        return answer is not None
+
+    async def _pass_on(self, message: DirectMessage) -> bool:
+        if reaction := await self._desk.direct_message(message):
+            self._responder.tell(message.user, message.message.chat, reaction.notice)
+        return reaction is not None
 
     async def _on_join(self, event: Json, body: Json) -> None:
         me = self._api.identity or await self._api.identify()

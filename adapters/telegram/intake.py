@@ -12,7 +12,7 @@ from adapters.telegram.answering import Answerer
 from adapters.telegram.api import Api, RawUpdate
 from adapters.telegram.reading import Reader, place
 from gateway.model.errors import UnavailableError
-from gateway.ports.desk import Desk, Reaction
+from gateway.ports.desk import Desk, DirectMessage, Reaction
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -77,6 +77,12 @@ class Intake:
         elif reply := reader.reply(update_id, message):
             answer = partial(self._answerer.message, reply.message, reply.user)
             await _react(partial(self._desk.reply, reply), answer)
+        elif direct := reader.direct_message(update_id, message):
+            answer = partial(self._answerer.message, direct.message, direct.user)
+            await _react(partial(self._hand_in, direct), answer)
+
+    async def _hand_in(self, message: DirectMessage) -> Reaction:
+        return await self._desk.direct_message(message) or Reaction()
 
 
 async def _react(

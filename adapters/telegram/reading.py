@@ -5,7 +5,7 @@ from telegram import ChatMember, ChatMemberRestricted, MessageEntity
 
 from adapters.telegram import PLACEHOLDER_USERS
 from gateway.model.chats import Chat, Message
-from gateway.ports.desk import Addition, Command, Press, Reply
+from gateway.ports.desk import Addition, Command, DirectMessage, Press, Reply
 
 
 def place(bot_name: str, message: telegram.MaybeInaccessibleMessage) -> Message:
@@ -54,7 +54,18 @@ class Reader:
             to=str(card.message_id),
             text=message.text or "",
             button_data=button_data_of(card),
+            direct=message.chat.type == telegram.Chat.PRIVATE,
         )
+
+    def direct_message(self, update_id: int, message: telegram.Message) -> DirectMessage | None:
+        """Not a service message, such as that something was pinned."""
+        if message.chat.type != telegram.Chat.PRIVATE or not _is_written_by_a_person(message):
+            return None
+        user = _author(message)
+        if user is None or not (message.text or message.effective_attachment):
+            return None
+        where = place(self._bot_name, message)
+        return DirectMessage(self._unique(update_id), user, where, message.text or "")
 
     def move(self, message: telegram.Message) -> tuple[Chat, str] | None:
         """An upgrade to a supergroup is announced in both the old chat and the new."""

@@ -12,6 +12,9 @@ from gateway.app.data_dir import LOCAL_KEY_FILE
 from gateway.app.deployment import Deployment
 from gateway.app.http_server import listen, serving
 from gateway.app.wiring import Parts, assembled
+from gateway.conversations.afresh import NewCommand
+from gateway.conversations.hearing import Hearing
+from gateway.conversations.replying import Replier
 from gateway.inbox.app import add_inbox
 from gateway.mcp.route import add_mcp_route
 from gateway.model.jobs import JobKind
@@ -89,8 +92,9 @@ async def _drain(core: Core, outbox: OutboxWorker) -> None:
 
 def _connect_bots(parts: Parts, in_flight: PostsInFlight) -> None:
     config = parts.core.config
-    commands = chat_commands(parts.core, parts.surfaces)
-    desk = ChatDesk(parts.core, parts.surfaces, in_flight, commands)
+    commands = dict(chat_commands(parts.core, parts.surfaces))
+    commands["new"] = NewCommand(parts.core)
+    desk = ChatDesk(parts.core, parts.surfaces, in_flight, commands, Hearing(parts.surfaces))
     for bot in config.bots:
         if bot.on:
             parts.surfaces[bot.name] = PLATFORMS[bot.platform].connect(bot, config.server, desk)
@@ -106,6 +110,7 @@ async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[Outb
         JobKind.NUDGE: Nudger(core, parts.surfaces, in_flight),
         JobKind.HOOK: partial(fire_hook, core.hooks()),
         JobKind.TURN: TurnJobs(parts.turns),
+        JobKind.REPLY: Replier(core, parts.surfaces, in_flight),
         JobKind.CALLBACK: Callbacks(core, parts.webhooks),
         JobKind.QUESTION: OutsideQuestions(core, parts.webhooks),
         JobKind.ABANDONMENT: partial(tell_abandoned, core, Notices(core, parts.surfaces)),

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from gateway.app.data_dir import prepare_data_dir
 from gateway.app.deployment import Deployment
 from gateway.app.encryption_key import key_for_a_command, key_for_serving
+from gateway.conversations.origin import ConversationOrigin
+from gateway.conversations.records import CONVERSATION_ORIGIN
 from gateway.model.errors import StartupError
 from gateway.ports.surface import Surface
 from gateway.services.core import Core
@@ -42,7 +44,12 @@ async def assembled(
     async with AsyncExitStack() as closing:
         store = open_store(config, serving=serving)
         closing.callback(store.close)
-        endings = Endings(origins={HOOK_ORIGIN: HookOrigin(lambda: hooks)})
+        endings = Endings(
+            origins={
+                HOOK_ORIGIN: HookOrigin(lambda: hooks),
+                CONVERSATION_ORIGIN: ConversationOrigin(),
+            }
+        )
         if serving:
             secret_key = await key_for_serving(config, store, new_key=new_key)
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from gateway.brain.contexts import context_name, read_context
 from gateway.brain.intents import built_in_intents, intent_code, read_intent
 from gateway.brain.manifest import is_manifest, read_manifest
 from gateway.brain.overrides import override_name, read_override
@@ -12,14 +13,22 @@ from gateway.files.last_good import LastGood
 from gateway.files.problems import Report
 from gateway.files.snapshot import Files, by_name
 from gateway.files.variables import Variables
-from gateway.model.brain import DEFAULT_ROLE, Brain, Manifest, Role
+from gateway.model.brain import DEFAULT_ROLE, Brain, FeatureContext, Manifest, Role
 from gateway.model.capabilities import Policy
 from gateway.model.intents import Intent
 from gateway.model.settings import Config
 
 
 def is_brain_file(path: str) -> bool:
-    readers = (is_manifest, is_policy, role_name, intent_code, override_name, widget_name)
+    readers = (
+        is_manifest,
+        is_policy,
+        role_name,
+        intent_code,
+        override_name,
+        widget_name,
+        context_name,
+    )
     return any(reads(path) for reads in readers)
 
 
@@ -40,6 +49,7 @@ class BrainLoader:
         self._intents = LastGood[Intent]()
         self._overrides = LastGood[str]()
         self._widgets = LastGood[str]()
+        self._contexts = LastGood[FeatureContext]()
 
     def load(self, files: Files, report: Report) -> Brain:
         manifests = self._manifests.update(
@@ -63,4 +73,5 @@ class BrainLoader:
             intents={**built_in_intents(), **intents},
             templates=self._overrides.update(overrides, read_override, report),
             widgets=self._widgets.update(by_name(files, widget_name), read_widget, report),
+            contexts=self._contexts.update(by_name(files, context_name), read_context, report),
         )

@@ -43,6 +43,7 @@ class Composer:
     surface: Surface
     config: Config
     say: Words
+    converses: bool = False  # the reply that answers it would start a turn
 
     def draw(self) -> Drawn:
         # Room that closing frees must not make a card show more than was on it when it was decided.
@@ -122,6 +123,10 @@ class Composer:
         if hidden := self.request.payload.hidden_characters:
             yield Said((Span(self.say("card.redacted", characters=hidden)),))
 
+    @property
+    def _is_at_its_last_step(self) -> bool:
+        return self.draft.step + 1 >= len(self.request.payload.questions or ())
+
     def _footer(self, controls: Controls) -> Aside:
         how = "reply"
         if self.surface.flat_threads:
@@ -132,6 +137,7 @@ class Composer:
             allow_reply=self.request.payload.allow_reply,
             has_choices=bool(controls.choices),
             how=how,
+            converses=self.converses and self._is_at_its_last_step,
         )
         return Aside(controls.footer or footer)
 

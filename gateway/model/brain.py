@@ -74,6 +74,13 @@ DEFAULT_ROLE = Role("default", capabilities=frozenset({REQUEST_APPROVALS, REGIST
 
 
 @dataclass(frozen=True)
+class FeatureContext:
+    features: frozenset[str]
+    keep: int  # how many turns it stays for, after that of its card
+    text: str
+
+
+@dataclass(frozen=True)
 class Brain:
     manifest: Manifest = Manifest()
     policy: Policy = field(default_factory=Policy)
@@ -83,3 +90,4 @@ class Brain:
     # The source of each file under `templates/`, by its path there, such as `cards/footer.j2`.
     templates: Mapping[str, str] = field(default_factory=dict)
     widgets: Mapping[str, str] = field(default_factory=dict)  # the HTML of each, by its name
+    contexts: Mapping[str, FeatureContext] = field(default_factory=dict)  # by path, in order

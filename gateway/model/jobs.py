@@ -43,6 +43,7 @@ class JobKind(StrEnum):
     ADMISSION = "admission"
     ABANDONMENT = "abandonment"  # word to a chat that a clarification went unanswered
     TURN = "turn"
+    REPLY = "reply"  # what a turn said, to the chat of its conversation
 
 
 class Priority(IntEnum):

@@ -37,6 +37,17 @@ class Reply:
     to: str  # the id of the message replied to or, where threads are flat, of the thread's root
     text: str  # decoded to what was typed; empty for a voice note, photo or sticker
     button_data: str | None = None  # from a button of the bot's own message replied to, if shown
+    direct: bool = False  # in the person's DM with the bot
+
+
+@dataclass(frozen=True, slots=True)
+class DirectMessage:
+    """A person's new message in their DM with the bot, which is no `Reply`."""
+
+    update_id: str
+    user: str
+    message: Message
+    text: str  # as a reply's
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +65,7 @@ class Submission:
 class Command:
     user: str
     chat: Chat
-    name: str  # lower case, with no slash: `id`, `start`, `login`, `pending`, `clarify`
+    name: str  # lower case, with no slash: such as `id`, `help` or `pending`
     private: bool  # only this person will see the answer
     argument: str = ""  # what follows the name
 
@@ -125,7 +136,10 @@ class Desk(Protocol):
     async def press(self, press: Press) -> Reaction: ...
 
     async def reply(self, reply: Reply) -> Reaction:
-        """The reaction is empty if the reply was not to a card, or was handed in before."""
+        """The reaction is empty if the reply was not for us, or was handed in before."""
+
+    async def direct_message(self, message: DirectMessage) -> Reaction | None:
+        """None if nothing takes messages from this person."""
 
     async def submit(self, submission: Submission) -> Reaction: ...
 

@@ -32,6 +32,7 @@ class Setting:
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     files: Mapping[str, str] = field(default_factory=dict)  # text, by the variable for its path
     timeout: timedelta | None = None
+    preface: str = ""  # put above the message, for this turn alone
 
 
 class Hooks(Protocol):

@@ -28,6 +28,12 @@ class ChatInput:
             statement.on_conflict_do_update(index_elements=key, set_={"draft": stored})
         )
 
+    def has_seen(self, request_id: str, bot: str, update_id: str) -> bool:
+        seen = select(seen_updates.c.bot).filter_by(
+            request_id=request_id, bot=bot, update_id=update_id
+        )
+        return self._db.scalar(seen) is not None
+
     def first_sight(self, request_id: str, bot: str, update_id: str) -> bool:
         """Note that an update touched this request. False if it had already."""
         statement = upsertable(self._db, seen_updates).values(

@@ -39,6 +39,7 @@ _NO_LEASE = {"leased": False, "leased_to": None}
 
 _MAY_POST = or_(
     outbox.c.kind == JobKind.NUDGE.value,
+    outbox.c.kind == JobKind.REPLY.value,
     (outbox.c.kind == JobKind.CARD.value) & ~exists().where(messages.c.copy_id == outbox.c.target),
 )
 _POSTS_ELSEWHERE = select(outbox.c.id, outbox.c.lane).where(_IS_LEASED, ~_IS_MINE, _MAY_POST)

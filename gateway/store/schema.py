@@ -389,6 +389,19 @@ turns = Table(
     Index("turns_of_session", "session_id", "position", unique=True),
 )
 
+bot_replies = Table(
+    "bot_replies",
+    metadata,
+    Column("bot", Text, primary_key=True),
+    Column("chat", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("thread", Text),
+    Column("session_id", Text, ForeignKey("sessions.id", ondelete="CASCADE"), nullable=False),
+    Column("post_key", Text, nullable=False),
+    Index("bot_replies_in_thread", "bot", "chat", "thread"),
+    Index("bot_replies_of_session", "session_id", "post_key"),
+)
+
 outbox = Table(
     "outbox",
     metadata,

@@ -5,6 +5,7 @@ from sqlalchemy import Connection
 from gateway.store.admissions import Admissions
 from gateway.store.agents import Agents
 from gateway.store.backlog import Backlog
+from gateway.store.bot_replies import BotReplies
 from gateway.store.capability_asks import CapabilityAsks
 from gateway.store.chat_input import ChatInput
 from gateway.store.copies import Copies, Messages
@@ -45,6 +46,7 @@ class Tx:
         self.preferences = PeoplesPreferences(db)
         self.sessions = Sessions(db)
         self.turns = Turns(db)
+        self.bot_replies = BotReplies(db)
         self.outbox = Outbox(db)
         self.news = News(db)
         self.logins = Logins(db)

@@ -22,6 +22,7 @@ _FILES = {
     "forms": "cards/forms.j2",
     "grants": "cards/grants.j2",
     "clarifications": "cards/clarifications.j2",
+    "conversations": "notices/conversations.j2",
     "secrets": "cards/secrets.j2",
     "chat": "notices/chat.j2",
     "mcp": "notices/mcp.j2",

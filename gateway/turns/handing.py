@@ -23,7 +23,7 @@ def as_job(run: Run, delivery_id: str, config: Config) -> Job:
         ours["SAYSO_ANSWER"] = run.answer.replace("\0", "\ufffd")
     return Job(
         command=role.run or config.default_run,
-        stdin=f"{run.turn.prompt.text}\n",
+        stdin=f"{run.message}\n",
         timeout=run.timeout,
         cwd=role.workdir,
         env={**role.env, **run.env, **ours},
@@ -41,7 +41,7 @@ def as_job(run: Run, delivery_id: str, config: Config) -> Job:
 def as_webhook_body(run: Run, config: Config) -> dict[str, Any]:
     """It has no environment, so it gets no secret's value."""
     return {
-        "text": run.turn.prompt.text,
+        "text": run.message,
         "event": run.event,
         "agent": {
             "agentId": run.session.agent_id,

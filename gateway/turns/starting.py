@@ -32,6 +32,7 @@ class Run:
     session: Session
     turn: Turn
     role: Role
+    message: str
     token: str
     timeout: timedelta
     event: Mapping[str, Any]
@@ -67,6 +68,7 @@ def start(ledger: Ledger, session: Session, turn: Turn, setting: Setting) -> Run
             ledger, turn, status=TurnStatus.RUNNING, error=None, by_webhook=by_webhook
         ),
         role=role,
+        message="\n\n".join(filter(None, (setting.preface, turn.prompt.text))),
         token=token,
         timeout=timeout,
         event=_event(turn, answered),

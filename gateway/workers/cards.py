@@ -18,6 +18,7 @@ from gateway.ports.surface import Post, Surface
 from gateway.rules.reminders import is_quiet
 from gateway.services import admitting, copies
 from gateway.services.chat.in_flight import PostsInFlight
+from gateway.services.chat.talking import talking_role
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
 from gateway.services.posting import is_live
@@ -72,7 +73,10 @@ class CardCourier:
             await core.store.glance(
                 lambda tx: admitting.check_admitted(tx, core.config, copy.chat, copy.request_id)
             )
-        composer = Composer(stored.request, copy, stored.draft, surface, core.config, core.say)
+        converses = await self._converses(stored.request, copy)
+        composer = Composer(
+            stored.request, copy, stored.draft, surface, core.config, core.say, converses
+        )
         drawn = await asyncio.to_thread(composer.draw)
         if drawn.whole and (digest := _digest(drawn.whole.text)) != copy.attached:
             await surface.attach(copy.chat, drawn.whole)
@@ -84,6 +88,13 @@ class CardCourier:
             await self._post(surface, stored, drawn)
         if copy.sends > len(stored.messages) and not is_live(stored.request, copy):
             await adopt_twin(core, surface, copy, drawn.card)
+
+    async def _converses(self, request: Request, copy: Copy) -> bool:
+        if not request.payload.on_reply or request.payload.secret_fields:
+            return False
+        config, brain = self._core.config, self._core.brain()
+        role = await self._core.store.read(lambda tx: talking_role(tx, config, brain, copy.chat))
+        return role is not None
 
     async def _post(self, surface: Surface, stored: _Stored, drawn: Drawn) -> None:
         request, copy = stored.request, stored.copy

@@ -35,6 +35,7 @@ _LONGEST_BACK_OFF = {
     JobKind.ADMISSION: 60,
     JobKind.ABANDONMENT: 60,
     JobKind.TURN: 60,
+    JobKind.REPLY: 30,
 }
 _INTERRUPTED = "The gateway stopped during the last attempt, which may or may not have finished."
 

@@ -96,6 +96,13 @@ def _add_card_flags(card: argparse._ArgumentGroup) -> None:
         action=argparse.BooleanOptionalAction,
         help="whether a typed reply closes the card",
     )
+    add_field(
+        card,
+        "on_reply",
+        "--on-reply",
+        choices=["conversation"],
+        help="a reply typed in chat also goes to the bot's role",
+    )
     add_field(card, "cancellable", "--no-cancel", action="store_false", help="no Cancel button")
     add_field(card, "supersedes", "--supersedes", metavar="ID", help="the request that it revises")
 

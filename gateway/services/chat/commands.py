@@ -7,6 +7,7 @@ from gateway.model.cards import Card, Said, Span
 from gateway.ports.desk import Command
 from gateway.ports.surface import Surface
 from gateway.services.chat.clarify import ClarifyCommand
+from gateway.services.chat.help import HelpCommand
 from gateway.services.chat.pending import PendingCommand
 from gateway.services.core import Core
 from gateway.services.login import LINK_MINUTES, Login
@@ -56,6 +57,7 @@ def chat_commands(core: Core, surfaces: Mapping[str, Surface]) -> Mapping[str, A
     return {
         "id": ids,
         "start": ids,
+        "help": HelpCommand(core),
         "clarify": ClarifyCommand(core),
         "login": _in_private(core, LoginCommand(core)),
         "pending": _in_private(core, PendingCommand(core, surfaces)),

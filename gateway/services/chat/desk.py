@@ -1,6 +1,7 @@
 """The desk that adapters hand updates to."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
@@ -11,7 +12,16 @@ from gateway.model.chats import Chat, Message
 from gateway.model.copies import Copy, Posted
 from gateway.model.errors import TurnedAwayError
 from gateway.model.requests import Request, Verb
-from gateway.ports.desk import Addition, Command, OpenThread, Press, Reaction, Reply, Submission
+from gateway.ports.desk import (
+    Addition,
+    Command,
+    DirectMessage,
+    OpenThread,
+    Press,
+    Reaction,
+    Reply,
+    Submission,
+)
 from gateway.ports.surface import Surface
 from gateway.rules.access import judge
 from gateway.rules.sheets import chat_sheet_of
@@ -19,6 +29,7 @@ from gateway.services import admitting, copies, posting
 from gateway.services.chat.commands import BEFORE_ADMISSION, Answerer
 from gateway.services.chat.form_moves import FormMove
 from gateway.services.chat.in_flight import PostsInFlight
+from gateway.services.chat.listener import Heard, Listener, nobody_listens
 from gateway.services.chat.matching import copies_in_thread, copies_nudged, copy_shown_by
 from gateway.services.chat.moves import Move, notice
 from gateway.services.core import Core
@@ -33,11 +44,13 @@ class ChatDesk:
         surfaces: Mapping[str, Surface],
         in_flight: PostsInFlight,
         commands: Mapping[str, Answerer],
+        listener: Listener = nobody_listens,
     ) -> None:
         self._core = core
         self._surfaces = surfaces
         self._in_flight = in_flight
         self._commands = commands
+        self._listener = listener
 
     async def press(self, press: Press) -> Reaction:
         return await self._use_button(press, lambda move, data: move.press(data))
@@ -57,9 +70,16 @@ class ChatDesk:
             meant = await self._find_shown(card, ButtonData.parse(reply.button_data or ""))
         if not meant:
             meant, card = await self._core.store.read(lambda tx: copies_nudged(tx, reply)), None
-        if not meant:
+        if meant:
+            return await self._react(partial(self._take_reply, reply, meant, card))
+        if reply.user is None:
             return Reaction()
-        return await self._react(partial(self._take_reply, reply, meant, card))
+        return await self._pass_on(self._heard(reply, reply.user)) or Reaction()
+
+    async def direct_message(self, message: DirectMessage) -> Reaction | None:
+        actor = self._actor(message.message.chat, message.user)
+        heard = Heard(message.update_id, actor, message.message, message.text, direct=True)
+        return await self._pass_on(heard)
 
     async def command(self, command: Command) -> Card | None:
         answer = self._commands.get(command.name)
@@ -85,6 +105,13 @@ class ChatDesk:
             oldest.setdefault(Chat(bot, card.chat.id, card.chat.thread or card.id), card.id)
         return [OpenThread(thread, after) for thread, after in oldest.items()]
 
+    async def _pass_on(self, heard: Heard) -> Reaction | None:
+        return await self._core.transact(lambda ledger: self._listener(ledger, heard))
+
+    def _heard(self, reply: Reply, user: str) -> Heard:
+        actor = self._actor(reply.message.chat, user)
+        return Heard(reply.update_id, actor, reply.message, reply.text, reply.direct, reply.to)
+
     async def _is_barred(self, command: Command) -> bool:
         if command.private or command.name in BEFORE_ADMISSION:
             return False
@@ -100,12 +127,15 @@ class ChatDesk:
         if data is None or not found:
             return notice(self._core.say("chat.unknown_button"), refused=True)
         chat = update.card.chat
+        # What is typed into a dialog counts as written in the card's thread.
+        in_thread = Message(replace(chat, thread=chat.thread or update.card.id), update.card.id)
+        heard = Heard(update.update_id, self._actor(chat, update.user), in_thread, text="")
 
         def use(ledger: Ledger) -> Reaction:
             request, copy = _take(ledger, found[0], update.card)
             if not ledger.tx.chat_input.first_sight(request.id, chat.bot, update.update_id):
                 return Reaction()
-            return play(self._move(ledger, request, copy, self._actor(chat, update.user)), data)
+            return play(self._move(ledger, request, copy, heard), data)
 
         return await self._react(use)
 
@@ -127,20 +157,26 @@ class ChatDesk:
             if not any(request.pending for request, _ in taken):
                 return Reaction()
             return notice(ledger.say("chat.anonymous"), refused=True, private=False)
-        actor = self._actor(chat, reply.user)
-        could_answer = any(judge(request, actor, Verb.REPLY) is None for request, _ in taken)
+        heard = self._heard(reply, reply.user)
+        could_answer = any(judge(request, heard.actor, Verb.REPLY) is None for request, _ in taken)
         request, copy = taken[0]
         if not could_answer and (len(taken) > 1 or not request.pending):
             return Reaction()  # people talking among themselves
         if len(taken) > 1:
             return notice(ledger.say("chat.which_card"), refused=True)
-        return self._move(ledger, request, copy, actor).type(reply.text)
+        if request.closure and (taken_up := self._listener(ledger, replace(heard, card=request))):
+            return taken_up
+        return self._move(ledger, request, copy, heard).type(reply.text)
 
-    def _move(self, ledger: Ledger, request: Request, copy: Copy, actor: PersonActor) -> Move:
+    def _move(self, ledger: Ledger, request: Request, copy: Copy, heard: Heard) -> Move:
+        def pass_on(text: str) -> Reaction | None:
+            return self._listener(ledger, replace(heard, text=text, card=request))
+
+        actor = heard.actor
         if sheet := chat_sheet_of(request):
             has_dialogs = self._surfaces[copy.chat.bot].has_dialogs
-            return FormMove(ledger, request, copy, actor, sheet, has_dialogs)
-        return Move(ledger, request, copy, actor)
+            return FormMove(ledger, request, copy, actor, sheet, has_dialogs, after_reply=pass_on)
+        return Move(ledger, request, copy, actor, after_reply=pass_on)
 
     async def _find_shown(self, message: Message, data: ButtonData | None) -> list[Copy]:
         def look(tx: Tx) -> list[Copy]:

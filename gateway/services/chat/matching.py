@@ -39,7 +39,8 @@ def copies_in_thread(tx: Tx, reply: Reply) -> list[Copy]:
         request = tx.requests.get(copy.request_id) if copy else None
         if copy is None or request is None or Decimal(posted.message.id) > written:
             continue
-        if _was_open_at(request, written):
+        # Our clock and the platform's may differ, and a repeat must mean what it meant before.
+        if _was_open_at(request, written) or _has_met(tx, request, reply):
             open_then[request.id] = copy
         elif posted.message.id == reply.to:
             root.append(copy)
@@ -51,6 +52,10 @@ def copies_nudged(tx: Tx, reply: Reply) -> list[Copy]:
     copy_id = tx.nudges.copy_id_of(Message(reply.message.chat, reply.to))
     copy = tx.copies.get(copy_id) if copy_id else None
     return [copy] if copy else []
+
+
+def _has_met(tx: Tx, request: Request, reply: Reply) -> bool:
+    return tx.chat_input.has_seen(request.id, reply.message.chat.bot, reply.update_id)
 
 
 def _was_open_at(request: Request, unix_time: Decimal) -> bool:

@@ -1,6 +1,7 @@
 """One person's move on one card: a press, or typed text."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 from gateway.cards import content
 from gateway.cards.button_data import CANCEL, ESCALATE, ButtonData, reply_code
@@ -39,6 +40,8 @@ class Move:
     request: Request
     copy: Copy
     actor: PersonActor
+    # Called with typed text that has just been recorded as an answer.
+    after_reply: Callable[[str], Reaction | None] = field(default=lambda text: None, kw_only=True)
 
     def press(self, data: ButtonData) -> Reaction:
         ledger, request = self.ledger, self.request
@@ -72,6 +75,8 @@ class Move:
         kind = KINDS[request.kind]
         result = kind.take_text(request.payload, self._draft(), step, text, ledger.say)
         reaction = self._apply(result)
+        if isinstance(result, Response) and (followed := self.after_reply(text)):
+            return followed
         # The card itself shows that the text was taken, so a notice would only be noise.
         return reaction if reaction.refused else Reaction()
 

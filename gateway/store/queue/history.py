@@ -9,6 +9,7 @@ from sqlalchemy import BigInteger, Connection, case, delete, exists, func, selec
 
 from gateway.model.queue import TimeSpan
 from gateway.model.requests import Status
+from gateway.model.responses import Verdict
 from gateway.store.queue.conditions import IS_PENDING, Condition
 from gateway.store.schema import outbox, requests
 from gateway.store.statements import lock_name
@@ -46,6 +47,13 @@ class History:
         waits = select(_WAITED_MS).where(*answered).order_by(_WAITED_MS)
         middle = self._db.scalars(waits.offset((count - 1) // 2).limit(2 - count % 2))
         return timedelta(milliseconds=mean(middle))
+
+    def closed_with_text_since(self, start: datetime, most: int) -> list[str]:
+        """The ids of those that typed text may have closed, the newest first."""
+        is_reply = requests.c.closure.contains(f'"verdict":"{Verdict.REPLIED.value}"')
+        has_text = requests.c.closure.contains('"text":"')
+        query = select(requests.c.id).where(_decided >= start, is_reply | has_text)
+        return list(self._db.scalars(query.order_by(_decided.desc()).limit(most)))
 
     def prune(self, closed_before: datetime, most: int) -> int:
         """Delete closed requests with all that hangs on them, and return how many were due."""
