@@ -30,4 +30,8 @@ def event_stream(
             else:
                 yield f"id: {published.position}\n{describe(published)}\n\n"
 
-    return StreamingResponse(frames(), headers=_UNBUFFERED, media_type=MEDIA_TYPE)
+    return streamed(frames())
+
+
+def streamed(frames: AsyncIterator[str]) -> Response:
+    return StreamingResponse(frames, headers=_UNBUFFERED, media_type=MEDIA_TYPE)

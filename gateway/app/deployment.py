@@ -107,12 +107,13 @@ class Deployment:
 
         roles = role_names(others)
         self._check_roles_in_config(roles, brain.manifest.chief_role, report)
+        self._check_listed_roles_can_run(brain, report)
         reader = HookReader(self.config, self._variables, brain.roles, roles)
         hooks = self._good_hooks.update(by_name(snapshot.files, hook_name), reader.read, report)
         return _Loaded(snapshot, brain, hooks, report.problems)
 
     def _check_roles_in_config(self, roles: Collection[str], chief: str, report: Report) -> None:
-        for place, role in self._reading.key_roles.items():
+        for place, role in (*self._reading.key_roles.items(), *self._reading.run_roles.items()):
             if role not in roles:
                 report.error(place, f"The brain has no such role. {suggest(role, roles)}")
         # A bot's role needs no file, but a slip in the chief's would leave cards unposted.
@@ -120,6 +121,12 @@ class Deployment:
             if role != chief and role not in roles:
                 advice = suggest(role, sorted({chief, *roles}))
                 report.warn(place, f"This role is not the chief's, and has no file. {advice}")
+
+    def _check_listed_roles_can_run(self, brain: Brain, report: Report) -> None:
+        for place, name in self._reading.run_roles.items():
+            role = brain.roles.get(name)
+            if role and not role.can_run(self.config.default_run):
+                report.warn(place, "Nothing runs this role. Give its file a `run` or a `webhook`.")
 
     def _report_unlisted(self, snapshot: Snapshot, report: Report) -> None:
         for folder, code in snapshot.unlisted.items():

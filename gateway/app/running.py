@@ -19,6 +19,7 @@ from gateway.inbox.app import add_inbox
 from gateway.mcp.route import add_mcp_route
 from gateway.model.jobs import JobKind
 from gateway.model.settings import Config
+from gateway.responses.routes import add_response_routes
 from gateway.services.chat.commands import chat_commands
 from gateway.services.chat.desk import ChatDesk
 from gateway.services.chat.in_flight import PostsInFlight
@@ -65,6 +66,7 @@ async def running(deployment: Deployment, *, new_key: bool = False) -> AsyncIter
         app = create_app(core, parts.surfaces)
         speaking = Speaking(core, parts.turns.endings)
         add_turn_routes(app.state.api, speaking)
+        add_response_routes(app.state.api, core)
         add_inbox(app, core, parts.surfaces)
         add_mcp_route(app, core, speaking)
         await Login(core).forget_removed_people()

@@ -11,7 +11,7 @@ from gateway.files.values import Value
 from gateway.model.capabilities import DENY_AND_CANCEL, READ_ALL
 from gateway.model.settings import Key, Supervisor
 
-_ASKING_ONLY = ("role", "maxPending", "routes")
+_ASKING_ONLY = ("role", "maxPending", "routes", "roles")
 _KEYS = (
     "name",
     "token",
@@ -28,13 +28,14 @@ _MAKE_ONE = "Make one with `openssl rand -hex 32`."
 
 def read_keys(
     value: Value, people: Collection[str], routes: Collection[str], secrets: Secrets
-) -> dict[Place, Key]:
-    """Each key, by the place of its `role`, which can be checked only against the brain."""
+) -> tuple[dict[Place, Key], dict[Place, str]]:
+    """Each key by the place of its `role`, and what each `roles` lists: the brain checks those."""
     names = Unique("Give each key a name of its own.")
     sections = [item.section(*_KEYS) for item in value.items()]
     supervisors = [fields["name"].text() for fields in sections if fields["supervisor"].written]
     known = _Known(people, routes, supervisors)
-    return {fields["role"].place: _read_key(fields, known, names, secrets) for fields in sections}
+    keys = {fields["role"].place: _read_key(fields, known, names, secrets) for fields in sections}
+    return keys, {it.place: it.text() for fields in sections for it in fields["roles"].words()}
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def _read_key(fields: Mapping[str, Value], known: _Known, names: Unique, secrets
         _refuse(fields, _ASKING_ONLY, "A supervisor decides and never asks.")
     elif not model and not fields["role"].empty:
         fields["role"].warn("A role limits only a key that a model holds. Add `model: true`.")
+    if not fields["roles"].empty:
+        _refuse(fields, ("sessions",), "The gateway names the sessions of a key with `roles`.")
     routes = [item.reference(known.routes, "a route") for item in fields["routes"].words()]
     capabilities = [
         item.choice((READ_ALL, DENY_AND_CANCEL, "*"), "a capability of a key")
@@ -71,6 +74,7 @@ def _read_key(fields: Mapping[str, Value], known: _Known, names: Unique, secrets
         max_pending=fields["maxPending"].integer(Key.max_pending, 1, 1_000_000_000),
         routes=tuple(filter(None, routes)),
         supervisor=_read_supervisor(fields["supervisor"], fields["name"].text(), known),
+        roles=tuple(item.text() for item in fields["roles"].words()),
     )
 
 

@@ -46,6 +46,7 @@ class ConfigReading:
     key_roles: Mapping[Place, str] = field(default_factory=dict)
     bot_roles: Mapping[Place, str] = field(default_factory=dict)
     names_brain: bool = False
+    run_roles: Mapping[Place, str] = field(default_factory=dict)  # from the keys' `roles`
 
 
 def read_config(path: Path | None, platforms: Mapping[str, Platform]) -> ConfigReading:
@@ -83,7 +84,7 @@ def read_config(path: Path | None, platforms: Mapping[str, Platform]) -> ConfigR
         config, fields["bots"], fields["chats"], platforms, secrets
     )
     people = [person.name for person in config.people]
-    keys = read_keys(fields["keys"], people, fields["routes"].entries(), secrets)
+    keys, run_roles = read_keys(fields["keys"], people, fields["routes"].entries(), secrets)
     config = replace(config, keys=tuple(keys.values()), secrets=secrets.found)
     config = with_environment(config, variables, report)
     return ConfigReading(
@@ -92,6 +93,7 @@ def read_config(path: Path | None, platforms: Mapping[str, Platform]) -> ConfigR
         problems=report.problems,
         bot_roles=bot_roles,
         key_roles={place: key.role for place, key in keys.items()},
+        run_roles=run_roles,
         names_brain=not fields["brain"].empty,
     )
 

@@ -53,6 +53,13 @@ class KeyActor:
 
 
 @dataclass(frozen=True, slots=True)
+class FrontEndActor(KeyActor):
+    """A key that passes on its user's answer to a session that it began. No token is one."""
+
+    agent_id: str = field(kw_only=True)  # that session's
+
+
+@dataclass(frozen=True, slots=True)
 class AgentActor:
     agent: Agent
     role: Role

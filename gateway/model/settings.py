@@ -102,6 +102,7 @@ class Key:
     max_pending: int = 100_000
     routes: tuple[str, ...] = ()  # those that it may choose, its default first; none is no limit
     supervisor: Supervisor | None = None
+    roles: tuple[str, ...] = ()  # those whose turns it may run
 
     @property
     def asks(self) -> bool:

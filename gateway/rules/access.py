@@ -5,6 +5,7 @@ from enum import StrEnum
 from gateway.model.actors import (
     Actor,
     AgentActor,
+    FrontEndActor,
     KeyActor,
     Machine,
     PersonActor,
@@ -15,6 +16,7 @@ from gateway.model.actors import (
 from gateway.model.agents import Agent
 from gateway.model.capabilities import DENY_AND_CANCEL, READ_ALL
 from gateway.model.requests import Request, Verb
+from gateway.model.risk import Risk
 from gateway.model.routes import Audience
 from gateway.model.subjects import AGENT, SESSION, named
 from gateway.rules.panels import Panel, current_panel
@@ -31,12 +33,15 @@ class Rule(StrEnum):
 
 # Neither can ever let something go ahead.
 _STOPPING = frozenset({Verb.DENY, Verb.CANCEL})
+_FOR_FRONT_ENDS = frozenset({"question", "input"})
 
 
 def judge(request: Request, actor: Actor, verb: Verb) -> Rule | None:
     """The first rule that refuses, or None if the actor may do this."""
     if not _within_scope(request, actor):
         return Rule.SCOPE
+    if isinstance(actor, FrontEndActor):
+        return _judge_front_end(request, actor, verb)
     if verb is Verb.COMPLETE:
         return None if is_asker(request, actor) and not is_model(actor) else Rule.SCOPE
     if verb is Verb.CANCEL and is_asker(request, actor):
@@ -46,6 +51,18 @@ def judge(request: Request, actor: Actor, verb: Verb) -> Rule | None:
     if isinstance(actor, PersonActor):
         return _judge_person(request, actor, verb)
     return _judge_machine(request, actor, verb)
+
+
+def _judge_front_end(request: Request, actor: FrontEndActor, verb: Verb) -> Rule | None:
+    """The one machine that may give a secret, as its user has just typed it."""
+    rules, key = request.rules, actor.key
+    is_its_turns = rules.owner == key.name and rules.agent_path == (actor.agent_id,)
+    if not is_its_turns or request.context.role not in key.roles:
+        return Rule.SCOPE
+    is_a_question = verb is Verb.ANSWER and request.kind in _FOR_FRONT_ENDS
+    if is_a_question and rules.risk.rank < Risk.DANGEROUS.rank and not key.model:
+        return None
+    return Rule.HUMAN_ONLY if rules.human_only else Rule.TIER
 
 
 def _judge_machine(request: Request, actor: Machine, verb: Verb) -> Rule | None:

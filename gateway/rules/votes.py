@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import Any
 
 from gateway.forms.values import same
-from gateway.model.actors import Actor, AgentActor, PersonActor, SupervisorActor
+from gateway.model.actors import Actor, AgentActor, FrontEndActor, PersonActor, SupervisorActor
 from gateway.model.deliberation import Advice, Vote
 from gateway.model.errors import AlreadyVotedError
 from gateway.model.requests import Request
@@ -55,7 +55,7 @@ def weigh(
         if verdict in _APPROVING and approvals_needed(request) > 1:
             return _weigh_approval(request, Vote(**remark), config)
         return Weighed(request, Standing.SETTLED)
-    if isinstance(actor, AgentActor) or request.rules.route is None:
+    if isinstance(actor, AgentActor | FrontEndActor) or request.rules.route is None:
         return Weighed(request, Standing.SETTLED)
     confident = (response.confidence or 0) >= current_panel(request).stage.min_confidence
     counts = confident or not isinstance(actor, SupervisorActor)

@@ -7,6 +7,7 @@ from gateway.model import clock
 from gateway.model.actors import Actor
 from gateway.model.agents import Agent
 from gateway.model.errors import NotFoundError, SecretUnreadableError
+from gateway.model.requests import Request
 from gateway.model.sealed import Sealed
 from gateway.rules.access import may_fetch_secrets
 from gateway.services.cipher import RESTORE_THE_KEY, Cipher
@@ -25,7 +26,8 @@ class Secrets:
         if sealed is None:
             raise NotFoundError(
                 "There is no such secret for this credential. Only the asking key behind its "
-                "request gets it, never a model's key or token, and only until secretTtlHours pass."
+                "request gets it, never a model's key or token, and only until secretTtlHours "
+                "pass. No key gets one that a role's turn asked for."
             )
         value = self._core.cipher.unseal(sealed)
         log.info("hitlId=%s gave %s to %s", sealed.request_id, ref, actor.name)
@@ -58,4 +60,13 @@ def values_given_to(agent: Agent, tx: Tx, cipher: Cipher) -> tuple[str, ...]:
 def _fetchable(tx: Tx, actor: Actor, ref: str) -> Sealed | None:
     sealed = tx.secrets.get(ref, clock.now())
     request = tx.requests.get(sealed.request_id) if sealed else None
-    return sealed if request and may_fetch_secrets(request, actor) else None
+    if request is None or not may_fetch_secrets(request, actor):
+        return None
+    return None if _was_asked_in_a_turn(tx, request) else sealed
+
+
+def _was_asked_in_a_turn(tx: Tx, request: Request) -> bool:
+    """Such a secret is for the role. The key that began the session is only its front end."""
+    path = request.rules.agent_path
+    root = tx.agents.get(path[0]) if path else None
+    return root is not None and root.turn_id is not None

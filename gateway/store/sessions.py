@@ -79,6 +79,10 @@ class Turns:
     def get(self, turn_id: str) -> Turn | None:
         return self._first(turns.c.id == turn_id)
 
+    def lock_idempotency_key(self, idempotency_key: str) -> None:
+        """Before any session's lock. Racing repeats then find the first one's turn."""
+        lock_name(self._db, f"turn:{idempotency_key}")
+
     def repeated(self, idempotency_key: str) -> Turn | None:
         return self._first(turns.c.idempotency_key == idempotency_key)
 

@@ -37,4 +37,6 @@ async def test_the_document_is_valid_and_every_route_in_it_needs_a_credential(ga
         expected = "401 unauthorized" if path.startswith("/v1/") else "200"
         if path.endswith("/outside"):  # its credential is the token in its body
             expected = "403 tier"
+        if path == "/v1/uhp":  # a client reads it to learn whether to present a credential
+            expected = "200"
         assert gist(await gateway.http.request(method, path)) == expected, route

@@ -1,0 +1,178 @@
+"""Queueing the turn that a call asks for, or refusing it before anything runs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gateway.model.actors import Actor, KeyActor
+from gateway.model.agents import Agent
+from gateway.model.errors import ForbiddenError, NotPendingError
+from gateway.model.requests import Request, Status, Verb
+from gateway.model.settings import Key
+from gateway.model.tokens import AGENT_ID_PREFIX, new_id
+from gateway.model.turns import Prompt, Session, Turn
+from gateway.responses import repeats
+from gateway.responses.calls import Call, InputItem
+from gateway.responses.protocol import (
+    BadRequestError,
+    ModelUnavailableError,
+    NotLatestError,
+    SessionBusyError,
+    response_id_of,
+)
+from gateway.responses.questions import as_response
+from gateway.responses.reading import ORIGIN, Found, find
+from gateway.rules.access import Rule
+from gateway.services import agents, deciding, lifecycle
+from gateway.services.core import Core
+from gateway.services.ledger import Ledger
+from gateway.services.secrets import values_given_to
+from gateway.text.redaction import REDACTED, Redactor
+from gateway.turns import lineup, sessions
+
+# In a prompt's data: a client's answer, and the message beside it.
+ANSWER, BESIDE = "answer", "beside"
+
+
+async def send(core: Core, actor: Actor, call: Call) -> Found:
+    if not isinstance(actor, KeyActor):
+        message = "Only an asking key runs a role, and only one that its `roles` lists."
+        raise ForbiddenError(message, Rule.SCOPE)
+
+    def queue(ledger: Ledger) -> Found:
+        previous_id = call.body.previous_response_id
+        previous = None if previous_id is None else find(ledger.tx, actor, previous_id)
+        identity = repeats.identify(core, actor.key.name, call, previous)
+        sending = _Sending(ledger, core.redactor, actor, call, identity)
+        turn = repeats.under_its_key(ledger, identity)
+        if turn is None:
+            turn = sending.follow_up(previous) if previous else sending.begin()
+        return find(ledger.tx, actor, response_id_of(turn.id))
+
+    return await core.transact(queue)
+
+
+@dataclass(frozen=True)
+class _Sending:
+    ledger: Ledger
+    redactor: Redactor
+    actor: KeyActor
+    call: Call
+    identity: repeats.Identity
+
+    def begin(self) -> Turn:
+        ledger, key, fingerprint = self.ledger, self.actor.key, self.identity.fingerprint
+        role = self.call.body.model
+        if role is None:
+            raise BadRequestError(f"model must name a role. {_listed(key)}", param="model")
+        self._check_runs(role)
+        alike = ledger.tx.sessions.latest(ORIGIN, fingerprint)
+        first = ledger.tx.turns.at(alike.id, 1) if alike else None
+        if first and repeats.retries(ledger, self.identity, first):
+            return first
+        agent_id = new_id(AGENT_ID_PREFIX)
+        agent = Agent(
+            id=agent_id,
+            name=role,
+            role=role,
+            owner=key.name,
+            tree=agent_id,
+            created_at=ledger.now,
+            key_role=self.actor.role.name if key.model else None,
+        )
+        agents.admit(ledger, agent)
+        session = sessions.open_session(ledger, agent_id, ORIGIN, key=fingerprint)
+        return sessions.send(ledger, session.id, self._prompt(self.redactor.text(self.call.text)))
+
+    def follow_up(self, previous: Found) -> Turn:
+        ledger, role = self.ledger, previous.session.role
+        if self.call.body.model not in (None, role):
+            message = f"This session is with the role {role}. Leave model out, or begin another."
+            raise BadRequestError(message, param="model")
+        self._check_runs(role)
+        lineup.take(ledger, previous.session.id)
+        previous = find(ledger.tx, self.actor, previous.id)  # as it stands under the lock
+        if previous.following and repeats.retries(ledger, self.identity, previous.following):
+            return previous.following
+        redactor = self._redactor_for(previous.session)
+        if self.call.answer:
+            return self._answer(previous, self.call.answer, redactor)
+        _check_is_latest(ledger, previous)
+        prompt = self._prompt(redactor.text(self.call.text))
+        return sessions.send(ledger, previous.session.id, prompt)
+
+    def _answer(self, previous: Found, sent: InputItem, redactor: Redactor) -> Turn:
+        ledger, question = self.ledger, previous.question
+        if question is None or question.id != sent.input_request_id:
+            raise _not_pending(previous, "That response has no input_request with this id.", None)
+        if ledger.tx.requests.get(question.hitl_id) is None:
+            raise _not_pending(previous, "This question closed long ago.", None)
+        request = lifecycle.take(ledger, question.hitl_id)
+        _check_is_open(previous, request)
+        deciding.admit(ledger, request, previous.caller, Verb.ANSWER)
+        response = as_response(question, sent.answer, redactor)
+        if question.kind == "secret":
+            answer, redactor = REDACTED, redactor.also_hiding([sent.answer])
+        else:
+            answer = redactor.text(sent.answer)
+        text = redactor.text(self.call.text)
+        beside = self._prompt(text, **{ANSWER: answer, BESIDE: text})
+        session_id = previous.session.id
+        turn = sessions.answer(ledger, session_id, request.id, previous.caller, response, beside)
+        assert turn is not None  # a front end's answer settles its question
+        return turn
+
+    def _check_runs(self, name: str) -> None:
+        key, role = self.actor.key, self.ledger.brain.roles.get(name)
+        if name not in key.roles:
+            raise ForbiddenError(f"This key may not run that role. {_listed(key)}", Rule.SCOPE)
+        if role is None or not role.can_run(self.ledger.config.default_run):
+            message = f"Nothing runs the role {name}. Give its file a `run` or a `webhook`."
+            raise ModelUnavailableError(message, param="model")
+
+    def _redactor_for(self, session: Session) -> Redactor:
+        tx = self.ledger.tx
+        agent = tx.agents.get(session.agent_id)
+        assert agent is not None
+        return self.redactor.also_hiding(values_given_to(agent, tx, self.ledger.cipher))
+
+    def _prompt(self, text: str, **data: Any) -> Prompt:
+        data[repeats.FINGERPRINT] = self.identity.fingerprint
+        return Prompt(text=text, data=data, idempotency_key=self.identity.idempotency_key)
+
+
+def _listed(key: Key) -> str:
+    if key.roles:
+        return f"This key's roles are: {', '.join(key.roles)}."
+    return "List the role in the key's `roles`, in the gateway's config."
+
+
+def _check_is_latest(ledger: Ledger, previous: Found) -> None:
+    """A message must not void a question, or cross a reply, that its sender has not seen."""
+    latest = ledger.tx.turns.at(previous.session.id, previous.session.turns)
+    assert latest is not None
+    latest_id = response_id_of(latest.id)
+    detail = {"next_response_id": previous.next_id, "latest_response_id": latest_id}
+    if not latest.ended:
+        message = f"This session is still at work on {latest_id}. Wait for that, and follow it up."
+        raise SessionBusyError(message, param="previous_response_id", detail=detail)
+    if previous.following:
+        message = f"This session has moved on to {latest_id}. Read that, and follow it up."
+        raise NotLatestError(message, param="previous_response_id", detail=detail)
+
+
+def _check_is_open(previous: Found, request: Request) -> None:
+    """Expiry is left to the core, whose error is the protocol's."""
+    if request.status is Status.ANSWERED:
+        message = f"This question has been answered. The session went on in {previous.next_id}."
+        raise _not_pending(previous, message, "answered")
+    if previous.following and request.id in previous.following.voided:
+        message = f"A later message voided this question. It started {previous.next_id}."
+        raise _not_pending(previous, message, "voided")
+    if request.status is Status.CANCELLED:
+        message = "This question was cancelled. Send a message to go on."
+        raise _not_pending(previous, message, "cancelled")
+
+
+def _not_pending(previous: Found, message: str, state: str | None) -> NotPendingError:
+    detail = {"state": state, "next_response_id": previous.next_id}
+    return NotPendingError(message, param="input", detail=detail)

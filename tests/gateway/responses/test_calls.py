@@ -1,0 +1,147 @@
+"""Calls that are dropped, retried, slow, malformed or not the caller's to make."""
+
+import asyncio
+import os
+import shutil
+from pathlib import Path
+
+from gateway.responses import waiting
+from tests.support.gateway import SAYSO, token_of
+from tests.support.manual import ROOT, begin_example
+from tests.support.outcomes import gist
+from tests.support.responses import add_helper, answering, card_of, cause, question_in, runs
+from tests.support.turns import add_role
+from tests.support.waiting import until
+
+
+async def test_the_clients_own_retry_after_a_timeout_runs_no_second_turn(new_gateway, front_end):
+    gateway = await add_helper(new_gateway()).start()
+    app, attempts = front_end(gateway), []
+
+    async def note(request):
+        attempts.append(request)
+
+    app.client._client.event_hooks["request"].append(note)
+    impatient = app.client.with_options(timeout=0.3, max_retries=8).responses
+    call = {"model": "helper", "input": "slow"}
+    for turns in (1, 2):  # a first call, and a follow-up
+        attempts.clear()
+        calling = asyncio.create_task(impatient.create(**call))
+        await until(lambda: len(attempts) > 1 and runs(gateway) >= turns, "a retry")  # noqa: B023
+        (gateway.folder / "go").touch()
+        done = await calling
+        assert (done.output_text, runs(gateway)) == ("finished", turns)
+        (gateway.folder / "go").unlink()
+        call["previous_response_id"] = done.id
+    assert (await app.say("Hi.")).id != (await app.say("Hi.")).id
+
+
+async def test_a_retried_secret_is_known_by_its_question_and_not_by_its_value(
+    new_gateway, front_end
+):
+    app = front_end(await add_helper(new_gateway()).start())
+    asked, keyed = await app.say("secret"), {"extra_headers": {"Idempotency-Key": "once"}}
+
+    first = await app.say(**answering(asked, "1234"), **keyed)
+
+    assert (await app.say(**answering(asked, "9999"), **keyed)).id == first.id
+
+
+async def test_a_long_turn_keeps_its_stream_alive_and_outlives_it(
+    new_gateway, front_end, monkeypatch
+):
+    monkeypatch.setattr(waiting, "HEARTBEAT_SECONDS", 0.05)
+    gateway = await add_helper(new_gateway()).start()
+    app = front_end(gateway)
+    begun = await app.say("slow", background=True)
+    path, headers = f"/v1/responses/{begun.id}", {"Authorization": f"Bearer {token_of('ci')}"}
+
+    async with gateway.http.stream("GET", f"{path}?stream=true", headers=headers) as stream:
+        await anext(line async for line in stream.aiter_lines() if line == ": still here")
+
+    assert begun.status == "in_progress"
+    assert await cause(app.say("Hurry.", after=begun)) == "409 session_busy"
+    (gateway.folder / "go").touch()
+    assert (await app.responses.retrieve(begun.id, extra_query={"wait": 30})).status == "completed"
+    rest = [
+        it async for it in await app.responses.retrieve(begun.id, stream=True, starting_after=1)
+    ]
+    assert (rest[0].sequence_number, rest[-1].response.output_text) == (2, "finished")
+
+
+async def test_a_failed_turn_says_why_and_its_session_goes_on(new_gateway, front_end):
+    app = front_end(await add_helper(new_gateway()).start(), "helper")
+
+    failed = await app.say("crash")
+
+    assert (failed.status, failed.output) == ("failed", [])
+    assert "3" in failed.error.message
+    assert "private trace" not in str(app.events)
+    assert (await app.say("Again.", after=failed)).output_text == "Heard: Again."
+
+
+async def test_a_front_end_answers_only_what_one_string_can_whatever_the_route(
+    new_gateway, front_end
+):
+    gateway = add_helper(new_gateway())
+    gateway.config["routes"] = {"default": [{"to": ["person:bob"]}]}
+    app = front_end(await gateway.start())
+
+    form, question = await app.say("form"), await app.say("question")
+
+    assert (question_in(form).card_only, question_in(question).card_only) == (True, False)
+    assert await cause(app.say(**answering(form, "big"))) == "422 input_response_invalid"
+    assert "Because." in (await app.say(**answering(question, "Because."))).output_text
+    await gateway.cancel(card_of(form))
+    assert await cause(app.say(**answering(form, "big"))) == "409 input_not_pending"
+
+
+async def test_a_bad_call_is_refused_with_its_cause_and_runs_nothing(new_gateway, front_end):
+    gateway = add_helper(add_helper(new_gateway()), "mute", tools={"AskUserQuestion": False})
+    add_role(gateway, "unlisted", "echo no")
+    add_role(gateway, "idle")
+    gateway.add_key("idler", roles=["idle"])
+    await gateway.start()
+    first = await front_end(gateway).say("Hi.")
+    after = {"previous_response_id": first.id}
+    answer = {"type": "input_response", "input_request_id": "inreq_1", "answer": "x"}
+    picture = {"role": "user", "content": [{"type": "input_image", "image_url": "x"}]}
+
+    async def post(by="ci", headers=None, **fields):
+        body = {"model": "helper", "input": "Hi.", **fields}
+        return gist(await gateway.call("POST", "/v1/responses", body, by=by, headers=headers))
+
+    assert await post(model=None) == "400 invalid_input model"
+    assert await post(model="mute", **after) == "400 invalid_input model"
+    assert await post(input=" ") == await post(input=7) == "400 invalid_input input"
+    assert await post(input=[picture]) == "400 invalid_input input[0].content"
+    assert await post(input=[{"type": "resume"}]) == "400 invalid_input input[0]"
+    assert await post(input=[answer]) == "400 invalid_input previous_response_id"
+    assert await post(input=[answer, answer], **after) == "400 invalid_input input"
+    assert await post(previous_response_id="resp_\0") == "404 response_not_found"
+    assert await post(by="other", **after) == "404 response_not_found"
+    assert await post(by="idler", model="idle") == "422 model_unavailable model"
+    assert await post(model="unlisted") == await post(by="ada") == "403 scope"
+    assert await post(by=await gateway.register("bot")) == "403 scope"
+    old = {"UHP-Version": "2026-08-11"}
+    assert await post(headers=old) == "400 unsupported_protocol_version UHP-Version"
+    for by in ("other", "ada"):
+        for path in (first.id, f"{first.id}/input_items"):
+            read = await gateway.call("GET", f"/v1/responses/{path}", by=by)
+            assert gist(read) == "404 response_not_found"
+    assert runs(gateway) == 1
+    found = await gateway.http.get("/v1/uhp")
+    assert found.headers["UHP-Version"] == found.json()["default_version"]
+    assert found.json()["capabilities"] == {"input_requests": True}
+    assert found.json()["input_request_roles"] == ["helper"]
+
+
+async def test_the_manuals_example_runs(new_gateway):
+    gateway = new_gateway()
+    gateway.config["keys"][0]["roles"] = ["releaser"]
+    shutil.copytree(ROOT / "examples/turns", gateway.folder / "brain/turns")
+    await gateway.spawn(PATH=f"{Path(SAYSO).parent}:{os.environ['PATH']}")
+
+    out, _ = await (await begin_example(gateway, "responses-api.md")).communicate()
+
+    assert out.decode() == "Which region goes first? ['eu', 'us']\nRolled out to eu.\n"
