@@ -55,6 +55,9 @@ MISTAKES = [
     (f"keys: [{{{CI}, sessions: '${{T_UNSET:-}}'}}]", "keys[0].sessions", "empty"),
     (f"keys: [{{{CI}, capabilities: [hitl:reed]}}]", "keys[0].capabilities[0]", "`hitl:read`?"),
     (f"keys: [{{{CI}, model: true, role: defualt}}]", "keys[0].role", "`default`?"),
+    (f"keys: [{{{CI}, roles: [defualt]}}]", "keys[0].roles[0]", "`default`?"),
+    (f"keys: [{{{CI}, person: owner, roles: [default]}}]", "keys[0].roles", "never asks"),
+    (f"keys: [{{{CI}, roles: [default], sessions: [a]}}]", "keys[0].sessions", "with `roles`"),
     ("webhooks: {a: 'https://a.example'}", "webhooks.a", "`key: value` pairs"),
     ("webhooks: {a: {url: 'https://a.example'}}", "webhooks.a.secret", "missing"),
     ("webhooks: {a: {url: 'https://a.example', secret: a-b}}", "webhooks.a.secret", "base64"),
@@ -75,6 +78,7 @@ def test_one_mistake_is_one_error_with_its_key_and_fix(folder, text, key, advice
     [
         ("keys: [{name: ci, token: abc}]", "short enough to be guessed"),
         (f"keys: [{{{CI}, role: default}}]", "Add `model: true`"),
+        (f"keys: [{{{CI}, roles: [default]}}]", "Nothing runs this role"),
         (f"bots: [{{{TG}, role: Chief}}]", "Did you mean `chief`?"),
         (
             f"bots: [{{{TG}, token: '1:a'}}]",

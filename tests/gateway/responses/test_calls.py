@@ -97,7 +97,7 @@ async def test_a_front_end_answers_only_what_one_string_can_whatever_the_route(
 
 
 async def test_a_bad_call_is_refused_with_its_cause_and_runs_nothing(new_gateway, front_end):
-    gateway = add_helper(add_helper(new_gateway()), "mute", tools={"AskUserQuestion": False})
+    gateway = add_helper(add_helper(new_gateway()), "mute", promptFlags={"questions": False})
     add_role(gateway, "unlisted", "echo no")
     add_role(gateway, "idle")
     gateway.add_key("idler", roles=["idle"])
@@ -136,11 +136,12 @@ async def test_a_bad_call_is_refused_with_its_cause_and_runs_nothing(new_gateway
     assert found.json()["input_request_roles"] == ["helper"]
 
 
-async def test_the_manuals_example_runs(new_gateway):
+async def test_the_manuals_example_runs(new_gateway, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(SAYSO).parent), prepend=os.pathsep)
     gateway = new_gateway()
     gateway.config["keys"][0]["roles"] = ["releaser"]
-    shutil.copytree(ROOT / "examples/turns", gateway.folder / "brain/turns")
-    await gateway.spawn(PATH=f"{Path(SAYSO).parent}:{os.environ['PATH']}")
+    shutil.copytree(ROOT / "examples/turns", gateway.folder / "brain", dirs_exist_ok=True)
+    await gateway.start()
 
     out, _ = await (await begin_example(gateway, "responses-api.md")).communicate()
 

@@ -4,6 +4,8 @@ import asyncio
 import json
 import logging
 
+import pytest
+
 from tests.support.responses import (
     REGIONS,
     add_helper,
@@ -20,7 +22,7 @@ from tests.support.secrets import fetch
 async def test_a_question_ends_the_response_and_only_a_fitting_answer_resumes_it(
     way, new_gateway, front_end
 ):
-    gateway = add_helper(add_helper(new_gateway()), "hasty", asking={"expiresIn": "1s"})
+    gateway = add_helper(add_helper(new_gateway()), "hasty", asking={"expiresInMs": 500})
     app = front_end(await gateway.start(), way)
     late = await app.say("confirm", model="hasty")
 
@@ -64,6 +66,8 @@ async def test_a_question_ends_the_response_and_only_a_fitting_answer_resumes_it
         assert "".join(deltas) == done.output_text
 
 
+# The protocol puts a list in `metadata`, where OpenAI's types have only strings.
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
 async def test_any_other_follow_up_voids_the_question_and_closes_its_card(
     way, telegram, new_gateway, front_end
 ):

@@ -2,8 +2,10 @@
 
 import random
 from dataclasses import dataclass
+from itertools import product
 
 from tests.support.outcomes import APPROVE, DENY, TEXT, gist
+from tests.support.responses import add_helper
 
 SEED = 20261225
 PARENTS = {"root": None, "child": "root", "leaf": "child", "cousin": "root"}
@@ -100,3 +102,34 @@ async def test_every_attempt_is_judged_as_the_model_says(new_gateway):
             assert actor in ("ada", "ada-web")
 
     assert len(rules_seen) == 7
+
+
+def expected_of_a_front_end(asks, risk, is_model, by_input_response):
+    """The rule that refuses the key that began the turn, or None."""
+    needs_a_person = asks == "approval" or risk in ("dangerous", "restricted")
+    if by_input_response and not is_model and not needs_a_person:
+        return None
+    return "human_only" if needs_a_person or asks == "secret" else "tier"
+
+
+async def test_a_front_end_is_judged_as_the_model_says(new_gateway):
+    gateway, risks = new_gateway(), ("moderate", "dangerous", "restricted")
+    for risk in risks:
+        add_helper(gateway, risk, asking={"riskFloor": risk})
+    gateway.add_key("assistant", model=True, roles=risks)
+    await gateway.start()
+    answers = {"free_text": TEXT, "secret": {"data": {"value": "x"}}, "approval": APPROVE}
+
+    for by, risk, asks in product(("ci", "assistant"), risks, answers):
+        begun = await gateway.call("POST", "/v1/responses", {"model": risk, "input": asks}, by=by)
+        item = begun.json()["output"][0]
+        answer = {"type": "input_response", "input_request_id": item["id"], "answer": "approve"}
+        follow_up = {"previous_response_id": begun.json()["id"], "input": [answer]}
+        replies = {
+            False: await gateway.answer({"hitlId": item["hitl_id"]}, answers[asks], by=by),
+            True: await gateway.call("POST", "/v1/responses", follow_up, by=by),
+        }
+        for by_input_response, reply in replies.items():
+            rule = expected_of_a_front_end(asks, risk, by == "assistant", by_input_response)
+            assert gist(reply) == (f"403 {rule}" if rule else "200"), (by, risk, asks)
+        assert item["card_only"] == replies[True].is_error
