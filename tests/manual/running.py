@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import shutil
 import signal
 import sys
@@ -50,7 +51,9 @@ def furnish(gateway):
     """Put in its folder what the examples take for granted, and return their PATH."""
     tools = gateway.folder / ".venv" / "bin"
     tools.mkdir(parents=True)
-    (tools / "sayso").symlink_to(SAYSO)
+    # `sh -e` lets a failure before `&&` pass, so this one ends the whole example.
+    (tools / "sayso").write_text(f'#!/bin/sh\n{shlex.quote(SAYSO)} "$@" || kill -TERM 0\n')
+    (tools / "sayso").chmod(0o755)
     for tool in TOOLS:
         (tools / tool).symlink_to(shutil.which(tool) or missing(tool, tool))
     (gateway.folder / ".env").touch()
