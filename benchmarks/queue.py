@@ -1,9 +1,10 @@
 """Reading the queue at two sizes of history, in this process and without HTTP."""
 
+import gc
 import logging
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
 from urllib.parse import parse_qsl
@@ -39,35 +40,61 @@ PAGES = [f"sort={sort}&{rest}".rstrip("&") for rest in FILTERS for sort in SORTS
 FACETS = ("facets=true", "facets=true&status=pending", "facets=true&runId=run-100")
 SEARCHES = ("q=nowhere",)
 
+_FINALISTS = 3
+
+
+@dataclass(frozen=True)
+class _Read:
+    reader: str
+    token: str
+    query: str
+    pages: int
+    most_growth: float
+
+    async def compare(self, cores: Sequence[Core], rounds: int) -> Comparison:
+        times: list[list[float]] = [[], []]
+        for side in in_turns((0, 1), rounds):
+            times[side].append(await _page_ms(cores[side], self.token, self.query, self.pages))
+        comparison = Comparison(
+            f"{self.reader}, `{self.query}`", times[0], times[1], at_most=self.most_growth
+        )
+        log.debug("%s", comparison)
+        return comparison
+
 
 async def compare_reads(
     configs: Sequence[Path], readers: Mapping[str, str], rounds: int, scale: float
 ) -> list[Comparison]:
     """Of each sort of read, the one that grew most. `readers` holds each one's token."""
+    sorts = (
+        ("list page", PAGES, 2, 2),
+        ("facet count", FACETS, 1, scale),
+        ("search", SEARCHES, 1, scale),
+    )
     short, long = map(Deployment.load, configs)
+    rows = []
     async with assembled(short) as small, assembled(long) as large:
+        gc.freeze()  # as the server does
+        for name, queries, pages, most in sorts:
+            reads = [
+                _Read(*reader, query, pages, most)
+                for reader in readers.items()
+                for query in queries
+            ]
+            middle, worst = await _middle_and_worst(reads, (small.core, large.core), rounds)
+            rows.append(_named(f"{name}, the middle of {len(reads)}", middle))
+            rows.append(_named(f"{name} that grew most", worst))
+    return rows
 
-        async def compare_all(queries: Sequence[str], pages: int, most: float) -> list[Comparison]:
-            comparisons = []
-            for reader, token in readers.items():
-                for query in queries:
-                    times: tuple[list[float], list[float]] = ([], [])
-                    sides = [(small.core, times[0]), (large.core, times[1])]
-                    for core, taken in in_turns(sides, rounds):
-                        taken.append(await _page_ms(core, token, query, pages))
-                    comparisons.append(Comparison(f"{reader}, `{query}`", *times, at_most=most))
-                    log.debug("%s", comparisons[-1])
-            return sorted(comparisons, key=attrgetter("ratio"))
 
-        pages = await compare_all(PAGES, 2, most=2)
-        facets = await compare_all(FACETS, 1, most=scale)
-        searches = await compare_all(SEARCHES, 1, most=scale)
-    return [
-        _named(f"the middle of {len(pages)} list pages", pages[len(pages) // 2]),
-        _named("the page that grew most", pages[-1]),
-        _named("the facets that grew most", facets[-1]),
-        _named("the search that grew most", searches[-1]),
-    ]
+async def _middle_and_worst(
+    reads: Sequence[_Read], cores: Sequence[Core], rounds: int
+) -> tuple[Comparison, Comparison]:
+    """The worst of many is partly bad luck, so those that grew most are measured afresh."""
+    results = {read: await read.compare(cores, rounds) for read in reads}
+    ranked = sorted(reads, key=lambda read: results[read].ratio)
+    finals = [await read.compare(cores, 2 * rounds) for read in ranked[-_FINALISTS:]]
+    return results[ranked[len(ranked) // 2]], max(finals, key=attrgetter("ratio"))
 
 
 def _named(what: str, comparison: Comparison) -> Comparison:
