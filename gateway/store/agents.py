@@ -3,12 +3,13 @@
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from gateway.model.agents import Agent
+from gateway.store.prepared import Prepared
 from gateway.store.schema import agents
 from gateway.store.statements import is_postgres
 
 _RECORDS = select(agents.c.record)
 _GET = _RECORDS.where(agents.c.id == bindparam("id"))
-_BY_TOKEN = _RECORDS.where(agents.c.token_hash == bindparam("token_hash"))
+_BY_TOKEN = Prepared(_RECORDS.where(agents.c.token_hash == bindparam("token_hash")))
 _TREE_LOCKS = 0x5A150
 
 
@@ -21,8 +22,8 @@ class Agents:
         return Agent.from_stored(record) if record else None
 
     def holding(self, token_hash: str) -> Agent | None:
-        record = self._db.scalar(_BY_TOKEN, {"token_hash": token_hash})
-        return Agent.from_stored(record) if record else None
+        row = _BY_TOKEN.first(self._db, {"token_hash": token_hash})
+        return Agent.from_stored(row.record) if row else None
 
     def in_tree(self, tree: str) -> list[Agent]:
         records = self._db.scalars(_RECORDS.where(agents.c.tree == tree))

@@ -21,6 +21,7 @@ from sqlalchemy import (
 )
 
 from gateway.model.grants import Change, Grant, GrantQuery, GrantSight, GrantStatus, Holder
+from gateway.store.prepared import Prepared
 from gateway.store.schema import grants, holdings
 
 # Enough to choose well among, and the same work however many grants a subject has.
@@ -43,7 +44,7 @@ _HELD = (
 )
 _IS_THE_GRANT = grants.c.id == bindparam("grant_id")
 _HAS_CALLS = or_(grants.c.max_calls.is_(None), grants.c.calls < grants.c.max_calls)
-_SPEND = (
+_SPEND = Prepared(
     update(grants)
     .where(_IS_THE_GRANT, grants.c.stopped.is_(None), _HAS_CALLS)
     .values(calls=grants.c.calls + 1)
@@ -84,7 +85,7 @@ class Grants:
 
     def spend(self, grant_id: str) -> bool:
         """Count one call. False if another transaction has just revoked it, or taken its last."""
-        row = self._db.execute(_SPEND, {"grant_id": grant_id}).first()
+        row = _SPEND.first(self._db, {"grant_id": grant_id})
         if row and row.calls == row.max_calls:
             self._db.execute(_DROP_HOLDINGS, {"grant_id": grant_id})
         return row is not None
