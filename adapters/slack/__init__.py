@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 
 from gateway.model.settings import Bot, ChatSyntax, Server
 from gateway.ports.desk import Desk
+from gateway.ports.setup import Pairing, Probe, Setup
 from gateway.ports.surface import Platform, Surface
 
 
@@ -40,6 +42,18 @@ def _connect(bot: Bot, server: Server, desk: Desk) -> Surface:
     return SlackSurface(bot, desk)
 
 
+def _probe(bot: Bot, server: Server) -> AbstractAsyncContextManager[Probe]:
+    from adapters.slack.probe import probing
+
+    return probing(bot)
+
+
+def _pairing(bot: Bot) -> AbstractAsyncContextManager[Pairing]:
+    from adapters.slack.pairing import listening
+
+    return listening(bot)
+
+
 SLACK = Platform(
     name="slack",
     syntax=ChatSyntax(_check_user, _check_chat, _check_thread),
@@ -48,4 +62,13 @@ SLACK = Platform(
     connect=_connect,
     credentials=("appToken", "signingSecret"),
     check=_check_bot,
+    setup=Setup(
+        token_source="Slack: create an app from `sayso slack-manifest`, install it, copy xoxb-...",
+        owns_token=lambda token: token.startswith("xoxb-"),
+        probe=_probe,
+        pairing=_pairing,
+        asks_for={
+            "socket": {"appToken": "App-level token with connections:write (xapp-...)"},
+        },
+    ),
 )

@@ -1,7 +1,7 @@
 """One bot's Web API client, with its flood limits and what is known of its token."""
 
 import ipaddress
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -38,6 +38,7 @@ class Identity:
     user: str
     bot_id: str
     workspace: str
+    scopes: frozenset[str] | None  # None if Slack did not say
 
 
 class SlackApi:
@@ -97,8 +98,15 @@ class SlackApi:
         if not me.get("bot_id"):
             self._token_problem = "That is not a bot's token. Set token to the xoxb-... one."
             raise TokenError(self._token_problem)
-        self.identity = Identity(me["user_id"], me["bot_id"], me["team"])
+        self.identity = Identity(me["user_id"], me["bot_id"], me["team"], _scopes_in(me.headers))
         return self.identity
+
+
+def _scopes_in(headers: Mapping[str, str]) -> frozenset[str] | None:
+    for name, value in headers.items():
+        if name.lower() == "x-oauth-scopes":
+            return frozenset(scope.strip() for scope in value.split(","))
+    return None
 
 
 def _is_reached_directly(url: str) -> bool:

@@ -18,6 +18,10 @@ CLOSED_THREAD = {"cannot_reply_to_message", "restricted_action_thread_locked", "
 OUT_ALREADY = {"not_in_channel", "channel_not_found", "is_archived"}
 
 
+def is_user(chat_id: str) -> bool:
+    return chat_id.startswith(("U", "W"))
+
+
 class Channels:
     def __init__(self, api: SlackApi) -> None:
         self._api = api
@@ -26,7 +30,7 @@ class Channels:
 
     async def resolve(self, chat: Chat) -> Chat:
         """A DM is addressed by a user id, but most methods take only its channel's id."""
-        if not chat.id.startswith(("U", "W")):
+        if not is_user(chat.id):
             return chat
         if chat.id not in self._dms:
             self._api.pace("conversations.open")

@@ -4,6 +4,7 @@ from adapters.slack.drawing import Json
 from adapters.slack.text import as_typed
 from gateway.model.chats import Chat, Message
 from gateway.ports.desk import Command, DirectMessage, Press, Reply
+from gateway.ports.setup import Heard
 
 # Any other subtype is an edit, a deletion, a join or the like.
 NEW_MESSAGE_SUBTYPES = (None, "thread_broadcast", "file_share")
@@ -72,6 +73,13 @@ def read_home_visit(bot: str, event: Json) -> Command | None:
         return None
     user = event["user"]
     return Command(user, Chat(bot, event.get("channel") or user), "pending", private=True)
+
+
+def read_heard(event: Json) -> Heard:
+    """An edit holds its text one level down. Slack gives no name without one more scope."""
+    user = event["user"] if _is_new_from_a_person(event) else None
+    text = as_typed(event.get("message", event).get("text") or "")
+    return Heard(text, user, user or "someone", private=event.get("channel_type") == "im")
 
 
 def _command(user: str, chat: Chat, text: str) -> Command:

@@ -20,7 +20,6 @@ from adapters.slack.drawing import Json
 from adapters.slack.errors import OPEN_SOCKET, TokenError
 from adapters.slack.logs import socket_log
 from gateway.ports.failures import DeliveryError
-from gateway.ports.replicas import Replicas
 
 log = logging.getLogger(__name__)
 
@@ -73,12 +72,12 @@ class SocketMode:
         if self._token_problem:
             raise TokenError(self._token_problem)
 
-    async def run(self, replicas: Replicas) -> None:
+    async def run(self, own_sockets: Callable[[], int]) -> None:
         backoff = Backoff()
         while True:
             began = time.monotonic()
             try:
-                await self._listen(await self._new_url(), replicas)
+                await self._listen(await self._new_url(), own_sockets)
             except DeliveryError as error:
                 if self.problem != str(error):
                     log.warning("Socket Mode is not connected. %s", error)
@@ -101,9 +100,9 @@ class SocketMode:
         self._token_problem = None
         return str(opened["url"])
 
-    async def _listen(self, url: str, replicas: Replicas) -> None:
+    async def _listen(self, url: str, own_sockets: Callable[[], int]) -> None:
         connection = _OneConnection(self._api, self._app_token, url)
-        connection.message_listeners.append(partial(self._on_frame, replicas))
+        connection.message_listeners.append(partial(self._on_frame, own_sockets))
         connection.socket_mode_request_listeners.append(self._on_envelope)
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS):
@@ -117,7 +116,7 @@ class SocketMode:
 
     async def _on_frame(
         self,
-        replicas: Replicas,
+        own_sockets: Callable[[], int],
         connection: AsyncBaseSocketModeClient,
         frame: Json,
         raw: str | None,
@@ -126,7 +125,7 @@ class SocketMode:
             return
         self.problem = None
         self._on_connected()
-        if frame.get("num_connections", 1) > replicas.count:
+        if frame.get("num_connections", 1) > own_sockets():
             log.warning(
                 "This Slack app has %s sockets open, and each press goes to only one. Unless the "
                 "others are replicas of this gateway, give each deployment an app of its own.",

@@ -64,7 +64,7 @@ class SlackSurface:
                     tasks.create_task(self._catch_up.run())
                     tasks.create_task(replicas.on_departure(self._catch_up.request))
                     if self._socket:
-                        tasks.create_task(self._socket.run(replicas))
+                        tasks.create_task(self._socket.run(lambda: replicas.count))
             finally:
                 await self._background.cancel()
 

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 
 from gateway.model.settings import Bot, ChatSyntax, Server
 from gateway.ports.desk import Desk
+from gateway.ports.setup import Pairing, Probe, Setup
 from gateway.ports.surface import Platform, Surface
 
 # Telegram puts these in place of an anonymous admin, a channel, and an auto-forwarded post.
@@ -45,6 +47,18 @@ def _connect(bot: Bot, server: Server, desk: Desk) -> Surface:
     return TelegramSurface(bot, server, desk)
 
 
+def _probe(bot: Bot, server: Server) -> AbstractAsyncContextManager[Probe]:
+    from adapters.telegram.probe import probing
+
+    return probing(bot, server)
+
+
+def _pairing(bot: Bot) -> AbstractAsyncContextManager[Pairing]:
+    from adapters.telegram.pairing import listening
+
+    return listening(bot)
+
+
 TELEGRAM = Platform(
     name="telegram",
     syntax=ChatSyntax(_check_user, _check_chat, _check_thread),
@@ -53,4 +67,10 @@ TELEGRAM = Platform(
     connect=_connect,
     credentials=("webhookSecret",),
     check=_check_bot,
+    setup=Setup(
+        token_source="Telegram: send /newbot to https://t.me/BotFather. It answers 123456:AA...",
+        owns_token=lambda token: bool(re.fullmatch(r"[0-9]+:[A-Za-z0-9_-]+", token)),
+        probe=_probe,
+        pairing=_pairing,
+    ),
 )

@@ -60,3 +60,15 @@ class Api(telegram.Bot):
                 "getUpdates", asked, read_timeout=wait + TIMEOUT
             )
         return updates
+
+    async def peek_at_update(self, wait: int) -> int | None:
+        """The oldest update's id. With no offset and no `allowed_updates`, nothing changes."""
+        asked = {"limit": 1, "timeout": wait}
+        with translated():
+            updates = await self._post("getUpdates", asked, read_timeout=wait + TIMEOUT)
+        return updates[0]["update_id"] if updates else None
+
+    async def raw(self, method: str, **asked: object) -> Any:
+        """For answers that the library would refuse for lacking a field that we do not read."""
+        with translated():
+            return await self._post(method, asked)

@@ -32,6 +32,10 @@ ADVICE = {
     "message can't be deleted": "Make the bot an admin of the group that may delete messages.",
     "bad webhook": "server.publicUrl must be public HTTPS, on port 443, 80, 88 or 8443.",
 }
+COMPETING_POLLER = (
+    "Another program is polling with this bot's token, and takes some of its presses. "
+    "Stop that program, or give Sayso a bot of its own."
+)
 
 
 class BadContentError(RefusedError):
@@ -79,10 +83,7 @@ def _translate(error: TelegramError) -> DeliveryError:
         case Conflict() if "webhook" in description.lower():
             return WebhookSetError("This bot has a webhook, so it cannot poll.")
         case Conflict():
-            return CompetingPollerError(
-                "Another program is polling with this bot's token, and takes some of its "
-                "presses. Stop that program, or give Sayso a bot of its own."
-            )
+            return CompetingPollerError(COMPETING_POLLER)
         case BadRequest() | Forbidden():
             return _refusal(error, description)
         case _:

@@ -141,6 +141,11 @@ def _author(message: telegram.Message) -> str | None:
     return None if user in PLACEHOLDER_USERS else user
 
 
+def writer_of(message: telegram.Message) -> str | None:
+    """The person who wrote this themselves, in their own name."""
+    return _author(message) if _is_written_by_a_person(message) else None
+
+
 def button_data_of(card: telegram.Message) -> str | None:
     rows = card.reply_markup.inline_keyboard if card.reply_markup else ()
     data = (button.callback_data for row in rows for button in row)

@@ -13,6 +13,7 @@ from gateway.model.chats import Chat, Message
 from gateway.model.settings import Bot, ChatSyntax, Server
 from gateway.ports.desk import Desk
 from gateway.ports.replicas import Replicas
+from gateway.ports.setup import Setup
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,3 +102,4 @@ class Platform:
     credentials: tuple[str, ...] = ()  # extra keys that its bots take in the config
     # What is wrong with a bot that is on, as the fix by config key.
     check: Callable[[Bot, Server], Mapping[str, str]] = field(default=lambda bot, server: {})
+    setup: Setup | None = None  # without it, `init` cannot pair its bots nor `doctor` probe them

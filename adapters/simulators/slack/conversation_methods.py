@@ -20,7 +20,15 @@ class ConversationMethods:
         user = arguments.get("users", "")
         if user not in self._workspace.users:
             raise ApiError("user_not_found")
+        if is_on(arguments.get("prevent_creation")) and not self._workspace.has_dm(user):
+            raise ApiError("channel_not_found")
         return {"channel": {"id": self._workspace.dm(user).id}}
+
+    def info(self, arguments: Json) -> Json:
+        channel = self._workspace.visible_channel(arguments.get("channel"))
+        self._workspace.require_scope(channel.scope("read"))
+        state = {"is_archived": channel.archived, "is_member": BOT_USER in channel.members}
+        return {"channel": {"id": channel.id, "name": channel.name, **state}}
 
     def join(self, arguments: Json) -> Json:
         self._workspace.require_scope("channels:join")

@@ -96,6 +96,7 @@ class SlackSimulator:
             "chat.postEphemeral": chat.post_ephemeral,
             "chat.update": chat.update,
             "conversations.history": conversations.history,
+            "conversations.info": conversations.info,
             "conversations.join": conversations.join,
             "conversations.leave": conversations.leave,
             "conversations.open": conversations.open,

@@ -51,7 +51,8 @@ class WebApi:
             call.outcome = error.code
             return _refusal(error)
         call.outcome = "ok"
-        return web.json_response({"ok": True, **result})
+        granted = {"x-oauth-scopes": ",".join(sorted(self._workspace.scopes))}
+        return web.json_response({"ok": True, **result}, headers=granted)
 
     async def _perform(self, call: Call, authorization: str) -> Json:
         await self._faults.before(call.method)

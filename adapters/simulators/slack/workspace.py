@@ -154,6 +154,9 @@ class Workspace:
         channel = Channel(f"D{user[1:]}", "directmessage", {user, BOT_USER}, private=True)
         return self.channels.setdefault(channel.id, channel)
 
+    def has_dm(self, user: str) -> bool:
+        return any(each.is_dm and user in each.members for each in self.channels.values())
+
     def bot_messages(self, channel: str | None = None) -> list[Message]:
         """Oldest first."""
         found = [

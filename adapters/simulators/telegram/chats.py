@@ -47,6 +47,7 @@ class Chat:
     topics: dict[int, Topic] = field(default_factory=dict, repr=False)
     history: list["Message"] = field(default_factory=list, repr=False)  # the deleted too
     upgraded_to: "Chat | None" = None
+    admins_only: bool = False  # no other member may write
 
     @property
     def messages(self) -> list["Message"]:

@@ -63,6 +63,20 @@ class Methods:
             **(webhook.last_error if webhook else {}),
         }
 
+    async def get_chat(self) -> Json:
+        """Telegram describes a DM even if the bot is blocked there, and none that never began."""
+        chat_id = self._params.number("chat_id")
+        if chat_id > 0 and chat_id not in self._bot.dms:
+            raise bad_request("chat not found")
+        chat = self._bot.dms.get(chat_id) or self._chat()
+        return {**chat.to_json(), "permissions": {"can_send_messages": not chat.admins_only}}
+
+    async def get_chat_member(self) -> Json:
+        for user, status in self._chat().statuses.items():
+            if user.id == self._params.number("user_id"):
+                return {"user": user.to_json(), "status": status}
+        raise bad_request("member not found")
+
     async def send_message(self) -> Json:
         message = self._draft()
         message.text = self._text(too_long="message is too long")
@@ -165,6 +179,8 @@ class Methods:
         )
 
     def _post(self, message: Message) -> Json:
+        if message.chat.admins_only and message.chat.statuses[self._bot.user] != "administrator":
+            raise bad_request("not enough rights to send text messages to the chat")
         self._bot.flood.spend(message.chat)
         return self._world.post(message).to_json()
 
@@ -212,6 +228,8 @@ METHODS: dict[str, Callable[[Methods], Awaitable[object]]] = {
     "setWebhook": Methods.set_webhook,
     "deleteWebhook": Methods.delete_webhook,
     "getWebhookInfo": Methods.get_webhook_info,
+    "getChat": Methods.get_chat,
+    "getChatMember": Methods.get_chat_member,
     "sendMessage": Methods.send_message,
     "sendDocument": Methods.send_document,
     "editMessageText": Methods.edit_message_text,
