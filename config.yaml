@@ -15,7 +15,7 @@ database: ${SAYSO_DATABASE_URL:-} # empty: SQLite in dataDir; or postgresql://..
 brain: brain # roles, hooks and wording; reloaded when it changes
 timezone: UTC
 
-# Only owners approve. Send /id to a bot to learn your id and a chat's.
+# Only owners approve. `sayso init` pairs the first with a bot; /id to a bot shows anyone's id.
 people:
   - name: owner
     owner: true
@@ -29,6 +29,7 @@ bots:
     token: ${TELEGRAM_BOT_TOKEN:-}
     hitlChat: ${TELEGRAM_HITL_CHAT_ID:-}
     mode: polling # or webhook, which needs publicUrl
+    apiUrl: ${TELEGRAM_API_URL:-} # empty: Telegram's own
 
   - name: sl
     platform: slack
@@ -37,6 +38,7 @@ bots:
     signingSecret: ${SLACK_SIGNING_SECRET:-} # for http mode
     hitlChat: ${SLACK_HITL_CHANNEL_ID:-}
     mode: socket # or http
+    apiUrl: ${SLACK_API_URL:-} # empty: Slack's own
 
 # Names for chats, for requests and hooks to use.
 # chats:

@@ -26,31 +26,53 @@ _IF_LOST = (
 
 async def key_for_serving(config: Config, store: Store, *, new_key: bool) -> bytes:
     """Refuses any key but the database's own, unless `new_key` gives that one up."""
-    advice = f"{RESTORE_THE_KEY} {_FOR_REPLICAS}" if config.database else RESTORE_THE_KEY
-    if not new_key and await _is_lost(config, store):
-        raise StartupError(
-            f"The encryption key is missing: the database needs one, but SAYSO_ENCRYPTION_KEY is "
-            f"not set and there is no {_path(config)}. {advice} {_IF_LOST}"
-        )
+    if not new_key and await store.read(partial(_is_lost, config)):
+        raise _missing_key(config)
     key = _key_from(config)
     if not await store.write(partial(_adopt, Cipher(key).key_id, new_key)):
-        source = "SAYSO_ENCRYPTION_KEY" if config.encryption_key else _path(config)
-        raise StartupError(
-            f"The encryption key in {source} is not the one that the database was written with. "
-            f"{advice} {_IF_LOST}"
-        )
+        raise _wrong_key(config)
     return key
+
+
+def check_key(config: Config, tx: Tx) -> None:
+    """Raise what `key_for_serving` would for a recorded key, but make and adopt none."""
+    if _is_lost(config, tx):
+        raise _missing_key(config)
+    known = tx.facts.key_id()
+    if known and known != Cipher(_key_from(config)).key_id:
+        raise _wrong_key(config)
 
 
 async def key_for_a_command(config: Config, store: Store) -> bytes:
     """Commands store nothing under the key, and may run in a shell that was not given it."""
-    return secrets.token_bytes(32) if await _is_lost(config, store) else _key_from(config)
+    is_lost = await store.read(partial(_is_lost, config))
+    return secrets.token_bytes(32) if is_lost else _key_from(config)
 
 
-async def _is_lost(config: Config, store: Store) -> bool:
+def _is_lost(config: Config, tx: Tx) -> bool:
     # The database is read first: a replica that starts beside us makes the file before it writes.
-    is_needed = await store.read(lambda tx: bool(tx.facts.key_id()) or tx.facts.has_requests())
+    is_needed = bool(tx.facts.key_id()) or tx.facts.has_requests()
     return is_needed and not config.encryption_key and not _path(config).exists()
+
+
+def _missing_key(config: Config) -> StartupError:
+    return StartupError(
+        f"The encryption key is missing: the database needs one, but SAYSO_ENCRYPTION_KEY is "
+        f"not set and there is no {_path(config)}. {_advice(config)}"
+    )
+
+
+def _wrong_key(config: Config) -> StartupError:
+    source = "SAYSO_ENCRYPTION_KEY" if config.encryption_key else _path(config)
+    return StartupError(
+        f"The encryption key in {source} is not the one that the database was written with. "
+        f"{_advice(config)}"
+    )
+
+
+def _advice(config: Config) -> str:
+    restore = f"{RESTORE_THE_KEY} {_FOR_REPLICAS}" if config.database else RESTORE_THE_KEY
+    return f"{restore} {_IF_LOST}"
 
 
 def _adopt(key_id: str, new_key: bool, tx: Tx) -> bool:

@@ -21,7 +21,7 @@ def read_http_url(value: Value, secrets: Secrets) -> str:
 def read_base_url(value: Value, secrets: Secrets) -> str:
     """A URL to which paths are added."""
     url = read_http_url(value, secrets)
-    if "?" in url or "#" in url:
+    if url and not is_base_url(url):
         value.fail("Paths are added to this address. Remove the part from ? or # on.")
     return url
 
@@ -45,6 +45,10 @@ def read_database_url(value: Value, secrets: Secrets) -> str:
         return ""
     secrets.note_passwords(url)
     return url
+
+
+def is_base_url(url: str) -> bool:
+    return _is_http_url(url) and "?" not in url and "#" not in url
 
 
 def _is_http_url(url: str) -> bool:

@@ -64,6 +64,9 @@ def _write(path: Path, text: str) -> Path:
 
 def _minimal_environment() -> dict[str, str]:
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    # Last on the path is the folder that holds `sayso`, so that an agent can always ask.
-    env["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
-    return env
+    return {**env, "PATH": search_path()}
+
+
+def search_path() -> str:
+    """Last on it is the folder that holds `sayso`, so that an agent can always ask."""
+    return os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])

@@ -88,9 +88,7 @@ class Placement:
         return self.detours(f"No bot that is on can send {name} a direct message.")
 
     def _hitl_chats(self) -> list[Destination]:
-        owner = self.config.primary_owner
-        chats = (bot.hitl_chat or _direct_chat(bot, owner) for bot in self._chief_bots())
-        return self._destinations(filter(None, chats))
+        return self._destinations(system_chats(self.config, self.chief_role))
 
     def _direct(self, person: Person, bots: Iterable[Bot]) -> list[Destination]:
         return self._destinations(filter(None, (_direct_chat(bot, person) for bot in bots)))
@@ -113,19 +111,29 @@ class Placement:
         return [bot] if bot and bot.on else []
 
     def _chief_bots(self) -> list[Bot]:
-        return self._bots_running(self.chief_role)
+        return _bots_running(self.chief_role, self.config, self.chief_role)
 
     def _persona_bots(self) -> list[Bot]:
         role = self.request.context.role
-        return self._bots_running(role) if role and role != self.chief_role else []
+        if not role or role == self.chief_role:
+            return []
+        return _bots_running(role, self.config, self.chief_role)
 
-    def _bots_running(self, role: str) -> list[Bot]:
-        """The first bot with this role on each platform."""
-        by_platform: dict[str, Bot] = {}
-        for bot in self.config.bots:
-            if bot.on and (bot.role or self.chief_role) == role:
-                by_platform.setdefault(bot.platform, bot)
-        return list(by_platform.values())
+
+def system_chats(config: Config, chief_role: str) -> list[Chat]:
+    """Where a card goes that has no chat of its own: each platform's HITL chat."""
+    bots = _bots_running(chief_role, config, chief_role)
+    chats = (bot.hitl_chat or _direct_chat(bot, config.primary_owner) for bot in bots)
+    return [chat for chat in chats if chat]
+
+
+def _bots_running(role: str, config: Config, chief_role: str) -> list[Bot]:
+    """The first bot with this role on each platform."""
+    by_platform: dict[str, Bot] = {}
+    for bot in config.bots:
+        if bot.on and (bot.role or chief_role) == role:
+            by_platform.setdefault(bot.platform, bot)
+    return list(by_platform.values())
 
 
 def _direct_chat(bot: Bot, person: Person) -> Chat | None:

@@ -12,7 +12,7 @@ _FOLDER = Path(__file__).with_name("migrations")
 
 def migrate(db: Connection, before_changing: Callable[[], None] = lambda: None) -> None:
     """Runs in the caller's transaction, so a failed migration changes nothing."""
-    if not _is_up_to_date(db):
+    if format_of(db) != newest_format():
         _upgrade(db, before_changing)
 
 
@@ -21,10 +21,11 @@ def newest_format() -> str:
     return max(path.name.partition("_")[0] for path in _FOLDER.glob("versions/[0-9]*.py"))
 
 
-def _is_up_to_date(db: Connection) -> bool:
+def format_of(db: Connection) -> str | None:
     if not inspect(db).has_table("alembic_version"):
-        return False
-    return bool(db.scalar(text("SELECT version_num FROM alembic_version")) == newest_format())
+        return None
+    revision: str | None = db.scalar(text("SELECT version_num FROM alembic_version"))
+    return revision
 
 
 def _upgrade(db: Connection, before_changing: Callable[[], None]) -> None:

@@ -35,7 +35,7 @@ _CONNECTION_DEFAULTS = {
 
 class PostgresStore:
     def __init__(self, url: str) -> None:
-        self._engine = _engine(url)
+        self._engine = engine_for(url)
         self._snapshots = self._engine.execution_options(isolation_level="REPEATABLE READ")
         self._no_transactions = self._engine.execution_options(isolation_level="AUTOCOMMIT")
         try:
@@ -82,7 +82,7 @@ def _peers(engine: Engine) -> Peers:
     return PostgresPeers({**address, "context": None}, newest_format())
 
 
-def _engine(url: str) -> Engine:
+def engine_for(url: str) -> Engine:
     address = make_url(url)
     options = {**_CONNECTION_DEFAULTS, **address.query}
     try:

@@ -1,5 +1,7 @@
 """The advisory locks by which replicas agree. Every version must use the same numbers."""
 
+from typing import LiteralString
+
 from sqlalchemy import Connection, func, select, text
 from sqlalchemy.exc import OperationalError
 
@@ -13,6 +15,11 @@ COMMIT_ORDER = 0x5A150_02
 # Families of locks, in which a second number names the member.
 REPLICAS = 0x5A152
 DUTIES = 0x5A153
+PRESENT_REPLICAS: LiteralString = """
+    SELECT objid::int FROM pg_locks
+    WHERE locktype = 'advisory' AND granted AND objsubid = 2 AND classid::int = %s
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+"""
 
 # A replica that is frozen or cut off for this long loses its locks.
 SILENCE_SECONDS = 15

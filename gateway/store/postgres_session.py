@@ -17,16 +17,17 @@ from gateway.model.errors import StartupError
 from gateway.store.base import unavailable
 from gateway.store.facts import KEY_ID
 from gateway.store.news import CHANNEL
-from gateway.store.postgres_locks import DUTIES, REPLICAS, SERVING, SILENCE_SECONDS
+from gateway.store.postgres_locks import (
+    DUTIES,
+    PRESENT_REPLICAS,
+    REPLICAS,
+    SERVING,
+    SILENCE_SECONDS,
+)
 
 # Well under the silence after which the server ends the session, so that we give up first.
 _PATIENCE_SECONDS = 5
 _ARRIVALS = "sayso_arrivals"
-_PRESENT = """
-    SELECT objid::int FROM pg_locks
-    WHERE locktype = 'advisory' AND granted AND objsubid = 2 AND classid::int = %s
-      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-"""
 # Before PostgreSQL 14 there is no idle_session_timeout, and TCP alone finds a lost machine.
 _END_IF_SILENT = """
     SELECT set_config(name, CASE name WHEN 'idle_session_timeout' THEN %s ELSE '3' END, false)
@@ -67,7 +68,7 @@ class Session:
         await self._ask("SELECT pg_notify(%s, %s)", _ARRIVALS, str(me))
 
     async def replicas(self) -> set[int]:
-        return set(await self._ask(_PRESENT, REPLICAS))
+        return set(await self._ask(PRESENT_REPLICAS, REPLICAS))
 
     async def take_free(self, duties: Collection[str]) -> set[str]:
         take = "SELECT pg_try_advisory_lock(%s, %s)"

@@ -175,9 +175,13 @@ def _engine(path: Path) -> Engine:
     return engine
 
 
+def lock_path_of(database: Path) -> Path:
+    return database.with_suffix(".lock")
+
+
 def _claim(path: Path, closing: ExitStack) -> None:
     """The system frees the lock when the process dies, however it dies."""
-    lock_path = path.with_suffix(".lock")
+    lock_path = lock_path_of(path)
     try:
         lock = closing.enter_context(lock_path.open("a"))
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

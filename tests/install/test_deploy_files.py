@@ -79,7 +79,8 @@ def test_compose_passes_on_every_variable_that_the_containers_config_reads():
 def test_the_image_is_built_from_all_that_the_wheel_needs_and_nothing_else():
     pyproject = tomllib.loads((ROOT / "pyproject.toml").read_text())
     project = pyproject["project"]
-    packages = pyproject["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    wheel = pyproject["tool"]["hatch"]["build"]["targets"]["wheel"]
+    packages = [*wheel["packages"], *wheel["force-include"]]
     rules = (ROOT / ".dockerignore").read_text().splitlines()
 
     assert "*" in rules

@@ -1,9 +1,11 @@
 """Both distributions work once installed outside the checkout, with only their dependencies."""
 
 import re
+from pathlib import Path
 
 import pytest
 
+from gateway.commands.init import starter
 from tests.support.inbox import Visitor
 from tests.support.installing import ROOT, Environment
 from tests.support.waiting import until
@@ -63,6 +65,10 @@ async def test_the_installed_server_does_the_main_job(install, tmp_path, telegra
     gateway.config["database"] = "postgresql://sayso@/sayso?host=" + str(tmp_path)
     gateway.write_config()
     assert_is_one_message(await gateway.cli("login"), "postgres extra")
+
+    fresh = tmp_path / "fresh"
+    assert (await gateway.cli("init", str(fresh))).code == 0
+    assert files_under(fresh) >= {Path("config.yaml"), *map(Path, starter.brain_files())}
 
 
 async def assert_the_inbox_lists(gateway, title):

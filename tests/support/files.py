@@ -53,3 +53,8 @@ class Folder:
 @pytest.fixture
 def folder(tmp_path):
     return Folder(tmp_path)
+
+
+def contents_of(folder):
+    """Every entry under a folder with its bytes, to show that nothing changed."""
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}

@@ -37,7 +37,19 @@ CLIENT_COMMANDS = (
     "mcp",
     "claude-code",
 )
-SERVER_COMMANDS = ("serve", "check", "login", "hooks", "sessions", "route", "export", "backup")
+SERVER_COMMANDS = (
+    "serve",
+    "check",
+    "login",
+    "hooks",
+    "sessions",
+    "route",
+    "export",
+    "backup",
+    "init",
+    "doctor",
+    "slack-manifest",
+)
 NEEDS_A_PERSON = ("separation", "human_only")
 
 EPILOG = """\

@@ -1,18 +1,12 @@
 """Tokens, scopes and the environment."""
 
 import logging
-import re
-from pathlib import Path
 
 import pytest
-from ruamel.yaml import YAML
 
-from adapters.simulators.slack.workspace import SCOPES
 from tests.support.gateway import free_port
 from tests.support.slack import ask
 from tests.support.waiting import until
-
-MANUAL = Path(__file__).parents[3] / "docs" / "slack.md"
 
 
 async def failing_delivery(gateway, row):
@@ -82,9 +76,3 @@ async def test_ambient_variables_change_nothing_and_no_log_holds_a_secret(
     for secret in (workspace.bot_token, workspace.app_token, "ticket=", "private ", "OAuth"):
         assert secret not in caplog.text
     assert [record for record in caplog.records if record.name.startswith("slack_")] == []
-
-
-def test_the_manuals_manifest_grants_the_scopes_that_these_tests_run_with():
-    manifest = re.search(r"```yaml\n(display_information.*?)```", MANUAL.read_text(), re.DOTALL)
-
-    assert set(YAML().load(manifest[1])["oauth_config"]["scopes"]["bot"]) == SCOPES

@@ -1,0 +1,73 @@
+"""What the checks found, and how it is shown."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gateway.model.findings import Finding, Level
+from gateway.text.log_secrets import LOG_SECRETS
+from sayso.cli.terminal import one_line, print_json, print_text
+
+_MARKS = {Level.OK: "ok", Level.SKIPPED: "skip", Level.WARNING: "warn", Level.FAILURE: "FAIL"}
+
+
+class Check(StrEnum):
+    """In the order in which they are shown."""
+
+    CONFIG = "config"
+    BRAIN = "brain"
+    DATABASE = "database"
+    GATEWAY = "gateway"
+    TOKENS = "tokens"
+    SCOPES = "scopes"
+    POLLER = "poller"
+    CHATS = "chats"
+    SYSTEM_MESSAGES = "system_messages"
+    COMMANDS = "commands"
+    STUCK_WORK = "stuck_work"
+    REPLIES = "replies"
+
+
+@dataclass(frozen=True)
+class Result:
+    check: Check
+    subject: str | None  # a bot, a chat, a hook or a role
+    status: Level
+    message: str
+
+    def __str__(self) -> str:
+        title = self.check.replace("_", " ").capitalize()
+        subject = f"{self.subject}: " if self.subject else ""
+        return f"{_MARKS[self.status]:<6}{title:<17}{one_line(subject + self.message)}"
+
+
+class Results:
+    def __init__(self) -> None:
+        self._all: list[Result] = []
+
+    def add(self, check: Check, *findings: Finding, subject: str | None = None) -> None:
+        for finding in findings:
+            message = LOG_SECRETS.redact(finding.message)
+            self._all.append(Result(check, subject, finding.level, message))
+
+    def has(self, check: Check) -> bool:
+        return any(result.check is check for result in self._all)
+
+    @property
+    def failed(self) -> bool:
+        return self._count(Level.FAILURE) > 0
+
+    def show(self, *, as_json: bool) -> None:
+        in_order = [result for check in Check for result in self._all if result.check is check]
+        if as_json:
+            print_json({"ok": not self.failed, "checks": [vars(result) for result in in_order]})
+            return
+        counts = {level: self._count(level) for level in (Level.FAILURE, Level.WARNING)}
+        found = " and ".join(counted(count, level) for level, count in counts.items() if count)
+        print_text("\n".join([*map(str, in_order), f"Found {found or 'no problems'}."]))
+
+    def _count(self, level: Level) -> int:
+        return sum(result.status is level for result in self._all)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,0 +1,69 @@
+"""Checking whether our gateway is running, and what it says of itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import httpx
+
+from gateway.commands.doctor.results import Check, Results
+from gateway.model.findings import Finding, failure, ok, skipped, warning
+from gateway.model.settings import Config
+from gateway.ports.surface import Health
+
+_PATIENCE_SECONDS = 10  # /readyz itself waits five for the database
+
+
+@dataclass(frozen=True)
+class GatewayState:
+    may_be_running: bool
+    bots: Mapping[str, Health] | None = None  # None unless it answered
+
+
+@dataclass(frozen=True)
+class _Answer:
+    database: Health | None = None  # None: what answered is no gateway
+    bots: Mapping[str, Health] = field(default_factory=dict)
+
+
+async def check_gateway(config: Config, is_served: bool | None, results: Results) -> GatewayState:
+    """The database's lock tells whether it runs: what listens at its port could be another's."""
+    url = config.server.local_url
+    answer = await _ask(url)
+    results.add(Check.GATEWAY, _judge(url, is_served, answer))
+    if is_served is not False and answer and answer.database:
+        return GatewayState(may_be_running=True, bots=answer.bots)
+    return GatewayState(may_be_running=is_served is not False)
+
+
+def _judge(url: str, is_served: bool | None, answer: _Answer | None) -> Finding:
+    if is_served is False:
+        if answer:
+            return failure(f"Another program listens at {url}. Stop it, or change server.port.")
+        return warning("It is not running. Start it with `sayso serve`.")
+    if answer is None or answer.database is None:
+        if is_served is None:
+            return skipped(f"None answers at {url}. Mend the database first.")
+        return warning(
+            f"One is using the database, but does not answer at {url}. Run this on its machine, "
+            "with the same environment."
+        )
+    if not answer.database.ready:
+        return failure(f"It runs at {url}, but cannot use its database. {answer.database.detail}")
+    return ok(f"It is running at {url}.")
+
+
+async def _ask(url: str) -> _Answer | None:
+    """None if nothing listens there."""
+    try:
+        async with httpx.AsyncClient(trust_env=False, timeout=_PATIENCE_SECONDS) as http:
+            body = (await http.get(f"{url}/readyz")).json()
+        bots = {name: _health(health) for name, health in body["bots"].items()}
+        return _Answer(_health(body["database"]), bots)
+    except (httpx.ConnectError, httpx.ConnectTimeout):
+        return None
+    except (httpx.HTTPError, ValueError, LookupError, TypeError, AttributeError):
+        return _Answer()
+
+
+def _health(shown: Mapping[str, object]) -> Health:
+    return Health(shown["ready"] is True, str(shown["detail"]))

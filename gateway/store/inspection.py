@@ -1,0 +1,100 @@
+"""Looking at a database as it is: nothing is created, migrated or written."""
+
+import fcntl
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine, NullPool, create_engine, text
+from sqlalchemy.exc import DBAPIError
+
+from gateway.model.errors import StartupError
+from gateway.model.settings import Config
+from gateway.store.base import cause_of
+from gateway.store.migrate import format_of
+from gateway.store.opening import SQLITE_FILE
+from gateway.store.postgres import engine_for
+from gateway.store.postgres_locks import PRESENT_REPLICAS, REPLICAS
+from gateway.store.sqlite import lock_path_of
+from gateway.store.tx import Tx
+
+_RESTORE = "Check that this user can read it. If it is damaged, restore a backup."
+_CHECK_THE_URL = "Check that PostgreSQL is running, and the host, user and password in `database`."
+
+
+@dataclass(frozen=True)
+class Inspection:
+    where: str
+    format: str | None = None  # None until a gateway has first started
+    is_served: bool = False  # by a gateway that is running now, on whatever machine
+    tx: Tx | None = None
+
+
+@contextmanager
+def inspecting(config: Config) -> Iterator[Inspection]:
+    """Raises `StartupError` if it cannot be read, then or within the block."""
+    if config.database:
+        with _inspecting_postgres(config.database) as inspection:
+            yield inspection
+    else:
+        with _inspecting_sqlite(config.data_dir / SQLITE_FILE) as inspection:
+            yield inspection
+
+
+@contextmanager
+def _inspecting_postgres(url: str) -> Iterator[Inspection]:
+    engine = engine_for(url)
+    where = str(engine.url.set(drivername="postgresql", query={}))
+    with _connected(engine, where, _CHECK_THE_URL) as db:
+        db.execute(text("SET TRANSACTION READ ONLY"))
+        is_served = db.exec_driver_sql(PRESENT_REPLICAS, (REPLICAS,)).first() is not None
+        yield Inspection(where, format_of(db), is_served, Tx(db))
+
+
+@contextmanager
+def _inspecting_sqlite(path: Path) -> Iterator[Inspection]:
+    try:
+        exists, is_served = path.exists(), _is_locked(lock_path_of(path))
+    except OSError as error:
+        raise StartupError(
+            f"Cannot open {error.filename}: {error.strerror}. "
+            "Run this as the gateway's user, or correct dataDir."
+        ) from None
+    if not exists:
+        yield Inspection(str(path), is_served=is_served)
+        return
+    # Even a reader would leave a write-ahead log behind, where there was none.
+    is_at_rest = not is_served and not Path(f"{path}-wal").exists()
+    uri = f"{path.as_uri()}?{'immutable=1' if is_at_rest else 'mode=ro'}"
+    engine = create_engine(
+        "sqlite://", creator=lambda: sqlite3.connect(uri, uri=True), poolclass=NullPool
+    )
+    with _connected(engine, str(path), _RESTORE) as db:
+        verdict = str(db.scalar(text("PRAGMA quick_check(1)")))
+        if verdict != "ok":
+            raise StartupError(f"{path} is damaged. Stop the gateway, and restore a backup.")
+        yield Inspection(str(path), format_of(db), is_served, Tx(db))
+
+
+@contextmanager
+def _connected(engine: Engine, where: str, fix: str) -> Iterator[Connection]:
+    try:
+        with engine.connect() as db:
+            yield db
+    except DBAPIError as error:
+        raise StartupError(f"Cannot read {where}: {cause_of(error)}. {fix}") from None
+    finally:
+        engine.dispose()
+
+
+def _is_locked(path: Path) -> bool:
+    try:
+        with path.open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False

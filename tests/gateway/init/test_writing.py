@@ -1,0 +1,86 @@
+"""`sayso init` with no terminal."""
+
+import json
+import resource
+import stat
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from gateway.commands.init import starter
+from sayso.cli import main
+from tests.support.files import contents_of
+from tests.support.gateway import free_port
+
+REPOSITORY = Path(__file__).parents[3]
+
+
+def test_it_asks_nothing_and_writes_a_set_up_that_the_doctor_passes(tmp_path, capsys, monkeypatch):
+    folder = tmp_path / "new" / "sayso"
+    monkeypatch.setenv("SAYSO_PORT", str(free_port()))
+    for name in ("TELEGRAM_BOT_TOKEN", "SLACK_BOT_TOKEN", "SAYSO_DATABASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+
+    assert main(["init", str(folder)]) == 0
+
+    assert f"cd {folder} && " in capsys.readouterr().out
+    assert (folder / "config.yaml").read_text() == (REPOSITORY / "config.yaml").read_text()
+    assert stat.S_IMODE((folder / ".env").stat().st_mode) == 0o600
+    written = contents_of(folder)
+    assert main(["doctor", "--config", str(folder / "config.yaml")]) == 0
+    assert "ok    Commands         hook hooks/log-decisions" in capsys.readouterr().out
+    assert contents_of(folder) == written
+
+
+def test_it_overwrites_nothing(tmp_path, capsys):
+    (tmp_path / "brain").mkdir()
+    (tmp_path / "config.yaml").write_text("timezone: UTC\n")
+    (tmp_path / ".env").write_text("MINE=1\n")
+    (tmp_path / ".gitignore").symlink_to("elsewhere")
+    before = contents_of(tmp_path)
+
+    assert main(["init", str(tmp_path), "--json"]) == 0
+
+    assert set(json.loads(capsys.readouterr().out)["files"].values()) == {"kept"}
+    assert contents_of(tmp_path) == before
+
+
+def test_a_write_that_fails_takes_back_those_before_it(tmp_path, capsys):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        code = main(["init", str(tmp_path / "new" / "sayso")])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    assert code == 1
+    assert "File too large. Nothing was changed." in capsys.readouterr().err
+    assert contents_of(tmp_path) == {}
+
+
+@pytest.mark.parametrize(
+    ("args", "code", "said"),
+    [
+        (["file/sayso"], 1, "file is not a folder. Name another DIR."),
+        (["--api-url", "localhost"], 2, "--api-url takes a web address"),
+        (["--expires", "0"], 2, "--expires takes 1 to"),
+    ],
+)
+def test_bad_input_gets_one_message(tmp_path, monkeypatch, capsys, args, code, said):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").touch()
+
+    assert main(["init", *args]) == code
+
+    assert said in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == [tmp_path / "file"]
+
+
+def test_the_wheel_carries_every_starter_file():
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())
+    carried = project["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
+
+    folders = {"/".join(Path(path).parts[:2]) for path in starter.brain_files()}
+
+    assert carried == {path: f"sayso_starter/{path}" for path in {"config.yaml", *folders}}
