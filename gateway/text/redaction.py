@@ -8,6 +8,7 @@ linear in the length of the text.
 import copy
 import json
 from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from typing import Any, Self
 
 import re2
@@ -62,27 +63,27 @@ _NAMED_VALUES = (
 )
 # In a sentence ("rotate the token: staging"), a plain word is not taken for a secret.
 _VALUE_IN_PROSE = rf"(?i){_SECRET_NAME}(?::|[ \t]+is)[ \t]*{_VALUE}"
-_NOT_A_SECRET = r"(?i)true|false|null|none|https?:.*"
-_PLAIN_WORD = r"[\pL-]{1,19}[.:!?]*"
+_LONGEST_PLAIN_WORD = 19
+
+# Short of memory, RE2 gives the same matches by a slower method, and would say so on stderr.
+_QUIETLY = re2.Options()
+_QUIETLY.log_errors = False
+_compile = partial(re2.compile, options=_QUIETLY)
+_NOT_A_SECRET = _compile(r"(?i)true|false|null|none|https?:.*")
 
 
 class Redactor:
-    _exact: tuple[str, ...] = ()
-
     def __init__(self, known_secrets: Iterable[str] = ()) -> None:
-        known = [secret for secret in known_secrets if len(secret) >= _SHORTEST_KNOWN_SECRET]
-        shapes = [*_KNOWN_SHAPES, *(f"({re2.escape(secret)})" for secret in known)]
-        harmless = re2.compile(_NOT_A_SECRET)
-        harmless_in_prose = re2.compile(f"{_NOT_A_SECRET}|{_PLAIN_WORD}")
+        self._exact = tuple(it for it in known_secrets if len(it) >= _SHORTEST_KNOWN_SECRET)
         self._rules = [
-            *((re2.compile(shape), None) for shape in shapes),
-            *((re2.compile(named), harmless) for named in _NAMED_VALUES),
-            (re2.compile(_VALUE_IN_PROSE), harmless_in_prose),
+            *((_compile(shape), None) for shape in _KNOWN_SHAPES),
+            *((_compile(named), _is_harmless) for named in _NAMED_VALUES),
+            (_compile(_VALUE_IN_PROSE), _is_harmless_in_prose),
         ]
-        self._key_in_a_diff = re2.compile(_KEY_IN_A_DIFF)
+        self._key_in_a_diff = _compile(_KEY_IN_A_DIFF)
         patterns = [_KEY_IN_A_DIFF, *(rule.pattern for rule, _ in self._rules)]
-        self._any_rule = re2.compile("|".join(f"(?:{pattern})" for pattern in patterns))
-        self._secret_key = re2.compile(rf"(?i)(?:{_SECRET_NAME}|authorization)$")
+        self._any_rule = _compile("|".join(f"(?:{pattern})" for pattern in patterns))
+        self._secret_key = _compile(rf"(?i)(?:{_SECRET_NAME}|authorization)$")
 
     def also_hiding(self, secrets: Collection[str]) -> Self:
         """These too, however short, and also as JSON would write them."""
@@ -134,15 +135,25 @@ class Redactor:
             while start >= 0:
                 yield start, start + len(secret)
                 start = text.find(secret, start + len(secret))
-        for rule, harmless in self._rules:
+        for rule, is_harmless in self._rules:
             for match in rule.finditer(text):
-                if harmless is None or not harmless.fullmatch(match.group(1)):
+                if is_harmless is None or not is_harmless(match.group(1)):
                     yield match.span(1)
         for match in self._key_in_a_diff.finditer(text):
             start = match.start(1)
             for line in match.group(1).splitlines(keepends=True):
                 yield start + 1, start + len(line.rstrip())
                 start += len(line)
+
+
+def _is_harmless(value: str) -> bool:
+    return _NOT_A_SECRET.fullmatch(value) is not None
+
+
+def _is_harmless_in_prose(value: str) -> bool:
+    word = value.rstrip(".:!?")
+    is_plain = all(character.isalpha() or character == "-" for character in word)
+    return _is_harmless(value) or (is_plain and 0 < len(word) <= _LONGEST_PLAIN_WORD)
 
 
 def _forms_of(secret: str) -> set[str]:

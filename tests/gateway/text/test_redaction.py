@@ -106,6 +106,13 @@ def test_no_space_or_shell_operator_is_ever_hidden(text):
     assert len(redacted.replace("[redacted]", "")) + hidden == len(text)
 
 
+def test_a_plain_word_in_any_script_stays_and_nothing_is_printed(capfd):
+    prose = "Rotate the token: staging. The secret is größer, and the password is 秘密です!"
+
+    assert redactor.text(f"{prose} The token is x9y8z7") == f"{prose} The token is [redacted]"
+    assert capfd.readouterr().err == ""
+
+
 def test_any_value_under_a_secrets_name_in_json_goes():
     sent = {"password": 48151623, "db": {"apiKey": "x y"}, "secret": ["a1"], "use_token": True}
 
