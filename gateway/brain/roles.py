@@ -67,8 +67,8 @@ class RoleReader:
             workdir=workdir,
             env=read_env(fields["env"], self.variables),
             instructions=document.body,
-            timeout=read_duration(fields["timeout"]),
-            gets_secrets=_reads_secrets(fields),
+            timeout=fields["timeout"].unless_foreign(read_duration),
+            gets_secrets=_gets_secrets(fields),
         )
 
     def _read_child_roles(self, value: Value) -> tuple[str, ...] | None:
@@ -78,11 +78,14 @@ class RoleReader:
         return tuple(filter(None, roles))
 
 
-def _reads_secrets(fields: Mapping[str, Value]) -> bool:
-    in_env = fields["secrets"].choice(("reference", "env"), "a way to pass secrets") == "env"
-    if in_env and not fields["webhook"].empty:
-        fields["secrets"].fail("A webhook has no environment. Remove this, or use `run`.")
-    return in_env
+def _gets_secrets(fields: Mapping[str, Value]) -> bool:
+    def read(value: Value) -> bool:
+        in_env = value.choice(("reference", "env"), "a way to pass secrets") == "env"
+        if in_env and not fields["webhook"].empty:
+            value.fail("A webhook has no environment. Remove this, or use `run`.")
+        return in_env
+
+    return bool(fields["secrets"].unless_foreign(read))
 
 
 def _read_capability(value: Value) -> str:

@@ -5,7 +5,7 @@ run finds every mistake. The caller throws the result away if the report has fai
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -147,6 +147,14 @@ class Value:
             else:
                 found[name] = value
         return {name: found.get(name) or self._missing(name) for name in known}
+
+    def unless_foreign(self, read: Callable[["Value"], Default]) -> Default | None:
+        """For a key that another program may have too: a value that is not ours only warns."""
+        trial = Report()
+        setting = read(replace(self, report=trial))
+        for problem in trial.problems:
+            self.warn(f"Sayso ignores this. {problem.message}")
+        return None if trial.failed else setting
 
     def _unknown_key(self, key: str, known: Collection[str]) -> None:
         start = _first_word(key)

@@ -103,6 +103,24 @@ def test_an_engines_keys_only_warn(folder):
     assert "Did you mean `riskFloor`?" in deployment.problems[2].message
 
 
+@pytest.mark.parametrize(
+    "front_matter",
+    [
+        "timeout: 300\nsecrets: [OPENAI_KEY]",
+        "timeout: 0s\nsecrets: vault",
+        "timeout: {a: 1}\nsecrets: {a: b}",
+    ],
+)
+def test_an_engines_own_timeout_and_secrets_are_ignored_with_a_warning(folder, front_matter):
+    folder.markdown("role-a.md", front_matter)
+
+    deployment = folder.load()
+
+    role = deployment.brain.roles["a"]
+    assert (role.timeout, role.gets_secrets) == (None, False)
+    assert [problem.key for problem in deployment.problems] == ["timeout", "secrets"]
+
+
 def test_two_files_cannot_define_one_role(folder):
     first, second = folder.markdown("a/role-x.md", ""), folder.markdown("b/role-x.md", "")
 
