@@ -6,7 +6,7 @@ from contextlib import suppress
 from gateway.mcp.arguments import Json
 from gateway.mcp.caller import Caller
 from gateway.model.actors import AgentActor
-from gateway.model.errors import UnavailableError
+from gateway.model.errors import ForbiddenError, UnavailableError
 from gateway.model.requests import Status
 from gateway.model.rows import Row
 from gateway.rules.access import Rule
@@ -50,6 +50,15 @@ def asked_by_caller(caller: Caller, row: Row) -> bool:
 
 def is_for_its_person(caller: Caller, rule: str) -> bool:
     return caller.assists_a_person and rule == Rule.HUMAN_ONLY
+
+
+def with_inbox_link(caller: Caller, refusal: ForbiddenError) -> ForbiddenError:
+    """What an assistant may not decide, it can hand to its person."""
+    if refusal.request_id and is_for_its_person(caller, refusal.rule):
+        url = inbox_url(caller, refusal.request_id)
+        refusal.message = caller.core.say("mcp.hand_to_person", url=url)
+        refusal.detail = {"rule": refusal.rule, "inboxUrl": url}
+    return refusal
 
 
 def inbox_url(caller: Caller, request_id: str) -> str:

@@ -6,9 +6,10 @@ from gateway.api.bodies import check_nesting
 from gateway.api.replies import FAILED, error_body
 from gateway.mcp.arguments import Json
 from gateway.mcp.caller import Caller
+from gateway.mcp.results import with_inbox_link
 from gateway.mcp.tool import Tool
 from gateway.mcp.tools import agents, asking, grants, queue, turns
-from gateway.model.errors import NotOfferedError, SaysoError
+from gateway.model.errors import ForbiddenError, NotOfferedError, SaysoError
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,8 @@ async def call(caller: Caller, name: str, arguments: Json) -> Json:
         for param, value in arguments.items():
             check_nesting(value, param[:100], depth=2)
         return await tool.run(caller, arguments)
+    except ForbiddenError as refusal:
+        return error_body(with_inbox_link(caller, refusal)).to_json()
     except SaysoError as error:
         return error_body(error).to_json()
     except Exception:

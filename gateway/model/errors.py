@@ -29,9 +29,10 @@ class UnauthorizedError(SaysoError):
 class ForbiddenError(TurnedAwayError):
     code, status = "forbidden", 403
 
-    def __init__(self, message: str, rule: str) -> None:
+    def __init__(self, message: str, rule: str, request_id: str | None = None) -> None:
         super().__init__(message, detail={"rule": rule})
         self.rule = rule
+        self.request_id = request_id
 
 
 class NotOfferedError(SaysoError):

@@ -37,7 +37,7 @@ def admit(ledger: Ledger, request: Request, actor: Actor, verb: Verb) -> None:
     if rule := judge(_as_known_now(ledger, request, actor), actor, verb):
         ledger.note(request, StepType.REFUSED, actor, rule=rule.value, verb=verb.value)
         why = ledger.say(f"refusals.{rule}", is_person=isinstance(actor, PersonActor), verb=verb)
-        raise ForbiddenError(why, rule.value)
+        raise ForbiddenError(why, rule.value, request.id)
     check_pending(ledger, request)
 
 

@@ -11,7 +11,7 @@ from gateway.mcp.schemas import object_schema
 from gateway.mcp.tool import Tool, anyone, tool
 from gateway.model.bulk import BulkOrder
 from gateway.model.deliberation import Handover
-from gateway.model.errors import ForbiddenError, InvalidInputError
+from gateway.model.errors import InvalidInputError
 from gateway.model.responses import Response
 from gateway.rules.queries import PARAMETERS, Parameter, parse_query
 from gateway.rules.views import reader_of, row_of
@@ -34,14 +34,7 @@ async def hitl_get(caller: Caller, about: AboutRequest) -> Json:
 
 @tool(Caller.may_respond)
 async def hitl_respond(caller: Caller, about: AboutRequest, response: Response) -> Json:
-    try:
-        after = await Deciding(caller.core).answer(caller.actor, about.hitl_id, response)
-    except ForbiddenError as refusal:
-        if is_for_its_person(caller, refusal.rule):
-            url = inbox_url(caller, about.hitl_id)
-            refusal.message = caller.core.say("mcp.hand_to_person", url=url)
-            refusal.detail = {"rule": refusal.rule, "inboxUrl": url}
-        raise
+    after = await Deciding(caller.core).answer(caller.actor, about.hitl_id, response)
     return request_result(caller, row_of(after, reader_of(caller.actor)))
 
 

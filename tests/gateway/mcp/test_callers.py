@@ -88,7 +88,8 @@ async def test_no_tool_lets_a_model_approve(gateway):
             error = await model.error("hitl_respond", **about, actionId="approve")
             assert error["code"] == "forbidden"
             assert ("inboxUrl" in error["detail"]) == (by == "ada-assistant")
-            await model.error("agent_answer", agent_id=child["agentId"], answer="approve")
+            error = await model.error("agent_answer", agent_id=child["agentId"], answer="approve")
+            assert error["message"].endswith(approval["hitlId"]) == (by == "ada-assistant")
 
     assert (await gateway.read(approval))["requestStatus"] == "pending"
 
