@@ -34,7 +34,8 @@ def _how_it_failed(job: Job, ended: Exit) -> str | None:
     if ended.reply_flooded:
         return f"printed a reply of over {MOST_REPLY_BYTES:,} bytes and was stopped"
     if ended.log_flooded:
-        return f"printed over {MOST_LOG_BYTES:,} bytes to standard error and was stopped"
+        where = " to standard error" if job.replies else ""
+        return f"printed over {MOST_LOG_BYTES:,} bytes{where} and was stopped"
     if ended.status is None:
         return f"timed out after {durationpy.to_str(job.timeout)} and was stopped"
     if ended.status < 0:

@@ -46,6 +46,7 @@ class Group:
         cwd: Path,
         env: Mapping[str, str],
         replies: bool,
+        bounded: bool = False,
     ) -> None:
         leader = subprocess.Popen(
             command,
@@ -57,6 +58,7 @@ class Group:
             start_new_session=True,
         )
         self.id = leader.pid
+        self.succeeded = False
         self._unwanted: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._reply = None
         assert leader.stdout is not None
@@ -64,7 +66,8 @@ class Group:
             self._reply = Tail(leader.stdout, MOST_REPLY_BYTES, MOST_REPLY_BYTES, self.stop)
             self._log = Tail(leader.stderr, _KEPT_LOG_BYTES, MOST_LOG_BYTES, self.stop)
         else:
-            self._log = Tail(leader.stdout, _KEPT_LOG_BYTES, None, self.stop)
+            most = MOST_LOG_BYTES if bounded else None
+            self._log = Tail(leader.stdout, _KEPT_LOG_BYTES, most, self.stop)
         # A thread of its own: hanging commands would use up a shared pool.
         waiter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="command")
         self._status = asyncio.wrap_future(waiter.submit(leader.wait))
@@ -87,9 +90,10 @@ class Group:
 
     def end(self, status: int | None = None) -> Exit:
         self._send(signal.SIGKILL)
+        self.succeeded |= status == 0
         log = self._log.close()
         if self._reply is None:
-            return Exit(status, log)
+            return Exit(status, log, log_flooded=self._log.flooded)
         return Exit(status, log, self._reply.close(), self._reply.flooded, self._log.flooded)
 
     def _send(self, which: signal.Signals) -> None:

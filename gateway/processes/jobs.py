@@ -28,6 +28,9 @@ class Job:
     files: Mapping[str, str] = field(default_factory=dict)  # text, by the variable for its path
     secrets: Collection[str] = ()  # to keep out of the output
     replies: bool = False  # its standard output is wanted, whole and apart
+    # A turn's command may not print without end, and what it starts is known by this entry
+    # of `env`, written NAME=value, even after leaving its group.
+    mark: str = ""
 
 
 @asynccontextmanager
@@ -38,14 +41,21 @@ async def started(job: Job) -> AsyncIterator[Group]:
             folder = TemporaryDirectory(prefix="sayso-hook-", ignore_cleanup_errors=True)
             # An agent may have left a whole checkout there.
             cleanup.push_async_callback(asyncio.to_thread, folder.cleanup)
-            warden = Warden(Path(folder.name), Path(folder.name, _INPUT))
+            warden = Warden(Path(folder.name), Path(folder.name, _INPUT), job.mark)
             cleanup.push_async_callback(asyncio.to_thread, warden.dismiss)
             group = _start_in(Path(folder.name), job)
         except OSError as error:
             raise NotStartedError(f"{job.command[0]} could not be started: {error}") from error
+        cleanup.push_async_callback(_sweep, warden, job, group)
         cleanup.callback(group.end)
         warden.watch(group.id)
         yield group
+
+
+async def _sweep(warden: Warden, job: Job, group: Group) -> None:
+    """Starting a service may have been the whole task of an agent that only runs once."""
+    if job.mark and (job.replies or not group.succeeded):
+        await asyncio.to_thread(warden.sweep)
 
 
 def _start_in(folder: Path, job: Job) -> Group:
@@ -54,7 +64,7 @@ def _start_in(folder: Path, job: Job) -> Group:
     paths = {name: str(_write(folder / name.lower(), text)) for name, text in job.files.items()}
     env = {**_minimal_environment(), **job.env, **paths}
     with _write(folder / _INPUT, job.stdin).open("rb") as stdin:
-        return Group(job.command, stdin, job.cwd or scratch, env, job.replies)
+        return Group(job.command, stdin, job.cwd or scratch, env, job.replies, bool(job.mark))
 
 
 def _write(path: Path, text: str) -> Path:

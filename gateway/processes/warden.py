@@ -5,28 +5,41 @@ the gateway writes to, and acts when that closes.
 """
 
 import subprocess
+from contextlib import suppress
 from pathlib import Path
+
+_SECONDS_TO_SWEEP = 5
 
 # The gateway may die after starting the command and before naming it. Where there is a /proc,
 # the command is then found by its standard input.
+# What left the group, as with `setsid`, is found there by the mark in its environment. One may
+# start another while it is being found, so the search is made again.
 _SCRIPT = """
 if read -r group; then
-  read -r _
-  kill -s KILL -- "-$group"
+  read -r _ || kill -s KILL -- "-$group"
 else
   for process in /proc/[0-9]*; do
     [ "$process/fd/0" -ef "$2" ] && kill -s KILL -- "-${process#/proc/}"
   done
 fi
+for round in 1 2 3 4 5; do
+  [ "$3" ] || break
+  strays=$(grep -lsF -e "$3" /proc/[0-9]*/environ)
+  [ "$strays" ] || break
+  for stray in $strays; do
+    stray=${stray#/proc/}
+    kill -s KILL "${stray%/environ}"
+  done
+done
 rm -rf -- "$1"
 """
 
 
 class Warden:
-    def __init__(self, folder: Path, stdin: Path) -> None:
+    def __init__(self, folder: Path, stdin: Path, mark: str) -> None:
         """Start it before the command, so that no command runs unwatched."""
         self._shell = subprocess.Popen(
-            ["/bin/sh", "-c", _SCRIPT, "sayso-warden", str(folder), str(stdin)],
+            ["/bin/sh", "-c", _SCRIPT, "sayso-warden", str(folder), str(stdin), mark],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
@@ -40,7 +53,12 @@ class Warden:
         assert self._shell.stdin is not None
         self._shell.stdin.write(f"{group}\n".encode())
 
+    def sweep(self) -> None:
+        """Once the group has ended, end what left it. Blocks for a moment."""
+        with suppress(subprocess.TimeoutExpired):  # a process can be stuck in the kernel
+            self._shell.communicate(b"ended\n", _SECONDS_TO_SWEEP)
+
     def dismiss(self) -> None:
         """Blocks for a moment."""
-        self._shell.kill()
-        self._shell.communicate()
+        with self._shell:
+            self._shell.kill()

@@ -35,6 +35,7 @@ def as_job(run: Run, delivery_id: str, config: Config) -> Job:
         },
         secrets=[*config.secrets, *role.env.values(), *run.env.values(), run.token],
         replies=not run.session.one_shot,
+        mark=f"SAYSO_TURN_ID={run.turn.id}",
     )
 
 

@@ -1,6 +1,8 @@
 """A turn that goes wrong fails alone, and one that cannot start is not lost."""
 
 import json
+import os
+import signal
 
 from gateway.model.jobs import JobKind
 from tests.support.files import WEBHOOK_SECRET
@@ -10,6 +12,9 @@ from tests.support.turns import add_role, asks, begin, ended, following, questio
 from tests.support.waiting import until
 
 YES = {"answers": [{"selected": ["yes"]}]}
+# Starts a process outside the group, and adds its id to the file that is named next.
+STRAY = """python3 -ISc 'import subprocess
+print(subprocess.Popen(["sleep", "60"], start_new_session=True).pid)' >>"""
 FAULTS = {
     "echo reply; echo no route >&2; exit 3": "sh exited with status 3.",
     "kill -9 $$": "sh was killed by signal 9.",
@@ -25,7 +30,7 @@ async def is_stuck(gateway, row):
 
 async def test_a_crash_a_hang_a_flood_or_bad_bytes_fail_that_turn_alone(new_gateway):
     gateway = new_gateway()
-    script = 'sleep 600 & echo $! >> children; eval "$(cat)"'
+    script = f'sleep 600 & echo $! >> children; {STRAY} children; eval "$(cat)"'
     add_role(gateway, "shell", script)
     add_role(gateway, "limited", script, timeout="1s")
     await gateway.start()
@@ -42,6 +47,29 @@ async def test_a_crash_a_hang_a_flood_or_bad_bytes_fail_that_turn_alone(new_gate
     again = await send(gateway, failed[0], r"echo noise >&2; printf 'caf\303\251\0!'")
     assert (await ended(gateway, again)).output == "café\0!"
     await until(lambda: not any(map(is_running, lines_of(gateway.folder / "children"))))
+
+
+async def test_a_hooks_agent_that_floods_fails_and_only_one_that_succeeds_leaves_a_service(
+    new_gateway,
+):
+    gateway = new_gateway()
+    for name, script in (("loud", f"{STRAY} stray; yes"), ("quiet", f"{STRAY} service")):
+        add_role(gateway, name, script)
+        add_hook(gateway, name, agent=name, attempts=1)
+    await gateway.start()
+    await gateway.approved()
+
+    def failures():
+        return gateway.core.store.read(lambda tx: tx.outbox.failing(list(JobKind), None))
+
+    (failed,) = await until(failures, "the fire to fail")
+    (stray,), (service,) = await written(gateway, "stray"), await written(gateway, "service")
+    await gateway.stop()
+
+    assert "sh printed over 67,108,864 bytes and was stopped." in repr(failed)
+    await until(lambda: not is_running(stray))
+    assert is_running(service)
+    os.kill(int(service), signal.SIGKILL)
 
 
 async def test_an_answer_whose_turn_cannot_start_is_stuck_until_it_can(database, new_gateway):
