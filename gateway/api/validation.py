@@ -49,7 +49,7 @@ def _reason(fault: ErrorDetails, shape: type[Wire]) -> str:
         case "extra_forbidden":
             fields = shape.model_fields.values()
             close = get_close_matches(path, [field.alias or "" for field in fields], n=1)
-            if close == [path] or not close:
+            if close == [path] or not close or len(fault["loc"]) > 1:  # those are the top level's
                 return f"{path} is not a known field."
             return f"{path} is not a known field. Did you mean {close[0]}?"
         case "value_error":

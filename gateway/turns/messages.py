@@ -47,14 +47,17 @@ def answer_prompt(request: Request, say: Words) -> Prompt:
 
 def _answer(request: Request, response: Response) -> dict[str, Any]:
     told = response.to_json()
+    questions = request.payload.questions or ()
     if response.answers:
-        questions = request.payload.questions or ()
         for question, answer, shown in zip(
             questions, response.answers, told["answers"], strict=True
         ):
             if answer.selected:
                 shown["label"] = in_words(question, answer)
-    return told
+    # Typed words, such as "the second one", may mean nothing without them.
+    is_typed = response.custom_reply or any(answer.text for answer in response.answers or ())
+    offered = [option.label for question in questions for option in question.options or ()]
+    return {**told, "optionsShown": offered} if is_typed and offered else told
 
 
 def _without_free_text(form: Form | None, data: Mapping[str, Any], gap: str) -> dict[str, Any]:

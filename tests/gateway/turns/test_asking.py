@@ -55,6 +55,19 @@ async def test_the_gateway_ends_a_turn_that_asks_and_one_answer_starts_the_next(
     assert len(await turns_of(gateway, first)) == 2
 
 
+async def test_a_typed_answer_comes_with_the_options_that_it_may_refer_to(new_gateway):
+    gateway = new_gateway()
+    add_role(gateway, "planner", ASK_ON_GO)
+    await gateway.start()
+    first = await ended(gateway, await begin(gateway, "planner"))
+    (asked,) = (await gateway.read(question_of(first)))["payload"]["questions"]
+
+    await gateway.answer(question_of(first), {"customReply": "the second one"})
+
+    labels = json.dumps([option["label"] for option in asked["options"]])
+    assert f'"optionsShown": {labels}' in (await following(gateway, first)).prompt.text
+
+
 async def test_cancel_and_expiry_start_no_turn_and_say_that_the_work_was_not_done(new_gateway):
     gateway = new_gateway()
     add_role(gateway, "patient", ASK_ON_GO)
@@ -144,6 +157,8 @@ async def test_a_bad_question_names_its_field_and_leaves_the_turn_running(new_ga
         ("chat", {"kind": "confirm", "prompt": "?", "chat": "ops"}),
     ):
         assert (await ask(**body))["error"]["param"] == param
+    nested = await ask(kind="choice", prompt="?", options=[{"label": "A", "value": "a"}])
+    assert nested["error"]["message"] == "options[0].value is not a known field."
     for outsider in ("ci", "ada", await gateway.register("Elsewhere")):
         assert (await ask(outsider, kind="confirm", prompt="?"))["error"]["code"] == "not_offered"
 
