@@ -20,10 +20,12 @@ class Shop:
     steps: list
     refunded: list = field(default_factory=list)
     told: list = field(default_factory=list)
+    tries: int = 0
 
     def tool(self):
         def refund(order: int, amount: float, reason: str = "") -> str:
             """Refund an order."""
+            self.tries += 1
             if amount < 0:
                 raise RuntimeError("the bank said no")
             self.refunded.append((order, amount))
@@ -70,14 +72,17 @@ class LangChain(Shop):
 
         return Model()
 
-    def agent(self, review=True):
+    def agent(self, review=True, others=()):
         from langchain.agents import create_agent
         from langchain.agents.middleware import HumanInTheLoopMiddleware
         from langgraph.checkpoint.memory import InMemorySaver
 
         middleware = HumanInTheLoopMiddleware({"refund": review}, interrupt_mode=self.mode)
         return create_agent(
-            self.model(), [self.tool()], middleware=[middleware], checkpointer=InMemorySaver()
+            self.model(),
+            [self.tool()],
+            middleware=[*others, middleware],
+            checkpointer=InMemorySaver(),
         )
 
     @property

@@ -116,6 +116,37 @@ async def test_a_tool_that_failed_is_not_tried_again_on_its_old_approval(
 
 
 @pytest.mark.parametrize("framework", [LangChain, LangChainPerCall])
+@pytest.mark.parametrize("set_up", ["retrying middleware", "RetryPolicy", "middleware", "subgraph"])
+def test_no_retry_runs_an_approved_tool_twice(framework, set_up, reviewer, sayso_person):
+    from langchain.agents.middleware import ToolRetryMiddleware, after_model
+    from langgraph.graph import START, MessagesState, StateGraph
+    from langgraph.types import RetryPolicy
+
+    @after_model
+    def audit(state, runtime):
+        return None
+
+    shop = framework([[{"order": 1, "amount": -5}]])
+    others = {"retrying middleware": [ToolRetryMiddleware(initial_delay=0)], "middleware": [audit]}
+    graph = shop.agent(others=others.get(set_up, ()))
+    if set_up in ("RetryPolicy", "subgraph"):
+        retry = RetryPolicy(initial_interval=0, jitter=False, retry_on=RuntimeError)
+        inner = graph.copy({"checkpointer": None})
+        builder = StateGraph(MessagesState).add_edge(START, "shop")
+        builder.add_node("shop", inner, retry_policy=retry if set_up == "RetryPolicy" else None)
+        graph = builder.compile(graph.checkpointer)
+    sayso_person.approves()
+    if set_up == "RetryPolicy" or (set_up, shop.mode) == ("retrying middleware", "per_call"):
+        sayso_person.denies()  # it pauses anew, and would still act on the first decision
+
+    for step in (shop.start[0], None):
+        with suppress(RuntimeError, AlreadyResumedError):
+            reviewer.invoke(graph, step, CONFIG)
+
+    assert shop.tries == 1
+
+
+@pytest.mark.parametrize("framework", [LangChain, LangChainPerCall])
 def test_no_replay_of_a_checkpoint_runs_the_tool_on_its_old_approval(
     framework, reviewer, sayso_person
 ):
@@ -219,6 +250,26 @@ def test_the_manuals_settings_for_one_tool_reach_its_card(reviewer, sayso_person
 
     assert sayso_person.asked[0].raw["risk"] == "dangerous"
     assert shop.refunded == [(1, 120)]
+
+
+def test_an_approved_tool_may_pause_and_go_on(reviewer, sayso_person):
+    from langgraph.types import interrupt
+
+    class Careful(LangChainPerCall):
+        def tool(self):
+            def refund(order: int, amount: float) -> str:
+                """Refund an order."""
+                return f"sure: {interrupt('Sure?')}"
+
+            return refund
+
+    shop = Careful(ONE_CALL)
+    sayso_person.approves("Run refund?")
+    sayso_person.approves("Sure?")
+
+    reviewer.invoke(shop.agent(), *shop.start)
+
+    assert shop.told == ["sure: True"]
 
 
 def test_a_call_in_a_subgraph_is_asked_and_gets_its_result(reviewer, sayso_person):

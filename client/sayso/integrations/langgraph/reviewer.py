@@ -8,21 +8,23 @@ from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import merge_configs
-from langgraph.pregel import Pregel
 from langgraph.types import Command, GraphOutput, Interrupt
 
 from sayso.errors import UsageError
 from sayso.integrations.langgraph.pauses import Pause, read
 from sayso.integrations.langgraph.results import ResultReporter
-from sayso.integrations.langgraph.retries import refuse_to_repeat
+from sayso.integrations.langgraph.retries import (
+    Graph,
+    RepeatGuard,
+    arefuse_to_repeat,
+    refuse_to_repeat,
+)
 from sayso.integrations.reviewer import BaseReviewer
 from sayso.integrations.reviewing import Proposal, Ruling, report, review
 from sayso.integrations.tool_calls import ToolCall
 from sayso.plans import Plan
 
 LONGEST_TITLE = 300
-
-Graph = Pregel[Any, Any, Any, Any]
 
 
 @dataclass
@@ -49,13 +51,12 @@ class Reviewer(BaseReviewer):
         """`graph.invoke`, resumed after each decision. An `input` of None picks a thread up."""
         _check_can_resume(graph, options)
         if input is None:
-            state = graph.get_state(config)
-            before = graph.get_state(state.parent_config) if state.parent_config else None
-            refuse_to_repeat(state, before)
-        output = graph.invoke(input, config, **options)
+            refuse_to_repeat(graph, config)
+        output, guard = graph.invoke(input, config, **options), RepeatGuard()
         while pauses := _pauses_in(_interrupts_of(output)):
             resumption = self._perform(self._settle(pauses))
-            output = graph.invoke(resumption.command, self._watched(config, resumption), **options)
+            watched = self._watched(config, resumption, guard)
+            output = graph.invoke(resumption.command, watched, **options)
             self._perform(resumption.report_nodes())
         return output
 
@@ -65,13 +66,11 @@ class Reviewer(BaseReviewer):
         """The same, for `graph.ainvoke`."""
         _check_can_resume(graph, options)
         if input is None:
-            state = await graph.aget_state(config)
-            before = await graph.aget_state(state.parent_config) if state.parent_config else None
-            refuse_to_repeat(state, before)
-        output = await graph.ainvoke(input, config, **options)
+            await arefuse_to_repeat(graph, config)
+        output, guard = await graph.ainvoke(input, config, **options), RepeatGuard()
         while pauses := _pauses_in(_interrupts_of(output)):
             resumption = await self._aperform(self._settle(pauses))
-            watched = self._watched(config, resumption)
+            watched = self._watched(config, resumption, guard)
             output = await graph.ainvoke(resumption.command, watched, **options)
             await self._aperform(resumption.report_nodes())
         return output
@@ -109,9 +108,12 @@ class Reviewer(BaseReviewer):
             extras={"producer": self.producer},
         )
 
-    def _watched(self, config: RunnableConfig, resumption: _Resumption) -> RunnableConfig:
+    def _watched(
+        self, config: RunnableConfig, resumption: _Resumption, guard: RepeatGuard
+    ) -> RunnableConfig:
         reporter = ResultReporter(resumption.of_tools, self._perform)
-        watched = merge_configs(config, {"callbacks": [reporter]})
+        guard.approved_tools.update(call.name for call, _ in resumption.of_tools)
+        watched = merge_configs(config, {"callbacks": [guard, reporter]})
         # A run that began at an earlier checkpoint goes on from where it paused, not from there.
         settings = watched.get("configurable", {})
         watched["configurable"] = {it: settings[it] for it in settings if it != "checkpoint_id"}
