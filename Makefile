@@ -4,10 +4,13 @@ BIN := .venv/bin
 UV = $(or $(wildcard $(BIN)/uv),$(shell command -v uv))
 INSTALL = $(if $(UV),$(UV) pip install --python $(BIN)/python,$(BIN)/python -m pip install) --quiet
 
-.PHONY: run test test-claude-code lint bench faults
+.PHONY: run demo test test-claude-code lint bench faults
 
 run: .venv/.run
 	$(BIN)/sayso serve --login
+
+demo: .venv/.run
+	$(BIN)/sayso demo
 
 test: .venv/.dev
 	$(BIN)/pytest -n 4 --dist worksteal -q

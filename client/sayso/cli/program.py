@@ -49,6 +49,7 @@ SERVER_COMMANDS = (
     "init",
     "doctor",
     "slack-manifest",
+    "demo",
 )
 NEEDS_A_PERSON = ("separation", "human_only")
 
