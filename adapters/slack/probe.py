@@ -64,7 +64,9 @@ class SlackProbe:
 
     async def check_updates(self, listen_seconds: int) -> list[Finding]:
         """Slack counts an app's sockets only for a new one, which would take presses."""
-        return []
+        if self._bot.mode != "socket":
+            return []
+        return [skipped("If another program uses this app, only the gateway's log will say so.")]
 
     async def _granted(self) -> frozenset[str] | None:
         return (self._api.identity or await self._api.identify()).scopes

@@ -52,8 +52,11 @@ class _Checkup:
         elif setup is None:
             self._add(Check.TOKENS, skipped(f"{self.bot.platform} bots cannot be probed."))
         else:
-            async with setup.probe(self.bot, config.server) as probe:
-                await self._examine(probe)
+            try:
+                async with setup.probe(self.bot, config.server) as probe:
+                    await self._examine(probe)
+            except Exception as error:  # a library trips over nonsense, but other checks go on
+                self._give_up(DeliveryError(f"The answer made no sense ({type(error).__name__})"))
         self._ask_the_gateway()
 
     async def _examine(self, probe: Probe) -> None:

@@ -89,7 +89,9 @@ def _passes(draft: BotDraft, check: Callable[[Probe], Awaitable[None]]) -> bool:
     except DeliveryError as error:
         # What follows the first sentence is advice for a gateway that is running.
         cause = str(error).partition(". ")[0].rstrip(".")
-        print_text(f"{LOG_SECRETS.redact(cause)}. Paste it again.")
+        is_outage = type(error) is DeliveryError
+        fix = "Check the network and any --api-url, then paste" if is_outage else "Paste"
+        print_text(f"{LOG_SECRETS.redact(cause)}. {fix} it again.")
         return False
     return True
 

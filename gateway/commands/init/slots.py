@@ -51,7 +51,6 @@ class BotDraft:
     platform: Platform
     setup: Setup
     slots: Mapping[str, Slot]  # by the bot's key
-    owner_name: str
     owner: Slot  # the first owner's id on this platform
     variables: dict[str, str] = field(default_factory=dict, repr=False)
 
@@ -100,13 +99,11 @@ class Slots:
                 name = fields["name"].text()
                 slots = {key: _slot(it, f"`{key}` of the bot {name}") for key, it in fields.items()}
                 account = _slot(owner[platform.name], f"`{platform.name}` of the first owner")
-                drafts.append(
-                    BotDraft(name, platform, platform.setup, slots, owner["name"].text(), account)
-                )
+                drafts.append(BotDraft(name, platform, platform.setup, slots, account))
         return drafts
 
     def _first_owner(self) -> Mapping[str, Value]:
-        keys, people = ("name", "owner", *PLATFORMS), self._sections["people"]
+        keys, people = ("owner", *PLATFORMS), self._sections["people"]
         listed = (item.section(*keys) for item in people.items())
         nobody = replace(people, node=None).section(*keys)
         return next((person for person in listed if person["owner"].flag(False)), nobody)

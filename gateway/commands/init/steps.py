@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 import shlex
 import sys
 from collections.abc import Callable, Mapping
@@ -72,7 +73,7 @@ async def _pair(
         draft.fill(draft.owner, user)
         outcome = write(draft.variables)
         try:
-            await pairing.tell(user, Words()("chat.paired", name=draft.owner_name))
+            await pairing.tell(user, Words()("chat.paired"))
         except DeliveryError as error:
             tell(f"You are paired, but the bot could not say so. {error}")
     return outcome
@@ -88,6 +89,8 @@ def _next_steps(folder: Folder, *, has_bot: bool) -> str:
         f'  {sayso} confirm "Deploy v2?"',
         f"`{sayso} doctor` checks the whole set-up.",
     ]
+    if named := os.environ.get("SAYSO_CONFIG"):
+        lines.append(f"SAYSO_CONFIG is set, so those commands read {named}.")
     if not has_bot:
         lines.append(f"To add a bot and pair with it, run `{sayso} init` there, on a terminal.")
     return "\n".join(lines)

@@ -4,6 +4,8 @@ import asyncio
 
 import httpx
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from adapters.simulators.slack.workspace import BOT_USER
 from tests.support.doctor import doctor
@@ -47,7 +49,7 @@ async def test_our_own_gateway_is_no_competitor_and_is_not_disturbed(
 
     found = await doctor(gateway, listen=1)
 
-    assert (found.code, found.said("warning"), found.said("skipped")) == (0, [], [])
+    assert (found.code, found.said("warning")) == (0, [])
     assert found.said("ok", "poller")[0] == "tg: The gateway reports: Polling as @sayso_bot."
     assert found.said("ok", "system_messages") == [
         f"Cards that have no chat go to tg:{telegram.hitl_chat} and sl:C0HITL."
@@ -134,6 +136,19 @@ async def test_a_platform_that_is_away_is_named(chat, new_gateway):
     chat.outage(True)
 
     assert "Check the network" in (await doctor(new_gateway(chat))).failure("tokens")
+
+
+async def test_an_api_url_where_something_else_answers_is_named(chat, new_gateway):
+    async def nonsense(request):
+        return web.json_response({"ok": True})
+
+    gateway = new_gateway(chat)
+    async with RawTestServer(nonsense) as server:
+        gateway.config["bots"][0]["apiUrl"] = str(server.make_url("/"))
+        found = await doctor(gateway)
+
+    assert found.failure("tokens")
+    assert found.said("ok", "commands")
 
 
 async def test_a_missing_scope_fails_unless_it_is_optional(slack, new_gateway):

@@ -69,6 +69,10 @@ async def test_a_telegram_token_and_a_link_lead_to_a_card_and_nothing_else_pairs
     await terminal.shows("not a bot's token")
     await terminal.answer("Bot token", "123456:AAwrong")
     await terminal.shows("Telegram rejects this bot's token")
+    telegram.outage(True)
+    await terminal.answer("Bot token", telegram.token)
+    await terminal.shows("Check the network")
+    telegram.outage(False)
     await terminal.answer("Bot token", telegram.token)
     first = (await terminal.shows(LINK))[1]
     await terminal.shows("@dan sent something else")
@@ -127,11 +131,13 @@ async def test_slack_pairs_in_a_checkout_by_adding_to_its_env_alone(
     await approve_on_a_phone(slack, slack.sim.api_url)
 
 
-async def test_ctrl_c_leaves_nothing_behind(telegram, init, folder):
-    terminal = await init(telegram.sim.url)
-    await terminal.answer("Bot token", telegram.token)
-    await terminal.shows(LINK)
-    await until(lambda: telegram.account.updates.polled)
+async def test_ctrl_c_leaves_nothing_behind(chat, init, folder):
+    bot = chat.bot_config("")
+    terminal = await init(bot["apiUrl"])
+    await terminal.answer("Bot token", bot["token"])
+    if "appToken" in bot:
+        await terminal.answer("App-level token", bot["appToken"])
+    await terminal.shows("Waiting up to")
 
     terminal.press_ctrl_c()
 
@@ -164,6 +170,18 @@ async def test_another_token_never_replaces_the_one_that_is_set(telegram, init, 
     await terminal.shows("TELEGRAM_BOT_TOKEN is set already")
     assert await terminal.exit_code() == 1
     assert contents_of(folder) == before
+
+
+async def test_a_bot_that_another_program_uses_is_not_paired(telegram, init, folder):
+    terminal = await init(telegram.sim.url)
+    await terminal.answer("Bot token", telegram.token)
+    await until(lambda: telegram.account.updates.polled)
+
+    await telegram.account.updates.poll(offset=0, limit=1, timeout=0)
+
+    await terminal.shows("Another program is polling")
+    assert await terminal.exit_code() == 1
+    assert not folder.exists()
 
 
 async def test_an_app_that_could_not_hear_the_code_is_refused_at_once(slack, init, folder):

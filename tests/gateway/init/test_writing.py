@@ -46,7 +46,8 @@ def test_it_overwrites_nothing(tmp_path, capsys):
     assert contents_of(tmp_path) == before
 
 
-def test_a_write_that_fails_takes_back_those_before_it(tmp_path, capsys):
+def test_a_write_that_fails_leaves_nothing_half_written(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("sys.dont_write_bytecode", True)  # Python would cache a cut-off module
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
     try:
