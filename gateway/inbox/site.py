@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -14,7 +15,7 @@ from gateway.inbox.cookies import Cookie, Cookies
 from gateway.inbox.forms import Form, read_form
 from gateway.inbox.templating import page_templates
 from gateway.model.actors import PersonActor
-from gateway.model.errors import NotFoundError, SaysoError, UnauthorizedError
+from gateway.model.errors import SaysoError, UnauthorizedError
 from gateway.services.core import Core
 from gateway.services.events import Events
 from gateway.services.login import Login
@@ -31,6 +32,10 @@ _HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
+}
+_DEAD_ENDS = {
+    404: "There is no page at this address.",
+    405: "This address is no page to open, so nothing was changed.",
 }
 
 
@@ -60,7 +65,8 @@ class Site:
         assets = Assets()
         self._templates = page_templates(core, self._base, assets.version)
         self.public("GET /static/{version}/{name}")(assets.serve)
-        app.add_exception_handler(404, self._no_such_route)
+        for status in _DEAD_ENDS:
+            app.add_exception_handler(status, partial(self._no_such_route, status))
 
     def public(self, line: str) -> Callable[[PublicHandler], PublicHandler]:
         """A route for anyone. `line` reads like `GET /login`."""
@@ -71,7 +77,7 @@ class Site:
                 try:
                     response = await handler(request)
                 except SaysoError as error:
-                    response = self._error_page(None, error)
+                    response = self._error_page(None, error.status, error.message)
                 return _with_safe_headers(response)
 
             self._app.add_route(path, endpoint, [method], include_in_schema=False)
@@ -92,7 +98,7 @@ class Site:
                 try:
                     return await handler(visit)
                 except SaysoError as error:
-                    return self._error_page(visit, error)
+                    return self._error_page(visit, error.status, error.message)
 
             return handler
 
@@ -127,16 +133,15 @@ class Site:
         wanted = quote(request.scope["path"]) + (f"?{query}" if query else "")
         return self.redirect(f"/login?{urlencode({'next': wanted})}" if wanted != "/" else "/login")
 
-    async def _no_such_route(self, request: Request, error: Exception) -> Response:
+    async def _no_such_route(self, status: int, request: Request, error: Exception) -> Response:
         """A browser gets a page. Programs, and all calls to the API, get the API's error."""
         is_api = f"{request.scope['path']}/".startswith("/v1/")
         if is_api or "text/html" not in request.headers.get("accept", ""):
             return await error_reply(request, error)
-        missing = NotFoundError("There is no page at this address.")
-        return _with_safe_headers(self._error_page(None, missing))
+        return _with_safe_headers(self._error_page(None, status, _DEAD_ENDS[status]))
 
-    def _error_page(self, visit: Visit | None, error: SaysoError) -> Response:
-        return self.page("error.html", visit, error.status, error=error)
+    def _error_page(self, visit: Visit | None, status: int, message: str) -> Response:
+        return self.page("error.html", visit, status, http_status=status, message=message)
 
 
 def _with_safe_headers(response: Response) -> Response:
