@@ -8,12 +8,13 @@ from gateway.files.values import Value
 from gateway.model.events import EVENT_FIELDS, EventName
 from gateway.model.responses import Verdict
 
+# Hooks cannot import the kinds, so a test holds this list to them.
 _KINDS = ("approval", "question", "input", "grant_request", "sign_in", "admission")
 _DECISIONS = tuple(verdict.value for verdict in Verdict)
 _OBJECT_FIELDS = ("response", "payload", "context")
 _CLOSING_FIELDS = ("decision", "response", "respondedBy")
 _RESULT_FIELDS = ("ok", "summary")
-_EVENTS_WHILE_PENDING = (EventName.REQUESTED, EventName.ESCALATED, EventName.UNDELIVERABLE)
+_EVENTS_ONCE_CLOSED = (EventName.RESPONDED, EventName.RESULT)
 
 
 def read_filter(value: Value, event: EventName | None) -> dict[str, tuple[Any, ...]]:
@@ -21,7 +22,7 @@ def read_filter(value: Value, event: EventName | None) -> dict[str, tuple[Any, .
     for name, wanted in value.section(*EVENT_FIELDS).items():
         if not wanted.written:
             continue
-        if name in _CLOSING_FIELDS and event in _EVENTS_WHILE_PENDING:
+        if name in _CLOSING_FIELDS and event not in (*_EVENTS_ONCE_CLOSED, None):
             wanted.fail(f"A request has no {name} yet at {event}. Use {EventName.RESPONDED}.")
         if name in _RESULT_FIELDS and event not in (EventName.RESULT, None):
             wanted.fail(f"A request has no {name} yet at {event}. Use {EventName.RESULT}.")

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from gateway.kinds import KINDS
 from tests.support.files import TOKEN, WEBHOOK_SECRET
 
 CONFIG = f"""
@@ -72,6 +73,7 @@ def test_options_are_read_in_any_spelling(folder):
         (EVENT + RUN + "filter: {tags: }", 4, "nothing would match"),
         (EVENT + RUN + "filter: {response: approve}", 4, "is an object"),
         ("event: hitl:requested\n" + RUN + "filter: {decision: denied}", 4, "no decision yet"),
+        ("event: hitl:voted\n" + RUN + "filter: {decision: approved}", 4, "no decision yet"),
         (EVENT + RUN + "timeout: 10", 4, "Give it a unit"),
         (EVENT + RUN + "timeout: -5s", 4, "above 0"),
         (EVENT + RUN + "attempts: 0", 4, "from 1 to"),
@@ -124,3 +126,9 @@ def test_env_cannot_pass_on_a_secret_that_would_let_a_command_decide(folder, sec
 
     assert error.key == "env.B"
     assert secret not in error.message
+
+
+def test_a_filter_may_name_every_kind_of_request(folder):
+    folder.markdown("a.hook.md", EVENT + RUN + f"filter: {{kind: [{', '.join(KINDS)}]}}")
+
+    assert folder.load().hooks["a"].filter["kind"] == tuple(KINDS)
