@@ -23,9 +23,10 @@ def first_command(config: Config) -> FirstCommand:
         return FirstCommand(line)
     if config.server.local_url != Server().local_url:
         line = f"SAYSO_URL={shlex.quote(config.server.local_url)} {line}"
-    asking = next((key.name for key in config.keys if key.person is None), None)
+    asking = next((key.name for key in config.keys if key.asks), None)
     if asking is None:
-        return FirstCommand(line, "First add a key with no `person`, and export it as SAYSO_TOKEN.")
+        needs = "First add a key with no `person` or `supervisor`, and export it as SAYSO_TOKEN."
+        return FirstCommand(line, needs)
     return FirstCommand(line, f"First export SAYSO_TOKEN, set to the token of the key `{asking}`.")
 
 

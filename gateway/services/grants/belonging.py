@@ -8,7 +8,7 @@ from gateway.services.ledger import Ledger
 
 def key_behind(ledger: Ledger, subject: str, given: str | None) -> str | None:
     """The one key that a grant for this subject serves, or None if it serves any."""
-    asking_keys = [key.name for key in ledger.config.keys if key.person is None]
+    asking_keys = [key.name for key in ledger.config.keys if key.asks]
     if given is not None and given not in asking_keys:
         message = f"key must name an asking key: {', '.join(asking_keys)}."
         raise InvalidInputError(message, param="key")

@@ -90,6 +90,17 @@ async def test_the_declarations_are_the_policy_and_what_each_role_holds(gateway,
     }
 
 
+async def test_a_supervisor_is_never_taken_for_the_key_behind_a_grant(new_gateway):
+    gateway = new_gateway()
+    gateway.config["keys"] = [key for key in gateway.config["keys"] if key["name"] != "other"]
+    gateway.add_key("boss", supervisor={})
+    await gateway.start()
+
+    assert (await ok(give(gateway, "session:new", "a:b"), 201))["key"] == "ci"
+    refusal = await error_of(give(gateway, "session:new", "a:b", key="boss"), 422)
+    assert refusal["message"] == "key must name an asking key: ci."
+
+
 async def test_bad_input_names_its_field(gateway):
     grant = await ok(give(gateway, "role:mailer", "email:send"), 201)
     for call, param in (

@@ -14,6 +14,16 @@ async def test_an_empty_inbox_shows_how_to_send_a_first_request(gateway, visit):
     assert "SAYSO_TOKEN" in page.text
 
 
+async def test_the_first_request_is_never_left_to_a_key_that_cannot_ask(new_gateway, visit):
+    gateway = new_gateway()
+    gateway.add_key("boss", supervisor={})
+    gateway.config["keys"].reverse()
+
+    page = await (await visit(await gateway.start())).get()
+
+    assert "the token of the key other." in page.text
+
+
 async def test_filters_count_combine_and_come_off_again(gateway, visit):
     agent = await gateway.register("planner")
     await gateway.approval("Refund", producer="billing")
