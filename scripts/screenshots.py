@@ -8,6 +8,7 @@ from typing import Any
 
 from playwright.async_api import Browser
 
+from gateway.app.demo.page import showing
 from tests.support.browser import DESKTOP, PHONE, chromium, sign_in
 from tests.support.gateway import Gateway
 
@@ -87,6 +88,20 @@ async def shoot(browser: Browser, gateway: Gateway, name: str, path: str, **devi
         await page.screenshot(path=IMAGES / f"{name}.png")
 
 
+async def shoot_demo(browser: Browser) -> None:
+    """Two refusals in, with the owner about to approve."""
+    size = {"viewport": {"width": 1240, "height": 720}, "reduced_motion": "reduce"}
+    async with showing() as url, await browser.new_context(**size) as context:
+        page = await context.new_page()
+        await page.goto(url)
+        for step in ("stranger", "colleague"):
+            await page.click(f"#step-{step} button")
+            await page.wait_for_selector(f"#step-{step}.done")
+        await page.click("#player-Ada")
+        await page.wait_for_selector("#telegram .cue")
+        await page.screenshot(path=IMAGES / "demo.png")
+
+
 async def main(folder: Path) -> None:
     gateway = Gateway(folder)
     gateway.config["people"] = [{"name": "owner", "owner": True}]
@@ -100,6 +115,7 @@ async def main(folder: Path) -> None:
             await shoot(browser, gateway, "request", pages["deploy"], **tall)
             await shoot(browser, gateway, "phone-queue", "/", color_scheme="dark", **PHONE)
             await shoot(browser, gateway, "phone-question", pages["question"], **PHONE)
+            await shoot_demo(browser)
     finally:
         await gateway.close()
 

@@ -36,6 +36,8 @@ def both_copies_approved(stage: Stage) -> Sights:
 
 
 def announcement(stage: Stage) -> Sights:
+    if not any(map(is_approved, stage.askers.deploys)):
+        return []
     posts = stage.slack.posts_about(_ANNOUNCEMENT)
     return [("Slack", " ".join(post.lines)) for post in posts[:1]]
 

@@ -84,6 +84,12 @@ def _question_is_closed_elsewhere(stage: Stage) -> bool:
     return not is_open(questions) and not any(map(evidence.is_answered_in_slack, questions))
 
 
+def _question_is_out_of_reach(stage: Stage) -> bool:
+    questions = stage.askers.questions
+    is_held = is_open(questions) and questions[-1]["delivery"]["state"] == "held"
+    return is_held or _question_is_closed_elsewhere(stage)
+
+
 _IF_CLOSED = WayBack(_deploy_is_closed, _ask_to_deploy)
 
 STEPS = (
@@ -111,7 +117,7 @@ STEPS = (
         _reply_in_thread,
         COLLEAGUE,
         "slack",
-        WayBack(_question_is_closed_elsewhere, _ask_and_pass_on),
+        WayBack(_question_is_out_of_reach, _ask_and_pass_on),
     ),
 )
 

@@ -3,6 +3,7 @@
 import { morph } from "./morph.js";
 
 const LOOK_MS = 400;
+const WORTH_A_LOOK = ".post, .cue, .finale, .asker .waits.held";
 const STOPPED = "The demo has stopped. Run `sayso demo` for a new link.";
 
 const scene = document.getElementById("scene");
@@ -40,7 +41,7 @@ async function look() {
 
 function show(html) {
   const fresh = new DOMParser().parseFromString(html, "text/html").getElementById("scene");
-  const known = new Set(scene.querySelectorAll(".post, .cue"));
+  const known = new Set(scene.querySelectorAll(WORTH_A_LOOK));
   const step = nextStep()?.id;
   const hadFocus = scene.contains(document.activeElement);
   if (fresh.dataset.take !== scene.dataset.take) scene.querySelector("[name=player]").click();
@@ -48,7 +49,7 @@ function show(html) {
   morph(scene, fresh);
 
   scene.querySelector("dialog:not([open])")?.showModal();
-  for (const element of scene.querySelectorAll(".post, .cue")) {
+  for (const element of scene.querySelectorAll(WORTH_A_LOOK)) {
     if (!known.has(element)) reveal(element);
   }
   if (step !== nextStep()?.id) announce();
@@ -87,6 +88,8 @@ async function move(fields) {
 
 document.addEventListener("submit", async (event) => {
   event.preventDefault();
+  const { plays } = event.target.dataset;
+  if (plays) scene.querySelector(`[name=player][value=${plays}]`).click();
   const made = await move(Object.fromEntries(new FormData(event.target, event.submitter)));
   if (made && event.target.matches(".reply")) event.target.reset();
 });
@@ -98,6 +101,8 @@ scene.addEventListener("change", (event) => {
 });
 
 scene.addEventListener("cancel", () => move({ do: "dismiss" }), { capture: true });
+
+for (const cue of scene.querySelectorAll(".cue")) reveal(cue);
 
 for (;;) {
   if (!document.hidden) await look();

@@ -1,0 +1,101 @@
+import asyncio
+import os
+import re
+import signal
+import socket
+
+import httpx
+import pytest
+
+from gateway.app.demo.script import play
+from gateway.app.demo.stage import staged
+from gateway.app.demo.story import STEPS, Story
+from tests.support.gateway import SAYSO
+from tests.support.waiting import until
+
+
+@pytest.fixture
+async def demo(tmp_path):
+    """Starts `sayso demo` for a user whose home, working and temporary folder is `tmp_path`."""
+    started = []
+
+    async def start(*args, **env):
+        own = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
+        pipes = {"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.PIPE}
+        started.append(
+            await asyncio.create_subprocess_exec(
+                SAYSO, "demo", *args, env={**own, **env}, cwd=tmp_path, **pipes
+            )
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+
+
+async def test_the_demo_ignores_the_users_set_up_and_ctrl_c_leaves_nothing(demo, tmp_path):
+    config = tmp_path / "config.yaml"
+    config.write_text("not: [a config")
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        proxy.setblocking(False)
+        address = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        process = await demo(
+            **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "SAYSO_URL"), address),
+            SAYSO_CONFIG=str(config),
+            SAYSO_TOKEN="theirs",
+            SAYSO_ENCRYPTION_KEY="too short",
+        )
+        url = re.search(r"http\S+", (await process.stdout.readline()).decode())[0]
+        async with httpx.AsyncClient(trust_env=False, verify=False) as http:
+            assert "The chats are simulated" in (await http.get(url)).text
+        assert list(tmp_path.glob("sayso-demo-*"))
+
+        process.send_signal(signal.SIGINT)
+        _, complaints = await process.communicate()
+
+        with pytest.raises(BlockingIOError):
+            proxy.accept()
+    assert (process.returncode, complaints) == (0, b"")
+    assert list(tmp_path.iterdir()) == [config]
+
+
+async def test_the_script_exits_non_zero_and_names_the_step_that_did_not_happen(demo, tmp_path):
+    process = await demo("--script", "--timeout", "1ms")
+
+    out, err = await process.communicate()
+
+    assert process.returncode == 1
+    assert "✗ 1." in out.decode() and "✓" not in out.decode()
+    assert "“A deploy script asks first” did not happen" in err.decode()
+    assert not list(tmp_path.iterdir())
+
+
+async def test_the_script_tells_the_whole_story_and_exits_0(demo):
+    process = await demo("--script")
+
+    out, err = await process.communicate()
+
+    assert (process.returncode, err) == (0, b"")
+    assert out.decode().count("✓") == len(STEPS)
+    assert "Telegram, to Sam alone | Only an owner can decide this." in out.decode()
+    assert "Slack | ✅ Approved by Ada" in out.decode()
+    assert "scout receives | Frankfurt" in out.decode()
+
+
+async def test_an_approval_is_no_tick_while_one_copy_stays_open():
+    async with staged() as stage:
+        story = Story(stage)
+        async for played in play(story, 30):
+            if played.step.name == "colleague":
+                break
+        stage.slack.simulator.faults.outage = True
+        await story.advance(story.next_step)
+        await until(lambda: stage.telegram.posts_about("Approved by Ada"), "Telegram's copy")
+
+        await story.look()
+
+        assert stage.askers.deploys[-1]["outcome"]["verdict"] == "approved"
+        assert list(story.happened) == ["asked", "stranger", "colleague"]
