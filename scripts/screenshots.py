@@ -89,7 +89,7 @@ async def shoot(browser: Browser, gateway: Gateway, name: str, path: str, **devi
 
 
 async def shoot_demo(browser: Browser) -> None:
-    """Two refusals in, with the owner about to approve."""
+    """Two refusals in, with the owner about to approve. The cards need an emoji font."""
     size = {"viewport": {"width": 1240, "height": 720}, "reduced_motion": "reduce"}
     async with showing() as url, await browser.new_context(**size) as context:
         page = await context.new_page()
