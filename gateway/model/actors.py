@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from gateway.model.agents import Agent
 from gateway.model.brain import Role
 from gateway.model.responses import Responder
+from gateway.model.sealed import Hidden
 from gateway.model.settings import Key, Person, Supervisor
 
 API = "api"
@@ -65,7 +66,7 @@ class AgentActor:
     role: Role
     key: Key | None  # the key behind its tree; a hook's agent has none
     granted: frozenset[str] = frozenset()  # the gateway's own capabilities that grants give it
-    secrets: tuple[str, ...] = field(default=(), repr=False)  # to keep out of all that it says
+    secrets: tuple[Hidden, ...] = field(default=(), repr=False)  # to keep out of all that it says
     surface = API
     responder = Responder.AGENT
 

@@ -67,6 +67,7 @@ def _as_child(agent: Agent, parent: Agent) -> Agent:
         "tree": parent.tree,
         "key_role": parent.key_role,
         "given_secrets": parent.given_secrets,
+        "fingerprints": parent.fingerprints,
     }
     return agent.model_copy(update=inherited)
 

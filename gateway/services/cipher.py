@@ -1,6 +1,7 @@
 """Encrypting people's secrets."""
 
 import os
+from hashlib import blake2s
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -21,6 +22,10 @@ class Cipher:
     def __init__(self, secret_key: bytes) -> None:
         self._aes = AESGCM(_derive(secret_key, "secrets", 32))
         self.key_id = _derive(secret_key, "key id", 8).hex()
+        self._fingerprint_key = _derive(secret_key, "fingerprints", 32)
+
+    def digest(self, text: str) -> str:
+        return blake2s(text.encode(), key=self._fingerprint_key).hexdigest()
 
     def seal(self, request_id: str, value: str) -> Sealed:
         """The request's id is associated data, so a value moved to another request is useless."""

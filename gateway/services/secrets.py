@@ -1,6 +1,7 @@
 """Handing a secret to the key that asked for it, for as long as it is kept."""
 
 import logging
+from collections.abc import Mapping
 from contextlib import suppress
 
 from gateway.model import clock
@@ -8,11 +9,12 @@ from gateway.model.actors import Actor
 from gateway.model.agents import Agent
 from gateway.model.errors import NotFoundError, SecretUnreadableError
 from gateway.model.requests import Request
-from gateway.model.sealed import Sealed
+from gateway.model.sealed import Fingerprint, Forgotten, Hidden, Sealed
 from gateway.rules.access import may_fetch_secrets
 from gateway.services.cipher import RESTORE_THE_KEY, Cipher
 from gateway.services.core import Core
 from gateway.store.tx import Tx
+from gateway.text.redaction import forms_of
 
 log = logging.getLogger(__name__)
 
@@ -47,14 +49,34 @@ class Secrets:
             log.error(message, count, RESTORE_THE_KEY)
 
 
-def values_given_to(agent: Agent, tx: Tx, cipher: Cipher) -> tuple[str, ...]:
+def having_seen(agent: Agent, values: Mapping[str, str], cipher: Cipher) -> Agent:
+    """`values` are by their references."""
+    new = {ref: value for ref, value in values.items() if ref not in agent.given_secrets}
+    prints = (
+        Fingerprint(ref=ref, length=len(form), digest=cipher.digest(form))
+        for ref, value in new.items()
+        for form in forms_of(value)
+    )
+    seen = {
+        "given_secrets": (*agent.given_secrets, *new),
+        "fingerprints": (*agent.fingerprints, *prints),
+    }
+    return agent.model_copy(update=seen)
+
+
+def values_given_to(agent: Agent, tx: Tx, cipher: Cipher) -> tuple[Hidden, ...]:
     """Only these are scrubbed from what it says. Scrubbing any other would let it guess one."""
-    values = []
+    values = {}
     for ref in agent.given_secrets:
         if sealed := tx.secrets.get(ref, clock.now()):
             with suppress(SecretUnreadableError):
-                values.append(cipher.unseal(sealed))
-    return tuple(values)
+                values[ref] = cipher.unseal(sealed)
+    expired = (_forgotten(it, cipher) for it in agent.fingerprints if it.ref not in values)
+    return (*values.values(), *expired)
+
+
+def _forgotten(fingerprint: Fingerprint, cipher: Cipher) -> Forgotten:
+    return Forgotten(fingerprint.length, lambda text: cipher.digest(text) == fingerprint.digest)
 
 
 def _fetchable(tx: Tx, actor: Actor, ref: str) -> Sealed | None:

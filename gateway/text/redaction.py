@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import re2
 
+from gateway.model.sealed import Forgotten, Hidden
 from gateway.model.tokens import TOKEN_PREFIX
 
 REDACTED = "[redacted]"
@@ -73,6 +74,8 @@ _NOT_A_SECRET = _compile(r"(?i)true|false|null|none|https?:.*")
 
 
 class Redactor:
+    _forgotten: tuple[Forgotten, ...] = ()
+
     def __init__(self, known_secrets: Iterable[str] = ()) -> None:
         self._exact = tuple(it for it in known_secrets if len(it) >= _SHORTEST_KNOWN_SECRET)
         self._rules = [
@@ -85,10 +88,12 @@ class Redactor:
         self._any_rule = _compile("|".join(f"(?:{pattern})" for pattern in patterns))
         self._secret_key = _compile(rf"(?i)(?:{_SECRET_NAME}|authorization)$")
 
-    def also_hiding(self, secrets: Collection[str]) -> Self:
+    def also_hiding(self, secrets: Collection[Hidden]) -> Self:
         """These too, however short, and also as JSON would write them."""
         stricter = copy.copy(self)
-        stricter._exact = (*self._exact, *{form for it in secrets for form in _forms_of(it)})
+        known = (it for it in secrets if isinstance(it, str))
+        stricter._exact = (*self._exact, *{form for it in known for form in forms_of(it)})
+        stricter._forgotten += tuple(it for it in secrets if isinstance(it, Forgotten))
         return stricter
 
     def text(self, text: str) -> str:
@@ -98,7 +103,8 @@ class Redactor:
         """The redacted text, and how many characters were taken out of it."""
         # Logs can hold lone surrogates, which RE2 cannot be given.
         text = text.encode(errors="replace").decode()
-        if not self._any_rule.search(text) and not any(it in text for it in self._exact):
+        may_have_one = self._forgotten or any(it in text for it in self._exact)
+        if not may_have_one and not self._any_rule.search(text):
             return text, 0
         kept: list[str] = []
         position = hidden = 0
@@ -129,12 +135,19 @@ class Redactor:
             return REDACTED
         return self.json(value)
 
-    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+    def _exact_spans(self, text: str) -> Iterator[tuple[int, int]]:
         for secret in self._exact:
             start = text.find(secret)
             while start >= 0:
                 yield start, start + len(secret)
                 start = text.find(secret, start + len(secret))
+        for forgotten in self._forgotten:
+            for end in range(forgotten.length, len(text) + 1):
+                if forgotten.is_it(text[end - forgotten.length : end]):
+                    yield end - forgotten.length, end
+
+    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+        yield from self._exact_spans(text)
         for rule, is_harmless in self._rules:
             for match in rule.finditer(text):
                 if is_harmless is None or not is_harmless(match.group(1)):
@@ -156,6 +169,6 @@ def _is_harmless_in_prose(value: str) -> bool:
     return _is_harmless(value) or (is_plain and 0 < len(word) <= _LONGEST_PLAIN_WORD)
 
 
-def _forms_of(secret: str) -> set[str]:
+def forms_of(secret: str) -> set[str]:
     bare = secret.strip()
     return {bare, json.dumps(bare)[1:-1], json.dumps(bare, ensure_ascii=False)[1:-1]} - {""}

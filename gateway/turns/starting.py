@@ -10,14 +10,14 @@ from gateway.model.brain import Role
 from gateway.model.errors import SecretUnreadableError
 from gateway.model.events import EventName
 from gateway.model.requests import Request
-from gateway.model.sealed import SECRET_REF
+from gateway.model.sealed import SECRET_REF, Hidden
 from gateway.model.tokens import hash_token, new_token
 from gateway.model.turns import Session, Turn, TurnStatus
 from gateway.ports.failures import NotStartedError, RefusedError
 from gateway.ports.hooks import Setting
 from gateway.rules.views import event_of
 from gateway.services.ledger import Ledger
-from gateway.services.secrets import values_given_to
+from gateway.services.secrets import having_seen, values_given_to
 from gateway.turns import lineup
 from gateway.turns.endings import TIME_TO_STOP
 from gateway.turns.messages import chosen_id, history
@@ -41,7 +41,7 @@ class Run:
     files: Mapping[str, str]
     answer: str | None
     secrets: Mapping[str, str]  # the answer's, by the variable for each
-    scrubbed: tuple[str, ...]  # every secret that its session has been given
+    scrubbed: tuple[Hidden, ...]  # every secret that its session has been given
 
 
 def start(ledger: Ledger, session: Session, turn: Turn, setting: Setting) -> Run:
@@ -56,8 +56,8 @@ def start(ledger: Ledger, session: Session, turn: Turn, setting: Setting) -> Run
 
     agent, token = ledger.tx.agents.get(session.agent_id), new_token("agent")
     assert agent is not None
-    given = tuple(dict.fromkeys((*agent.given_secrets, *refs.values())))
-    agent = agent.model_copy(update={"ended_at": None, "turn_id": turn.id, "given_secrets": given})
+    agent = having_seen(agent, {refs[name]: secrets[name] for name in refs}, ledger.cipher)
+    agent = agent.model_copy(update={"ended_at": None, "turn_id": turn.id})
     ledger.tx.agents.save(agent, hash_token(token))
     by_webhook = role.webhook is not None
     due_at = ledger.now + timeout + (timedelta() if by_webhook else TIME_TO_STOP)

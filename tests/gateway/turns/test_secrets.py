@@ -1,5 +1,8 @@
 """A secret reaches only a role that is set up for it, and nothing that the role says."""
 
+from datetime import timedelta
+
+from gateway.model import clock
 from tests.support.turns import add_role, asks, begin, ended, following, question_of, send
 
 SECRET = 'vio"let'  # too short and plain for redaction to find by itself
@@ -39,3 +42,18 @@ async def test_a_secret_is_a_reference_unless_the_role_takes_it_and_is_then_scru
     assert b"secretRef" in stored
     assert b'vio"' not in stored
     assert b"vio\\" not in stored
+
+
+async def test_a_secret_is_still_scrubbed_once_its_ciphertext_is_gone(new_gateway):
+    gateway = new_gateway()
+    add_role(gateway, "trusted", SCRIPT, secrets="env", capabilities=["hitl:request"])
+    await gateway.start()
+    turn, _ = await given_the_secret(gateway, "trusted")
+
+    next_week = clock.now() + timedelta(days=7)
+    await gateway.core.store.write(lambda tx: tx.secrets.forget_expired(next_week))
+
+    crashed = await ended(gateway, await send(gateway, turn, "Crash."))
+    assert crashed.error_output == "[redacted]"
+    asked = await ended(gateway, await send(gateway, turn, "Ask."))
+    assert (await gateway.read(question_of(asked)))["payload"]["title"] == "Use [redacted]?"
