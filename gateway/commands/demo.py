@@ -1,6 +1,7 @@
 """`sayso demo`: the real gateway against simulated chats, on a page or as a script."""
 
 import argparse
+import gc
 import signal
 from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 SUMMARY = "try Sayso in simulated Telegram and Slack chats, with no account"
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # start-up makes many objects and almost no garbage
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     import uvloop
 
     from gateway.app.logs import start_logging

@@ -3,6 +3,7 @@ import os
 import re
 import signal
 import socket
+from pathlib import Path
 
 import httpx
 import pytest
@@ -12,6 +13,9 @@ from gateway.app.demo.stage import staged
 from gateway.app.demo.story import STEPS, Story
 from tests.support.gateway import SAYSO
 from tests.support.waiting import until
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "demo.md").read_text()
+AS_A_PAGE, AS_A_SCRIPT = (flags.split() for flags in re.findall(r"(?m)^sayso demo(.*?)#", MANUAL))
 
 
 @pytest.fixture
@@ -43,6 +47,7 @@ async def test_the_demo_ignores_the_users_set_up_and_ctrl_c_leaves_nothing(demo,
         proxy.setblocking(False)
         address = f"http://127.0.0.1:{proxy.getsockname()[1]}"
         process = await demo(
+            *AS_A_PAGE,
             **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "SAYSO_URL"), address),
             SAYSO_CONFIG=str(config),
             SAYSO_TOKEN="theirs",
@@ -74,7 +79,7 @@ async def test_the_script_exits_non_zero_and_names_the_step_that_did_not_happen(
 
 
 async def test_the_script_tells_the_whole_story_and_exits_0(demo):
-    process = await demo("--script")
+    process = await demo(*AS_A_SCRIPT)
 
     out, err = await process.communicate()
 
