@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from gateway.forms.entries import entry_of
-from gateway.forms.schemas import load_schema
 from gateway.inbox.form_fields import EDITOR, control_name, data_from, parse_json
 from gateway.inbox.forms import Form
 from gateway.kinds import KINDS
 from gateway.kinds.approval import verdicts_by_action
+from gateway.kinds.input import schema_of
 from gateway.kinds.review import items_of
 from gateway.kinds.widgets import reviewed_in
 from gateway.model.errors import InvalidResponseError, NotFoundError
@@ -121,11 +121,11 @@ def _fill_review(page: WidgetPage, response: Response, data: Data) -> list[tuple
 
 
 def _read_form(page: WidgetPage, typed: Form) -> Data:
-    return data_from(load_schema(page.request.payload.response_schema or {}), typed)
+    return data_from(schema_of(page.request.payload), typed)
 
 
 def _fill_form(page: WidgetPage, response: Response, data: Data) -> list[tuple[str, str]]:
-    form = load_schema(page.request.payload.response_schema or {}).form
+    form = schema_of(page.request.payload).form
     if form is None:
         return [(EDITOR, json.dumps(data, indent=2))]
     return [
