@@ -4,33 +4,27 @@ import json
 from dataclasses import dataclass, replace
 from functools import partial
 
-from gateway.kinds import KINDS
 from gateway.model import clock
-from gateway.model.actors import Actor, AgentActor, Asker, KeyActor, is_model
+from gateway.model.actors import Actor, AgentActor, Asker, KeyActor
 from gateway.model.agents import Agent
 from gateway.model.asks import Ask
 from gateway.model.errors import (
     ForbiddenError,
     IdempotencyConflictError,
     InvalidInputError,
-    RateLimitedError,
     UnauthorizedError,
 )
-from gateway.model.requests import Request, Status
+from gateway.model.requests import Request
 from gateway.model.routes import Audience
-from gateway.model.settings import Key
 from gateway.model.tokens import AGENT_ID_PREFIX, REQUEST_ID_PREFIX, new_id
 from gateway.rules.access import Rule, reaches_agent
 from gateway.rules.capability_asks import rated
-from gateway.rules.limits import TreeUsage, check_tree_usage, role_chain
 from gateway.rules.opening import Opener
 from gateway.rules.remembering import with_likeness
-from gateway.services import deciding, lifecycle, revising
+from gateway.services import allowances, deciding, lifecycle, revising
 from gateway.services.clarifying import reason_to_waive
 from gateway.services.core import Core
-from gateway.services.grants.minting import refuse_ended_run
 from gateway.services.grants.remembering import recall
-from gateway.services.grants.spending import exercise
 from gateway.services.ledger import Ledger
 from gateway.store.requests import Idempotency
 
@@ -102,24 +96,18 @@ def _bound_to(request: Request, operation_digest: str) -> Request:
 def open_request(
     ledger: Ledger, request: Request, asker: Asker, idempotency: Idempotency | None
 ) -> Opened:
-    tree = request.rules.tree
-    if tree:
-        ledger.tx.agents.lock_tree(tree)
+    """Store a prepared request. A new limit goes in `allowances`, whatever it limits."""
+    if request.rules.tree:
+        ledger.tx.agents.lock_tree(request.rules.tree)  # its limits are counted over all of it
+    # A repeat gets its request back even if a new one would now be refused.
     if idempotency and (earlier := _repeated(ledger, asker, idempotency)):
         return Opened(earlier, created=False)
     if isinstance(asker, AgentActor):
         check_still_running(ledger, asker.agent)
-    # Before the limits, so that a revision can take the place of what it closes.
+    # Before the allowances, so that a revision can take the place of what it closes.
     request = revising.retire_older(ledger, request, asker)
-    if tree and is_model(asker):
-        check_tree_usage(request.kind, role_chain(asker, ledger.brain), _usage(ledger, tree))
-    exercise(ledger, asker, KINDS[request.kind].needs)
-    refuse_ended_run(ledger, request.payload.scope, request.rules.owner)
-    _count_one_more(ledger, request.rules.owner, asker.key)
-    request = _with_starters_of_its_run(ledger, request)
-    if request.audience is Audience.PARENT and _parent_has_ended(ledger, request):
-        request = replace(request, stage=request.stage + 1)
-    request = rated(request, ledger.brain.policy)  # it may have been reloaded on the way here
+    allowances.draw_on(ledger, request, asker)
+    request = _brought_up_to_date(ledger, request)
     return Opened(_begin(ledger, request, asker, idempotency), created=True)
 
 
@@ -150,22 +138,11 @@ def _repeated(ledger: Ledger, asker: Asker, idempotency: Idempotency) -> Request
     return earlier
 
 
-def _usage(ledger: Ledger, tree: str) -> TreeUsage:
-    tally = ledger.tx.requests.tally_tree(tree)
-    return TreeUsage(
-        pending=sum(count for _, status, count in tally if status is Status.PENDING),
-        questions=sum(count for kind, _, count in tally if not KINDS[kind].for_owners),
-    )
-
-
-def _count_one_more(ledger: Ledger, owner: str, key: Key | None) -> None:
-    most = key.max_pending if key else Key.max_pending
-    if ledger.tx.requests.count_pending(owner, +1) > most:
-        raise RateLimitedError(
-            f"This key has {most:,} pending requests, which is its maxPending. "
-            "Wait for some to close, or withdraw them.",
-            detail={"limit": "maxPending"},
-        )
+def _brought_up_to_date(ledger: Ledger, request: Request) -> Request:
+    """It was prepared outside this transaction. These three do not depend on each other."""
+    request = _with_starters_of_its_run(ledger, request)
+    request = _past_an_ended_parent(ledger, request)
+    return rated(request, ledger.brain.policy)
 
 
 def _with_starters_of_its_run(ledger: Ledger, request: Request) -> Request:
@@ -178,6 +155,9 @@ def _with_starters_of_its_run(ledger: Ledger, request: Request) -> Request:
     return replace(request, rules=rules.model_copy(update={"started_by": started_by}))
 
 
-def _parent_has_ended(ledger: Ledger, request: Request) -> bool:
+def _past_an_ended_parent(ledger: Ledger, request: Request) -> Request:
+    if request.audience is not Audience.PARENT:
+        return request
     parent = ledger.tx.agents.get(request.rules.agent_path[-2])
-    return parent is None or parent.ended_at is not None
+    is_running = parent is not None and parent.ended_at is None
+    return request if is_running else replace(request, stage=request.stage + 1)
