@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from decimal import Decimal
 
 from adapters.backoff import Backoff
 from adapters.slack import drawing
@@ -23,14 +23,14 @@ from gateway.model.settings import Bot
 from gateway.ports.desk import Desk
 from gateway.ports.failures import DeliveryError
 from gateway.ports.replicas import Replicas
-from gateway.ports.surface import Acknowledgement, Health, Inbound, Post
+from gateway.ports.surface import Acknowledgement, Health, Inbound, Post, Surface
 
 log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 600
 
 
-class SlackSurface:
+class SlackSurface(Surface):
     flat_threads = True
     has_dialogs = True
 
@@ -94,11 +94,8 @@ class SlackSurface:
     async def update(self, message: Message, card: Card) -> None:
         await self._poster.update(message, card)
 
-    def places_before(self, messages: Sequence[Message]) -> Sequence[Message]:
-        return ()
-
-    async def read_button(self, message: Message, like: Card, note: str) -> str | None:
-        return None
+    def time_of(self, message: Message) -> Decimal:
+        return Decimal(message.id)  # its `ts`
 
     async def attach(self, chat: Chat, attachment: Attachment) -> None:
         if self._socket:

@@ -19,13 +19,10 @@ from gateway.model.settings import Bot, Server
 from gateway.ports.desk import Desk
 from gateway.ports.failures import RefusedError
 from gateway.ports.replicas import Replicas
-from gateway.ports.surface import Acknowledgement, Health, Inbound, Post
+from gateway.ports.surface import Acknowledgement, Health, Inbound, Post, Surface
 
 
-class TelegramSurface:
-    flat_threads = False
-    has_dialogs = False
-
+class TelegramSurface(Surface):
     def __init__(self, bot: Bot, server: Server, desk: Desk) -> None:
         self._api = Api(bot)
         self._sender = Sender(self._api)

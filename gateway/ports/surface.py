@@ -4,14 +4,16 @@ Sending methods make one attempt and raise the errors in `gateway.ports.failures
 message that an operator can act on. The outbox does all retrying.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from decimal import Decimal
 
 from gateway.model.cards import Attachment, Card
 from gateway.model.chats import Chat, Message
 from gateway.model.settings import Bot, ChatSyntax, Server
 from gateway.ports.desk import Desk
+from gateway.ports.failures import RefusedError
 from gateway.ports.replicas import Replicas
 from gateway.ports.setup import Setup
 
@@ -48,46 +50,60 @@ class Acknowledgement:
     content_type: str = "text/plain"
 
 
-class Surface(Protocol):
-    """One running bot."""
+class Surface(ABC):
+    """One running bot. What is not abstract has a default for a platform that lacks the feature."""
 
     # A reply here names only a thread, which cards may share, so cards get a Reply button.
-    flat_threads: bool
+    flat_threads = False
     # It can open a `Prompt`. If not, a form is filled in one field at a time, on the card.
-    has_dialogs: bool
+    has_dialogs = False
 
+    @abstractmethod
     async def run(self, replicas: Replicas) -> None:
         """Connect and hand updates to the desk until cancelled, riding out every outage."""
 
+    @abstractmethod
     def health(self) -> Health: ...
 
-    async def receive(self, inbound: Inbound) -> Acknowledgement:
-        """Take a POST to `/<platform>/<bot name>`."""
-
+    @abstractmethod
     def fits(self, card: Card) -> bool:
         """Whether the card can be drawn whole, with all its formatting and buttons."""
 
+    @abstractmethod
     async def post(self, post: Post) -> Message: ...
 
+    @abstractmethod
     async def update(self, message: Message, card: Card) -> None:
         """Make the message show this card. It is no error if it does already."""
+
+    @abstractmethod
+    async def attach(self, chat: Chat, attachment: Attachment) -> None: ...
+
+    async def receive(self, inbound: Inbound) -> Acknowledgement:
+        """Take a POST to `/<platform>/<bot name>`."""
+        return Acknowledgement(404, "This bot takes no calls.")
+
+    async def leave(self, chat: Chat) -> None:
+        """Take the bot out of a group or channel. It is no error if it is out already."""
+        raise RefusedError(f"This bot cannot leave by itself. Remove it from {chat}.")
+
+    def time_of(self, message: Message) -> Decimal:
+        """When it was written, in Unix time. It tells which card of a flat thread a reply means."""
+        raise NotImplementedError("A surface with flat_threads must define time_of.")
 
     def places_before(self, messages: Sequence[Message]) -> Sequence[Message]:
         """Where an earlier post of these messages' card may be, likeliest first.
 
         Empty if `post` finds it by itself.
         """
+        return ()
 
     async def read_button(self, message: Message, like: Card, note: str) -> str | None:
         """The data of a button on one of `places_before`, if it is ours and looks like this card.
 
         If looking shows anything in the chat, it is `note`, and only for a moment.
         """
-
-    async def attach(self, chat: Chat, attachment: Attachment) -> None: ...
-
-    async def leave(self, chat: Chat) -> None:
-        """Take the bot out of a group or channel. It is no error if it is out already."""
+        return None
 
 
 @dataclass(frozen=True)

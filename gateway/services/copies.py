@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gateway.model.chats import Chat
+from gateway.model.chats import Chat, Message
 from gateway.model.copies import Copy, CopyState, Posted
 from gateway.model.events import StepType
 from gateway.model.requests import Request
@@ -27,6 +27,12 @@ def posted(ledger: Ledger, request: Request, copy: Copy, message: Posted) -> Cop
             reminding.start(ledger, request, copy)
         posting.settle_delivery(ledger, request)
     return copy
+
+
+def adopt(ledger: Ledger, request: Request, copy: Copy, twin: Message) -> None:
+    """Record a message that a lost post left behind, and owe it an edit."""
+    copy = posted(ledger, request, copy, Posted(copy.id, twin))
+    posting.redraw(ledger, request, copy)
 
 
 def refused(ledger: Ledger, request: Request, copy: Copy, reason: str) -> None:

@@ -3,11 +3,10 @@
 from gateway.cards.button_data import ButtonData
 from gateway.model.cards import Card
 from gateway.model.chats import Message
-from gateway.model.copies import Copy, Posted
+from gateway.model.copies import Copy
 from gateway.ports.surface import Surface
-from gateway.services import copies, posting
+from gateway.services import copies
 from gateway.services.core import Core
-from gateway.services.ledger import Ledger
 from gateway.store.tx import Tx
 
 # Each look is a call to the platform, and most failed posts have left nothing to find.
@@ -37,9 +36,4 @@ def _suspects(tx: Tx, surface: Surface, copy: Copy) -> list[Message]:
 
 
 async def _record(core: Core, copy: Copy, twin: Message) -> None:
-    def record(ledger: Ledger) -> None:
-        request, current = copies.take(ledger, copy)
-        current = copies.posted(ledger, request, current, Posted(copy.id, twin))
-        posting.redraw(ledger, request, current)
-
-    await core.transact(record)
+    await core.transact(lambda ledger: copies.adopt(ledger, *copies.take(ledger, copy), twin))

@@ -1,5 +1,6 @@
 """Which card a press or a reply is meant for. When in doubt, none."""
 
+from collections.abc import Callable
 from decimal import Decimal
 
 from gateway.cards.button_data import ButtonData
@@ -26,18 +27,18 @@ def _may_have_a_twin_in(tx: Tx, copy: Copy, chat: Chat) -> bool:
     return copy.chat.bot == chat.bot and chat.id in sent_to and copy.sends > len(known)
 
 
-def copies_in_thread(tx: Tx, reply: Reply) -> list[Copy]:
+def copies_in_thread(tx: Tx, reply: Reply, time_of: Callable[[Message], Decimal]) -> list[Copy]:
     """The cards that a message in a flat thread could mean: those open when it was written.
 
     If there was none, the thread's own card, so that its writer can be told of the outcome.
     """
-    written = Decimal(reply.message.id)
+    written = time_of(reply.message)
     open_then: dict[str, Copy] = {}
     root: list[Copy] = []
     for posted in tx.messages.in_thread(reply.message.chat, reply.to):
         copy = tx.copies.get(posted.copy_id)
         request = tx.requests.get(copy.request_id) if copy else None
-        if copy is None or request is None or Decimal(posted.message.id) > written:
+        if copy is None or request is None or time_of(posted.message) > written:
             continue
         # Our clock and the platform's may differ, and a repeat must mean what it meant before.
         if _was_open_at(request, written) or _has_met(tx, request, reply):
