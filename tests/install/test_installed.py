@@ -41,7 +41,9 @@ def assert_is_one_message(ran, saying):
 
 
 @from_each_source
-async def test_the_installed_server_does_the_main_job(install, tmp_path, telegram, new_gateway):
+async def test_the_installed_server_does_the_main_job_and_the_demo(
+    install, tmp_path, telegram, new_gateway
+):
     environment = Environment(tmp_path)
     install(environment)
     assert_is_whole(environment, [ROOT / name for name in SERVER_PACKAGES])
@@ -62,6 +64,9 @@ async def test_the_installed_server_does_the_main_job(install, tmp_path, telegra
     assert await until(lambda: fired.exists() and fired.read_text()) == "Deploy v2? was approved\n"
 
     await gateway.stop()
+    demo = await gateway.cli("demo", "--script", by=None)
+    assert (demo.code, "steps happened" in demo.out) == (0, True), demo.err
+
     gateway.config["database"] = "postgresql://sayso@/sayso?host=" + str(tmp_path)
     gateway.write_config()
     assert_is_one_message(await gateway.cli("login"), "postgres extra")
