@@ -13,6 +13,7 @@ from tests.support.programs import missing
 from tests.support.waiting import until
 
 DEFAULT_URL = "http://127.0.0.1:8470"
+SECONDS_BETWEEN_LOOKS = 0.2
 # Nothing else is on PATH, so an example that would install or start something fails instead.
 TOOLS = ("cat", "chmod", "cp", "curl", "echo", "mkdir", "mv", "sh", "tee")
 
@@ -36,6 +37,8 @@ async def run_as_a_reader(block, gateway):
         )
 
     async def has_ended():
+        with suppress(TimeoutError):
+            await asyncio.wait_for(process.wait(), SECONDS_BETWEEN_LOOKS)
         await agree_to_everything(gateway)
         return process.returncode is not None
 
