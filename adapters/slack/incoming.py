@@ -1,5 +1,7 @@
 """Slack's payloads in the desk's terms."""
 
+from dataclasses import replace
+
 from adapters.slack.drawing import Json
 from adapters.slack.text import as_typed
 from gateway.model.chats import Chat, Message
@@ -55,7 +57,8 @@ def read_direct_message(bot: str, event: Json) -> DirectMessage | None:
 
 
 def as_command(message: DirectMessage) -> Command:
-    return _command(message.user, message.message.chat, message.text)
+    command = _command(message.user, message.message.chat, message.text)
+    return replace(command, message_id=message.message.id)
 
 
 def is_a_sentence(command: Command) -> bool:

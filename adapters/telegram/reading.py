@@ -39,6 +39,7 @@ class Reader:
             name=name.lower(),
             private=message.chat.type == telegram.Chat.PRIVATE,
             argument=" ".join((message.text or "").split()[1:]),
+            message_id=str(message.message_id),
         )
 
     def reply(self, update_id: int, message: telegram.Message) -> Reply | None:

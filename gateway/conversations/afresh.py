@@ -1,10 +1,12 @@
 """`/new`: the person's next message here starts a fresh conversation."""
 
+from decimal import Decimal
 from functools import partial
 
-from gateway.conversations.records import CONVERSATION_ORIGIN, Conversation, Seat
+from gateway.conversations.records import CONVERSATION_ORIGIN, Conversation, Said, Seat
 from gateway.model.actors import PersonActor
 from gateway.model.cards import Card
+from gateway.model.turns import Session
 from gateway.ports.desk import Command
 from gateway.rules import closures
 from gateway.services import lifecycle
@@ -18,15 +20,18 @@ class NewCommand:
         self._core = core
 
     async def __call__(self, command: Command, actor: PersonActor) -> Card:
-        had_one = await self._core.transact(partial(_finish, Seat.of(actor.person, command.chat)))
+        seat = Seat.of(actor.person, command.chat)
+        had_one = await self._core.transact(partial(_finish, seat, command))
         words = self._core.say("conversations.afresh", had_one=had_one, platform=actor.surface)
         return Card.saying(words)
 
 
-def _finish(seat: Seat, ledger: Ledger) -> bool:
+def _finish(seat: Seat, command: Command, ledger: Ledger) -> bool:
     latest = ledger.tx.sessions.latest(CONVERSATION_ORIGIN, seat.key)
     if latest is None:
         return False
+    if _began_after(ledger, latest, command):  # the command has come twice
+        return True
     session = lineup.take(ledger, latest.id)
     finished = Conversation.of(session).model_copy(update={"finished": True})
     # The session lets go first, so that this close is not taken for abandoned work.
@@ -35,3 +40,10 @@ def _finish(seat: Seat, ledger: Ledger) -> bool:
         closure = closures.by_cancelling(None, ledger.say("conversations.left"), ledger.now)
         lifecycle.close(ledger, lifecycle.take(ledger, session.awaits), closure)
     return True
+
+
+def _began_after(ledger: Ledger, session: Session, command: Command) -> bool:
+    first = ledger.tx.turns.at(session.id, 1)
+    if first is None or command.message_id is None:
+        return False
+    return Decimal(Said.model_validate(first.prompt.data).message_id) > Decimal(command.message_id)

@@ -68,6 +68,7 @@ class Command:
     name: str  # lower case, with no slash: such as `id`, `help` or `pending`
     private: bool  # only this person will see the answer
     argument: str = ""  # what follows the name
+    message_id: str | None = None  # if it was a message. A chat's ids are numbers that only rise
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +120,7 @@ class Reaction:
     private: bool = True  # False: the notice may be shown to the whole chat
     prompt: Prompt | None = None
     errors: Mapping[str, str] = field(default_factory=dict)  # of a submission, by field's key
-    erase: bool = False  # after a reply: it may hold a secret, so delete it where a bot can
+    erase: bool = False  # after a message: it may hold a secret, so delete it where a bot can
     # After a press: a message that nobody but the presser may see. It holds a sign-in link.
     for_presser: Card | None = field(default=None, repr=False)
 

@@ -2,13 +2,23 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, insert, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    bindparam,
+    exists,
+    insert,
+    or_,
+    select,
+    update,
+)
 
 from gateway.model.chats import Chat, Message
 from gateway.model.copies import Copy, CopyState, Destination, Posted
 from gateway.model.requests import Status
 from gateway.store.prepared import Prepared
-from gateway.store.schema import chat_moves, copies, messages, requests
+from gateway.store.schema import chat_moves, copies, messages, requests, seen_updates
 from gateway.store.statements import upsertable
 
 _GET = select(copies).where(copies.c.id == bindparam("copy_id"))
@@ -79,6 +89,17 @@ class Messages:
         with_requests = messages.join(copies).join(requests)
         query = select(messages).select_from(with_requests).where(messages.c.bot == bot, _IS_OPEN)
         return [_posted_from(row) for row in self._db.execute(query)]
+
+    def inputs_open_to(self, chat: Chat, update_id: str) -> list[str]:
+        """The ids of the input requests shown in this chat that are open, or met this update."""
+        has_met = exists().where(
+            seen_updates.c.request_id == requests.c.id,
+            seen_updates.c.bot == chat.bot,
+            seen_updates.c.update_id == update_id,
+        )
+        query = select(requests.c.id).select_from(messages.join(copies).join(requests))
+        query = query.where(*_in_chat(chat), requests.c.kind == "input", or_(_IS_OPEN, has_met))
+        return list(self._db.scalars(query.distinct().order_by(requests.c.id)))
 
     def save(self, posted: Posted) -> None:
         chat = posted.message.chat

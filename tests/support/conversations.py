@@ -31,6 +31,18 @@ class Talk:
         where = person.dm(chat.account) if chat.platform == "telegram" else chat.dm(by)
         return person.say(where, text)
 
+    def repeater(self, of="ada"):
+        """Delivers this person's latest update once more, when it is called."""
+        chat = self.chat
+        is_slack = chat.platform == "slack"
+        update = chat.people[of].last_delivery if is_slack else chat.account.updates.last
+
+        async def repeat():
+            (chat.sim.courier if is_slack else chat.account.updates).repeat(update)
+            await chat.settled()
+
+        return repeat
+
     def posted(self, where=None):
         """All of the bot's messages. Telegram's driver takes its replies for notices."""
         if self.chat.platform == "slack":

@@ -20,6 +20,7 @@ from gateway.ports.desk import (
 )
 from gateway.ports.surface import Surface
 from gateway.services import admitting, copies
+from gateway.services.chat import stray_secrets
 from gateway.services.chat.commands import BEFORE_ADMISSION, Answerer
 from gateway.services.chat.in_flight import PostsInFlight
 from gateway.services.chat.listener import Heard, Listener, nobody_listens
@@ -67,7 +68,11 @@ class ChatDesk:
     async def direct_message(self, message: DirectMessage) -> Reaction | None:
         actor = self._actor(message.message.chat, message.user)
         heard = Heard(message.update_id, actor, message.message, message.text, direct=True)
-        return await self._pass_on(heard)
+
+        def take(ledger: Ledger) -> Reaction | None:
+            return stray_secrets.refusal_of(ledger, message) or self._listener(ledger, heard)
+
+        return await self._core.transact(take)
 
     async def command(self, command: Command) -> Card | None:
         answer = self._commands.get(command.name)

@@ -2,11 +2,13 @@
 
 from gateway.conversations.hearing import MOST_WAITING
 from tests.support.conversations import Talk, add_chief
+from tests.support.secrets import SECRET
 from tests.support.turns import asks
 from tests.support.waiting import until
 
 CASES = f"""
   ask) {asks("choice", "Which region?", ["eu", "us"])} ;;
+  secret) {asks("secret", "The API key?")} ;;
   approve) post /v1/requests '{{"kind": "approval", "title": "Refund?"}}' >&2 ;;
   crash) echo "password in a trace" >&2; exit 3 ;;
   quiet) ;;
@@ -39,10 +41,38 @@ async def test_an_owners_dms_are_one_conversation_until_they_start_afresh(chat, 
     talk.dm("ask")
     question = await chat.card("Which region?")
     assert "starts a new conversation" in await chat.command("new", by="ada")
+    repeat_the_command = talk.repeater()
     await chat.closed(question)
     talk.dm("Again")
     await talk.says("Answer 4.")
     assert talk.history(4) == []
+
+    await repeat_the_command()
+    talk.dm("And again")
+    await talk.says("Answer 5.")
+    assert talk.history(5) == ["Again", "Answer 4."]
+
+
+async def test_a_dm_under_a_secrets_open_card_is_refused_and_never_stored(chat, new_gateway):
+    gateway, talk = await talking(new_gateway, chat)
+    talk.dm("secret")
+    card = await chat.card("The API key?")
+    (row,) = (await gateway.call("GET", "/v1/requests", by="ada")).json()["items"]
+    await gateway.delivery(row, "delivered")
+
+    typed = talk.dm(SECRET)
+
+    await chat.told("ada", "your message was not stored")
+    repeat_the_secret = talk.repeater()
+    assert chat.platform == "slack" or typed not in typed.chat.messages
+    await chat.press(card, "Cancel", by="ada")
+    await talk.says("the work was not done")
+    await repeat_the_secret()
+    talk.dm("Never mind")
+    await talk.says("Answer 2.")
+    assert talk.stdin(2) == "Never mind\n"
+    stored = b"".join(it.read_bytes() for it in (gateway.folder / "data").glob("sayso.db*"))
+    assert b"Never mind" in stored and SECRET.encode() not in stored
 
 
 async def test_a_question_shows_in_the_chat_and_a_new_message_voids_it(chat, new_gateway):
