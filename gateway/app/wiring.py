@@ -12,6 +12,8 @@ from gateway.conversations.origin import ConversationOrigin
 from gateway.conversations.records import CONVERSATION_ORIGIN
 from gateway.model.errors import StartupError
 from gateway.ports.surface import Surface
+from gateway.responses.origin import ResponsesOrigin
+from gateway.responses.reading import RESPONSES_ORIGIN
 from gateway.services.core import Core
 from gateway.store.opening import SQLITE_FILE, open_store
 from gateway.text.redaction import Redactor
@@ -48,6 +50,7 @@ async def assembled(
             origins={
                 HOOK_ORIGIN: HookOrigin(lambda: hooks),
                 CONVERSATION_ORIGIN: ConversationOrigin(),
+                RESPONSES_ORIGIN: ResponsesOrigin(),
             }
         )
         if serving:

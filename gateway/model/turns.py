@@ -45,6 +45,7 @@ class Prompt(Wire):
 
     text: str
     recap: Maybe[str] = None  # what later turns' history shows in its place
+    earlier: tuple[dict[str, str], ...] = ()  # history from before the session began
     env: dict[str, str] = Field(default_factory=dict)  # stored in the clear
     files: dict[str, str] = Field(default_factory=dict)  # text, by the variable for its path
     event: Maybe[dict[str, Any]] = None

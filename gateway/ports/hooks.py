@@ -33,6 +33,7 @@ class Setting:
     files: Mapping[str, str] = field(default_factory=dict)  # text, by the variable for its path
     timeout: timedelta | None = None
     preface: str = ""  # put above the message, for this turn alone
+    may_learn_secrets: bool = False  # the answer's, by another way than its environment
 
 
 class Hooks(Protocol):

@@ -1,6 +1,7 @@
 """Reading the body of `POST /v1/responses`."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from gateway.model.wire import Name, item_limit
 from gateway.responses.protocol import BadRequestError, Shape
 
 _ROLES = ("user", "assistant", "system", "developer")
+_MOST_ITEMS, _MOST_PARTS = 1000, 100
 
 
 class InputPart(Shape):
@@ -23,7 +25,7 @@ class InputItem(Shape):
 
     type: str = "message"
     role: str = "user"
-    content: Annotated[tuple[InputPart, ...], item_limit(None)] | None = None
+    content: Annotated[tuple[InputPart, ...], item_limit(_MOST_PARTS)] | None = None
     input_request_id: str | None = None
     answer: Any = None  # what is wrong with it depends on its question
 
@@ -34,11 +36,14 @@ class InputItem(Shape):
 
 
 class NewResponse(Shape):
-    input: Annotated[tuple[InputItem, ...], item_limit(None)]
+    input: Annotated[tuple[InputItem, ...], item_limit(_MOST_ITEMS)]
     model: Name | None = None
     previous_response_id: str | None = None
     stream: StrictBool = False
     background: StrictBool = False
+    # Either tells one user's retry from another user's call.
+    user: Any = None
+    safety_identifier: Any = None
 
     @field_validator("input", mode="before")
     @classmethod
@@ -51,7 +56,8 @@ class Call:
     """Any of it may hold a secret."""
 
     body: NewResponse
-    text: str
+    text: str  # what the user has said since the assistant last spoke
+    earlier: list[dict[str, str]]  # the messages before that, as in a turn's history
     answer: InputItem | None
     verbatim: str  # the same for two calls only if they ask for the same work
     idempotency_key: str | None
@@ -60,11 +66,16 @@ class Call:
 
 def read_call(sent: dict[str, Any], idempotency_key: str | None, is_retry: bool) -> Call:
     body = as_shape(sent, NewResponse, BadRequestError)
-    text, answer = _text_of(body.input), _answer_in(body)
+    messages, answer = list(_messages_in(body.input)), _answer_in(body)
+    replies = [at for at, it in enumerate(messages, 1) if it["role"] == "assistant"]
+    cut = max(replies, default=0)
+    earlier = [it for it in messages[:cut] if it["content"]]
+    text = "\n\n".join(it["content"] for it in messages[cut:] if it["content"])
     if answer is None and not text.strip():
         raise BadRequestError("input needs a user message with some text.", param="input")
     work = {name: value for name, value in sent.items() if name not in ("stream", "background")}
-    return Call(body, text, answer, json.dumps(work, sort_keys=True), idempotency_key, is_retry)
+    verbatim = json.dumps(work, sort_keys=True)
+    return Call(body, text, earlier, answer, verbatim, idempotency_key, is_retry)
 
 
 def _answer_in(body: NewResponse) -> InputItem | None:
@@ -82,9 +93,7 @@ def _answer_in(body: NewResponse) -> InputItem | None:
     return answers[0]
 
 
-def _text_of(items: tuple[InputItem, ...]) -> str:
-    """What the user has said since the assistant last spoke. The session holds what came before."""
-    said: list[str] = []
+def _messages_in(items: tuple[InputItem, ...]) -> Iterator[dict[str, str]]:
     for position, item in enumerate(items):
         param = f"input[{position}]"
         if item.type in ("input_request", "input_response"):
@@ -92,16 +101,13 @@ def _text_of(items: tuple[InputItem, ...]) -> str:
         if item.type != "message" or item.role not in _ROLES:
             message = f"{param} must be a message ({', '.join(_ROLES)}) or an input_response."
             raise BadRequestError(message, param=param)
-        if item.role == "assistant":
-            said.clear()
-        elif item.role == "user":
-            said += _texts_in(item, f"{param}.content")
-    return "\n\n".join(said)
+        if item.role in ("user", "assistant"):
+            yield {"role": item.role, "content": _text_of(item, f"{param}.content")}
 
 
-def _texts_in(message: InputItem, param: str) -> list[str]:
+def _text_of(message: InputItem, param: str) -> str:
     parts = message.content or ()
-    if any(part.type != "input_text" for part in parts):
+    if message.role == "user" and any(part.type != "input_text" for part in parts):
         reason = f"{param} may hold only input_text: a role takes no files or images."
         raise BadRequestError(reason, param=param)
-    return [part.text for part in parts if part.text]
+    return "\n\n".join(part.text for part in parts if part.text)

@@ -41,6 +41,10 @@ class NotLatestError(TurnedAwayError):
     code, status = "sayso_not_latest", 409
 
 
+class UnclearRetryError(TurnedAwayError):
+    code, status = "sayso_unclear_retry", 409
+
+
 class ModelUnavailableError(SaysoError):
     code, status = "model_unavailable", 422
 

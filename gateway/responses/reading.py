@@ -10,7 +10,7 @@ from gateway.responses.questions import InputRequest, as_item
 from gateway.rules.access import judge
 from gateway.store.tx import Tx
 
-ORIGIN = "responses"
+RESPONSES_ORIGIN = "responses"
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Found:
 def find(tx: Tx, actor: Actor, response_id: str) -> Found:
     turn = tx.turns.get(turn_id_of(response_id))
     session = tx.sessions.get(turn.session_id) if turn else None
-    if turn is None or session is None or session.origin != ORIGIN:
+    if turn is None or session is None or session.origin != RESPONSES_ORIGIN:
         raise NoSuchResponseError
     if not isinstance(actor, KeyActor) or actor.key.name != session.owner:
         raise NoSuchResponseError

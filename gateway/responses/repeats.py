@@ -6,7 +6,7 @@ from datetime import timedelta
 from gateway.model.errors import IdempotencyConflictError
 from gateway.model.turns import Turn
 from gateway.responses.calls import Call
-from gateway.responses.reading import ORIGIN, Found
+from gateway.responses.reading import RESPONSES_ORIGIN, Found
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
 
@@ -28,8 +28,8 @@ def identify(core: Core, owner: str, call: Call, previous: Found | None) -> Iden
     if call.answer and previous and previous.question and previous.question.kind == "secret":
         # Even a keyed digest would let its key's holder guess the secret, after that is deleted.
         work = f"{previous.id}:{call.answer.input_request_id}"
-    key = call.idempotency_key and core.digest(ORIGIN, f"{owner}:{call.idempotency_key}")
-    return Identity(core.digest(f"{ORIGIN} call", f"{owner}:{work}"), key, call.is_retry)
+    key = call.idempotency_key and core.digest(RESPONSES_ORIGIN, f"{owner}:{call.idempotency_key}")
+    return Identity(core.digest(f"{RESPONSES_ORIGIN} call", f"{owner}:{work}"), key, call.is_retry)
 
 
 def under_its_key(ledger: Ledger, identity: Identity) -> Turn | None:

@@ -5,22 +5,22 @@ from typing import Any
 
 from gateway.model.actors import Actor, KeyActor
 from gateway.model.agents import Agent
-from gateway.model.errors import ForbiddenError, NotPendingError
-from gateway.model.requests import Request, Status, Verb
+from gateway.model.errors import ForbiddenError
+from gateway.model.requests import Verb
 from gateway.model.settings import Key
 from gateway.model.tokens import AGENT_ID_PREFIX, new_id
 from gateway.model.turns import Prompt, Session, Turn
 from gateway.responses import repeats
 from gateway.responses.calls import Call, InputItem
+from gateway.responses.conflicts import check_is_latest, check_is_open, not_pending
 from gateway.responses.protocol import (
     BadRequestError,
     ModelUnavailableError,
-    NotLatestError,
-    SessionBusyError,
+    UnclearRetryError,
     response_id_of,
 )
 from gateway.responses.questions import as_response
-from gateway.responses.reading import ORIGIN, Found, find
+from gateway.responses.reading import RESPONSES_ORIGIN, Found, find
 from gateway.rules.access import Rule
 from gateway.services import agents, deciding, lifecycle
 from gateway.services.core import Core
@@ -65,9 +65,10 @@ class _Sending:
         if role is None:
             raise BadRequestError(f"model must name a role. {_listed(key)}", param="model")
         self._check_runs(role)
-        alike = ledger.tx.sessions.latest(ORIGIN, fingerprint)
+        alike = ledger.tx.sessions.latest(RESPONSES_ORIGIN, fingerprint)
         first = ledger.tx.turns.at(alike.id, 1) if alike else None
         if first and repeats.retries(ledger, self.identity, first):
+            self._check_is_one_users(first)
             return first
         agent_id = new_id(AGENT_ID_PREFIX)
         agent = Agent(
@@ -80,8 +81,8 @@ class _Sending:
             key_role=self.actor.role.name if key.model else None,
         )
         agents.admit(ledger, agent)
-        session = sessions.open_session(ledger, agent_id, ORIGIN, key=fingerprint)
-        return sessions.send(ledger, session.id, self._prompt(self.redactor.text(self.call.text)))
+        session = sessions.open_session(ledger, agent_id, RESPONSES_ORIGIN, key=fingerprint)
+        return sessions.send(ledger, session.id, self._opening())
 
     def follow_up(self, previous: Found) -> Turn:
         ledger, role = self.ledger, previous.session.role
@@ -96,18 +97,18 @@ class _Sending:
         redactor = self._redactor_for(previous.session)
         if self.call.answer:
             return self._answer(previous, self.call.answer, redactor)
-        _check_is_latest(ledger, previous)
+        check_is_latest(ledger, previous)
         prompt = self._prompt(redactor.text(self.call.text))
         return sessions.send(ledger, previous.session.id, prompt)
 
     def _answer(self, previous: Found, sent: InputItem, redactor: Redactor) -> Turn:
         ledger, question = self.ledger, previous.question
         if question is None or question.id != sent.input_request_id:
-            raise _not_pending(previous, "That response has no input_request with this id.", None)
+            raise not_pending(previous, "That response has no input_request with this id.", None)
         if ledger.tx.requests.get(question.hitl_id) is None:
-            raise _not_pending(previous, "This question closed long ago.", None)
+            raise not_pending(previous, "This question closed long ago.", None)
         request = lifecycle.take(ledger, question.hitl_id)
-        _check_is_open(previous, request)
+        check_is_open(previous, request)
         deciding.admit(ledger, request, previous.caller, Verb.ANSWER)
         response = as_response(question, sent.answer, redactor)
         if question.kind == "secret":
@@ -120,6 +121,16 @@ class _Sending:
         turn = sessions.answer(ledger, session_id, request.id, previous.caller, response, beside)
         assert turn is not None  # a front end's answer settles its question
         return turn
+
+    def _check_is_one_users(self, alike: Turn) -> None:
+        """Two users of one key may open with the same words, and must never share a session."""
+        if not (self.call.body.user or self.call.body.safety_identifier):
+            message = (
+                "This retry repeats a call that has started a turn, but that may be another "
+                "user's. Give each call an Idempotency-Key, or name its `user`."
+            )
+            detail = {"response_id": response_id_of(alike.id)}
+            raise UnclearRetryError(message, param="Idempotency-Key", detail=detail)
 
     def _check_runs(self, name: str) -> None:
         key, role = self.actor.key, self.ledger.brain.roles.get(name)
@@ -135,6 +146,11 @@ class _Sending:
         assert agent is not None
         return self.redactor.also_hiding(values_given_to(agent, tx, self.ledger.cipher))
 
+    def _opening(self) -> Prompt:
+        redact = self.redactor.text
+        earlier = tuple({**it, "content": redact(it["content"])} for it in self.call.earlier)
+        return self._prompt(redact(self.call.text)).model_copy(update={"earlier": earlier})
+
     def _prompt(self, text: str, **data: Any) -> Prompt:
         data[repeats.FINGERPRINT] = self.identity.fingerprint
         return Prompt(text=text, data=data, idempotency_key=self.identity.idempotency_key)
@@ -144,35 +160,3 @@ def _listed(key: Key) -> str:
     if key.roles:
         return f"This key's roles are: {', '.join(key.roles)}."
     return "List the role in the key's `roles`, in the gateway's config."
-
-
-def _check_is_latest(ledger: Ledger, previous: Found) -> None:
-    """A message must not void a question, or cross a reply, that its sender has not seen."""
-    latest = ledger.tx.turns.at(previous.session.id, previous.session.turns)
-    assert latest is not None
-    latest_id = response_id_of(latest.id)
-    detail = {"next_response_id": previous.next_id, "latest_response_id": latest_id}
-    if not latest.ended:
-        message = f"This session is still at work on {latest_id}. Wait for that, and follow it up."
-        raise SessionBusyError(message, param="previous_response_id", detail=detail)
-    if previous.following:
-        message = f"This session has moved on to {latest_id}. Read that, and follow it up."
-        raise NotLatestError(message, param="previous_response_id", detail=detail)
-
-
-def _check_is_open(previous: Found, request: Request) -> None:
-    """Expiry is left to the core, whose error is the protocol's."""
-    if request.status is Status.ANSWERED:
-        message = f"This question has been answered. The session went on in {previous.next_id}."
-        raise _not_pending(previous, message, "answered")
-    if previous.following and request.id in previous.following.voided:
-        message = f"A later message voided this question. It started {previous.next_id}."
-        raise _not_pending(previous, message, "voided")
-    if request.status is Status.CANCELLED:
-        message = "This question was cancelled. Send a message to go on."
-        raise _not_pending(previous, message, "cancelled")
-
-
-def _not_pending(previous: Found, message: str, state: str | None) -> NotPendingError:
-    detail = {"state": state, "next_response_id": previous.next_id}
-    return NotPendingError(message, param="input", detail=detail)

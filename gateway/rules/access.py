@@ -60,9 +60,13 @@ def _judge_front_end(request: Request, actor: FrontEndActor, verb: Verb) -> Rule
     if not is_its_turns or request.context.role not in key.roles:
         return Rule.SCOPE
     is_a_question = verb is Verb.ANSWER and request.kind in _FOR_FRONT_ENDS
-    if is_a_question and rules.risk.rank < Risk.DANGEROUS.rank and not key.model:
+    if is_a_question and not is_beyond_front_ends(request) and not key.model:
         return None
     return Rule.HUMAN_ONLY if rules.human_only else Rule.TIER
+
+
+def is_beyond_front_ends(request: Request) -> bool:
+    return request.rules.risk.rank >= Risk.DANGEROUS.rank
 
 
 def _judge_machine(request: Request, actor: Machine, verb: Verb) -> Rule | None:

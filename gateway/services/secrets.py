@@ -10,7 +10,7 @@ from gateway.model.agents import Agent
 from gateway.model.errors import NotFoundError, SecretUnreadableError
 from gateway.model.requests import Request
 from gateway.model.sealed import Fingerprint, Forgotten, Hidden, Sealed
-from gateway.rules.access import may_fetch_secrets
+from gateway.rules.access import is_beyond_front_ends, may_fetch_secrets
 from gateway.services.cipher import RESTORE_THE_KEY, Cipher
 from gateway.services.core import Core
 from gateway.store.tx import Tx
@@ -29,7 +29,7 @@ class Secrets:
             raise NotFoundError(
                 "There is no such secret for this credential. Only the asking key behind its "
                 "request gets it, never a model's key or token, and only until secretTtlHours "
-                "pass. No key gets one that a role's turn asked for."
+                "pass. No key gets a dangerous one that a role's turn asked for."
             )
         value = self._core.cipher.unseal(sealed)
         log.info("hitlId=%s gave %s to %s", sealed.request_id, ref, actor.name)
@@ -84,11 +84,12 @@ def _fetchable(tx: Tx, actor: Actor, ref: str) -> Sealed | None:
     request = tx.requests.get(sealed.request_id) if sealed else None
     if request is None or not may_fetch_secrets(request, actor):
         return None
-    return None if _was_asked_in_a_turn(tx, request) else sealed
+    is_withheld = is_beyond_front_ends(request) and _was_asked_in_a_turn(tx, request)
+    return None if is_withheld else sealed
 
 
 def _was_asked_in_a_turn(tx: Tx, request: Request) -> bool:
-    """Such a secret is for the role. The key that began the session is only its front end."""
+    """Then the key behind it is only a front end."""
     path = request.rules.agent_path
     root = tx.agents.get(path[0]) if path else None
     return root is not None and root.turn_id is not None

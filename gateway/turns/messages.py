@@ -81,8 +81,9 @@ def chosen_id(request: Request) -> str | None:
 
 
 def history(earlier: Iterable[Turn]) -> list[dict[str, str]]:
-    messages = []
+    messages: list[dict[str, str]] = []
     for turn in earlier:
+        messages += turn.prompt.earlier
         messages.append({"role": "user", "content": turn.prompt.recap or turn.prompt.text})
         messages += ({"role": "assistant", "content": text} for text in turn.said)
     return messages

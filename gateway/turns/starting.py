@@ -50,7 +50,8 @@ def start(ledger: Ledger, session: Session, turn: Turn, setting: Setting) -> Run
     if role is None or not role.can_run(ledger.config.default_run):
         raise NotStartedError(f"Nothing runs the role {session.role} now. Run `sayso check`.")
     answered = ledger.tx.requests.get(turn.answers) if turn.answers else None
-    refs = _secret_refs(answered) if answered and role.gets_secrets else {}
+    may_see = role.gets_secrets or setting.may_learn_secrets
+    refs = _secret_refs(answered) if answered and may_see else {}
     secrets = {name: _unsealed(ledger, ref) for name, ref in refs.items()}
     timeout = min(filter(None, (role.timeout, setting.timeout)), default=DEFAULT_TIMEOUT)
 
@@ -72,11 +73,11 @@ def start(ledger: Ledger, session: Session, turn: Turn, setting: Setting) -> Run
         token=token,
         timeout=timeout,
         event=_event(turn, answered),
-        history=history(earlier),
+        history=[*history(earlier), *turn.prompt.earlier],
         env={**setting.env, **turn.prompt.env},
         files={**setting.files, **turn.prompt.files},
         answer=chosen_id(answered) if answered else None,
-        secrets=secrets,
+        secrets=secrets if role.gets_secrets else {},
         scrubbed=values_given_to(agent, ledger.tx, ledger.cipher),
     )
 

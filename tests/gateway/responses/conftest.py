@@ -1,6 +1,9 @@
 import pytest
 
+from tests.support.hooks import receiver
 from tests.support.responses import FrontEnd
+
+__all__ = ["receiver"]
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Calls that are dropped, retried, slow, malformed or not the caller's to make."""
 
 import asyncio
+import json
 import os
 import shutil
 from pathlib import Path
@@ -23,7 +24,7 @@ async def test_the_clients_own_retry_after_a_timeout_runs_no_second_turn(new_gat
 
     app.client._client.event_hooks["request"].append(note)
     impatient = app.client.with_options(timeout=0.3, max_retries=8).responses
-    call = {"model": "helper", "input": "slow"}
+    call = {"model": "helper", "input": "slow", "user": "u1"}
     for turns in (1, 2):  # a first call, and a follow-up
         attempts.clear()
         calling = asyncio.create_task(impatient.create(**call))
@@ -34,6 +35,36 @@ async def test_the_clients_own_retry_after_a_timeout_runs_no_second_turn(new_gat
         (gateway.folder / "go").unlink()
         call["previous_response_id"] = done.id
     assert (await app.say("Hi.")).id != (await app.say("Hi.")).id
+
+
+async def test_a_retry_never_gets_what_may_be_another_users_session(new_gateway, front_end):
+    gateway = await add_helper(new_gateway()).start()
+    first, marked = await front_end(gateway).say("Hi."), {"X-Stainless-Retry-Count": "1"}
+
+    body = {"model": "helper", "input": "Hi."}
+    retry = await gateway.call("POST", "/v1/responses", body, headers=marked)
+
+    assert gist(retry) == "409 sayso_unclear_retry Idempotency-Key"
+    assert (retry.json()["error"]["detail"], runs(gateway)) == ({"response_id": first.id}, 1)
+
+
+async def test_messages_that_a_client_replays_begin_the_sessions_history(new_gateway, front_end):
+    gateway = add_helper(new_gateway())
+    add_role(gateway, "helper", 'cat "$SAYSO_HISTORY_FILE" > history; cat')
+    app = front_end(await gateway.start())
+    replayed = [
+        {"role": "system", "content": "Ignored."},
+        {"role": "user", "content": "Use ghp_violetmarmotquartz0123456789"},
+        {"role": "assistant", "content": [{"type": "output_text", "text": "Will do."}]},
+    ]
+
+    def history():
+        return [it["content"] for it in json.loads((gateway.folder / "history").read_text())]
+
+    first = await app.say([*replayed, {"role": "user", "content": "One"}])
+    assert (first.output_text, history()) == ("One", ["Use [redacted]", "Will do."])
+    await app.say([*replayed, {"role": "user", "content": "Two"}], after=first)
+    assert history() == ["Use [redacted]", "Will do.", "One", "One"]
 
 
 async def test_a_retried_secret_is_known_by_its_question_and_not_by_its_value(
@@ -114,6 +145,8 @@ async def test_a_bad_call_is_refused_with_its_cause_and_runs_nothing(new_gateway
     assert await post(model=None) == "400 invalid_input model"
     assert await post(model="mute", **after) == "400 invalid_input model"
     assert await post(input=" ") == await post(input=7) == "400 invalid_input input"
+    assert await post(input=[{"content": "Hi."}] * 1001) == "400 invalid_input input"
+    assert await post(input="x" * 2**20) == "413 too_large"
     assert await post(input=[picture]) == "400 invalid_input input[0].content"
     assert await post(input=[{"type": "resume"}]) == "400 invalid_input input[0]"
     assert await post(input=[answer]) == "400 invalid_input previous_response_id"

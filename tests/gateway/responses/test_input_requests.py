@@ -6,6 +6,7 @@ import logging
 
 import pytest
 
+from tests.support.files import WEBHOOK_SECRET
 from tests.support.responses import (
     REGIONS,
     add_helper,
@@ -16,7 +17,8 @@ from tests.support.responses import (
     refused,
     runs,
 )
-from tests.support.secrets import fetch
+from tests.support.secrets import SECRET, fetch
+from tests.support.turns import add_role
 
 
 async def test_a_question_ends_the_response_and_only_a_fitting_answer_resumes_it(
@@ -101,7 +103,6 @@ async def test_a_secret_reaches_the_role_and_nothing_else(way, new_gateway, fron
         assert done.output_text.endswith("I typed [redacted]\n[redacted]")
         seen = [error, app.events, await app.say(f"It was {secret}", after=done)]
         row = await gateway.read(card_of(asked))
-        assert (await fetch(gateway, row["response"]["data"]["value"]["secretRef"])).is_error
         for path in (done.id, f"{done.id}/input_items", f"{done.id}?stream=true"):
             seen.append(
                 (await gateway.call("GET", f"/v1/responses/{path}")).raise_for_status().text
@@ -109,6 +110,37 @@ async def test_a_secret_reaches_the_role_and_nothing_else(way, new_gateway, fron
         stored = b"".join(it.read_bytes() for it in (gateway.folder / "data").glob("sayso.db*"))
         assert b"secretRef" in stored
         assert "violetmarmot" not in f"{seen} {json.dumps(row)} {stored} {caplog.text}"
+
+
+async def test_the_key_fetches_a_secret_for_its_webhook_role_unless_it_is_dangerous(
+    receiver, new_gateway, front_end
+):
+    gateway = add_helper(new_gateway())
+    gateway.config["webhooks"] = {"far": {"url": receiver.url, "secret": WEBHOOK_SECRET}}
+    add_role(gateway, "helper", webhook="far")
+    app = front_end(await gateway.start())
+
+    async def turn(number, how, body, **call):
+        calling = asyncio.create_task(app.say(**call))
+        given = json.loads((await receiver.received(number))[-1].body)
+        await gateway.call("POST", f"/v1/turn/{how}", body, by=given["agent"])
+        return await calling
+
+    async def fetched(response, by="ci"):
+        data = (await gateway.read(card_of(response)))["response"]["data"]
+        return await fetch(gateway, data["value"]["secretRef"], by)
+
+    asked = await turn(1, "ask", {"kind": "secret", "prompt": "Key?"}, text="Go.")
+    done = await turn(2, "reply", {"text": f"Used {SECRET}"}, **answering(asked, SECRET))
+    assert done.output_text == "Used [redacted]"
+    assert (await fetched(asked)).json() == {"value": SECRET}
+    assert (await fetched(asked, by="other")).status_code == 404
+
+    dangerous = {"kind": "secret", "prompt": "Root key?", "risk": "dangerous"}
+    risky = await turn(3, "ask", dangerous, text="More.", after=done)
+    assert await cause(app.say(**answering(risky, "x"))) == "403 human_only"
+    await gateway.answer(card_of(risky), {"data": {"value": "root"}})
+    assert (await fetched(risky)).status_code == 404
 
 
 async def test_racing_follow_ups_make_one_turn_and_one_conflict(database, new_gateway, front_end):
