@@ -56,7 +56,7 @@ def _pairing(bot: Bot) -> AbstractAsyncContextManager[Pairing]:
 
 SLACK = Platform(
     name="slack",
-    syntax=ChatSyntax(_check_user, _check_chat, _check_thread),
+    syntax=ChatSyntax(_check_user, _check_chat, _check_thread, command_prefix="/sayso "),
     default_api_url="https://slack.com/api/",
     modes=("socket", "http"),
     connect=_connect,

@@ -95,7 +95,7 @@ async def _drain(core: Core, outbox: OutboxWorker) -> None:
 def _connect_bots(parts: Parts, in_flight: PostsInFlight) -> None:
     config = parts.core.config
     commands = dict(chat_commands(parts.core, parts.surfaces))
-    commands["new"] = NewCommand(parts.core)
+    commands["new"] = NewCommand(parts.core, parts.surfaces)
     desk = ChatDesk(parts.core, parts.surfaces, in_flight, commands, Hearing(parts.surfaces))
     for bot in config.bots:
         if bot.on:

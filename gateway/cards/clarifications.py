@@ -1,8 +1,5 @@
 """How a clarification's card closes."""
 
-from collections.abc import Iterator
-
-from gateway.model.cards import Aside, Block
 from gateway.model.chats import Chat
 from gateway.model.intents import STOP_ASKING
 from gateway.model.requests import Closure, Request, Status
@@ -25,7 +22,7 @@ def as_shown_in(chat: Chat, request: Request, closure: Closure, config: Config) 
     )
 
 
-def afterword(request: Request, say: Words) -> str | None:
+def afterword(request: Request, config: Config, say: Words) -> str | None:
     """What follows from the way in which a clarification closed, if anything does."""
     closure = request.closure
     if request.payload.intent is None or closure is None:
@@ -33,10 +30,6 @@ def afterword(request: Request, say: Words) -> str | None:
     if closure.status is not Status.ANSWERED:
         return say("clarifications.not_going_on")
     if closure.response and closure.response.action_id == STOP_ASKING:
-        return say("clarifications.turned_off", person=closure.by, platform=closure.surface)
+        where = {"platform": closure.surface, "prefix": config.command_prefix(closure.surface)}
+        return say("clarifications.turned_off", person=closure.by, **where)
     return None
-
-
-def afterword_blocks(request: Request, say: Words) -> Iterator[Block]:
-    if words := afterword(request, say):
-        yield Aside(words)

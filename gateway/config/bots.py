@@ -88,9 +88,11 @@ def _complete(bot: Bot, fields: Fields, platforms: Mapping[str, Platform], confi
         for key, fix in platforms[bot.platform].check(bot, config.server).items():
             fields[key].fail(fix)
         if fields["hitlChat"].empty and not _reaches_primary_owner(bot, config):
+            prefix = config.command_prefix(bot.platform)
             fields["token"].warn(
                 f"This bot has no hitlChat, and the first owner has no `{bot.platform}` id, so "
-                "it posts only cards that name a chat or an addressee. Send it /id for both."
+                f"it posts only cards that name a chat or an addressee. Send it {prefix}id for "
+                "both."
             )
     return bot
 

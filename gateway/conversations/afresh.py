@@ -1,5 +1,6 @@
 """`/new`: the person's next message here starts a fresh conversation."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import partial
 
@@ -8,6 +9,7 @@ from gateway.model.actors import PersonActor
 from gateway.model.cards import Card
 from gateway.model.turns import Session
 from gateway.ports.desk import Command
+from gateway.ports.surface import Surface
 from gateway.rules import closures
 from gateway.services import lifecycle
 from gateway.services.core import Core
@@ -16,13 +18,19 @@ from gateway.turns import lineup
 
 
 class NewCommand:
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Core, surfaces: Mapping[str, Surface]) -> None:
         self._core = core
+        self._surfaces = surfaces
 
     async def __call__(self, command: Command, actor: PersonActor) -> Card:
         seat = Seat.of(actor.person, command.chat)
         had_one = await self._core.transact(partial(_finish, seat, command))
-        words = self._core.say("conversations.afresh", had_one=had_one, platform=actor.surface)
+        words = self._core.say(
+            "conversations.afresh",
+            had_one=had_one,
+            platform=actor.surface,
+            flat_threads=self._surfaces[command.chat.bot].flat_threads,
+        )
         return Card.saying(words)
 
 

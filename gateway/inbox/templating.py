@@ -63,7 +63,7 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         moment=partial(moment, timezone=core.config.timezone),
         asker=partial(asker_line, say=core.say),
         last_resort=last_resort,
-        afterword=partial(afterword, say=core.say),
+        afterword=partial(afterword, config=core.config, say=core.say),
         remarks=remarks_of,
         remark_heading=partial(remark_heading, say=core.say),
         remark_text=partial(remark_text, say=core.say),
@@ -88,6 +88,7 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         static=f"{base}/static/{assets_version}",
         say=core.say,
         kinds=KINDS,
+        platforms=core.config.platforms,
         default_actions=DEFAULT_ACTIONS,
         link_minutes=LINK_MINUTES,
     )

@@ -17,11 +17,12 @@ IMPLICIT_OWNER = "owner"
 
 @dataclass(frozen=True)
 class ChatSyntax:
-    """What one platform's ids look like. Each check returns the fix, or None for a good id."""
+    """How a platform writes ids and commands. A check returns the fix, or None for a good id."""
 
     check_user: Callable[[str], str | None]
     check_chat: Callable[[str], str | None]
     check_thread: Callable[[str], str | None]
+    command_prefix: str = "/"  # what a person types before a command's name
 
 
 @dataclass(frozen=True)
@@ -165,6 +166,11 @@ class Config:
         """Who holds a chat account, listed or not."""
         alias = f"{platform}:{user}"
         return self.listed(alias) or Person(alias, accounts={platform: user})
+
+    def command_prefix(self, surface: str | None) -> str | None:
+        """None for a surface that is no chat platform, such as the inbox."""
+        syntax = self.platforms.get(surface or "")
+        return syntax.command_prefix if syntax else None
 
     def resolve_person(self, reference: str) -> Person:
         """Read a name from `people`, or `<platform>:<id>`. A ValueError says how to fix it."""

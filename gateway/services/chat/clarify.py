@@ -12,7 +12,7 @@ _SWITCH = {"on": True, "off": False}
 
 class ClarifyCommand:
     def __init__(self, core: Core) -> None:
-        self._say = core.say
+        self._core = core
         self._own = OwnPreferences(core)
 
     async def __call__(self, command: Command, actor: PersonActor) -> Card:
@@ -20,5 +20,8 @@ class ClarifyCommand:
         if wanted is not None:
             await self._own.change(actor, Preferences(ask_clarifying_questions=wanted))
         is_on = (await self._own.read(actor)).ask_clarifying_questions
-        words = self._say("clarifications.setting", is_on=is_on, platform=actor.surface)
+        prefix = self._core.config.command_prefix(actor.surface)
+        words = self._core.say(
+            "clarifications.setting", is_on=is_on, platform=actor.surface, prefix=prefix
+        )
         return Card.saying(words)

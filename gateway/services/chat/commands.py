@@ -57,7 +57,7 @@ def chat_commands(core: Core, surfaces: Mapping[str, Surface]) -> Mapping[str, A
     return {
         "id": ids,
         "start": ids,
-        "help": HelpCommand(core),
+        "help": HelpCommand(core, surfaces),
         "clarify": ClarifyCommand(core),
         "login": _in_private(core, LoginCommand(core)),
         "pending": _in_private(core, PendingCommand(core, surfaces)),
@@ -67,7 +67,8 @@ def chat_commands(core: Core, surfaces: Mapping[str, Surface]) -> Mapping[str, A
 def _in_private(core: Core, answer: Answerer) -> Answerer:
     async def if_nobody_else_sees(command: Command, actor: PersonActor) -> Card:
         if not command.private:
-            return Card.saying(core.say("chat.ask_in_private", command=command.name))
+            prefix = core.config.command_prefix(actor.surface)
+            return Card.saying(core.say("chat.ask_in_private", command=command.name, prefix=prefix))
         return await answer(command, actor)
 
     return if_nobody_else_sees

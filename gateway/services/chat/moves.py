@@ -113,8 +113,8 @@ class Move:
         return notice(result.notice, refused=not result.taken)
 
     def _told(self, request: Request) -> Reaction:
-        say = self.ledger.say
-        if request.status is Status.ANSWERED and (words := afterword(request, say)):
+        config, say = self.ledger.config, self.ledger.say
+        if request.status is Status.ANSWERED and (words := afterword(request, config, say)):
             return notice(words)
         if request.closure:
             return notice(say("chat.recorded", outcome=outcome_line(request.closure, say)))
