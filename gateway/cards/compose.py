@@ -137,7 +137,7 @@ class Composer:
             how = "button" if self.copy.chat.thread else "thread"
         footer = self.say(
             "card.footer",
-            kind=self.request.kind,
+            **KINDS[self.request.kind].facts,
             allow_reply=self.request.payload.allow_reply,
             has_choices=bool(controls.choices),
             how=how,

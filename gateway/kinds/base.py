@@ -64,6 +64,15 @@ class Kind(ABC):
     is_form = False  # its answer is the data that someone fills in
     completed_by_asker = False  # a person acts elsewhere, and the asker reports how that ended
 
+    @property
+    def facts(self) -> dict[str, object]:
+        """For wording that depends on the kind. Only a brain's overrides go by its name."""
+        return {
+            "kind": self.name,
+            "for_owners": self.for_owners,
+            "completed_by_asker": self.completed_by_asker,
+        }
+
     @abstractmethod
     def complete(self, payload: Payload) -> Payload:
         """Fill in this kind's defaults, or raise `InvalidInputError`."""

@@ -9,7 +9,7 @@ from gateway.cards.clarifications import afterword
 from gateway.cards.closing import outcome_line
 from gateway.cards.fitting import ever_shorter
 from gateway.kinds import KINDS
-from gateway.kinds.base import OpenPage, Progress
+from gateway.kinds.base import Kind, OpenPage, Progress
 from gateway.model.actors import PersonActor
 from gateway.model.cards import Card
 from gateway.model.copies import Copy
@@ -54,7 +54,7 @@ class Move:
         if data.reply_step is not None and request.payload.allow_reply:
             self._admit(Verb.REPLY)
             return Reaction(prompt=self._prompt(data.reply_step))
-        result = KINDS[request.kind].choose(request.payload, self._draft(), data.code, ledger.say)
+        result = self._kind.choose(request.payload, self._draft(), data.code, ledger.say)
         if result is None:
             return self._refuse("chat.unknown_button")
         if isinstance(result, OpenPage):
@@ -66,14 +66,13 @@ class Move:
         ledger, request = self.ledger, self.request
         self._admit(Verb.REPLY)
         if not request.payload.allow_reply:
-            hint = ledger.say("chat.use_the_buttons", kind=request.kind)
+            hint = ledger.say("chat.use_the_buttons", **self._kind.facts)
             return notice(hint, refused=True, private=False)
         if not text.strip():
             return notice(ledger.say("chat.text_only"), refused=True, private=False)
         if step is None:
             step = ledger.tx.chat_input.draft(request.id, self.copy.draft_by).step
-        kind = KINDS[request.kind]
-        result = kind.take_text(request.payload, self._draft(), step, text, ledger.say)
+        result = self._kind.take_text(request.payload, self._draft(), step, text, ledger.say)
         reaction = self._apply(result)
         if isinstance(result, Response) and (followed := self.after_reply(text)):
             return followed
@@ -122,9 +121,8 @@ class Move:
 
     def _prompt(self, step: int) -> Prompt:
         say = self.ledger.say
-        label = say(
-            "buttons.dialog_label", kind=self.request.kind, step=step + 1, steps=self._steps
-        )
+        steps = len(self.request.payload.questions or ())
+        label = say("buttons.dialog_label", step=step + 1, steps=steps, **self._kind.facts)
         return Prompt(
             title=say("buttons.dialog_title"),
             submit=say("buttons.dialog_submit"),
@@ -140,5 +138,5 @@ class Move:
         return Card(headline, next(ever_shorter(asked, most=300)))
 
     @property
-    def _steps(self) -> int:
-        return len(self.request.payload.questions or ())
+    def _kind(self) -> Kind:
+        return KINDS[self.request.kind]
