@@ -19,7 +19,7 @@ from gateway.model.brain import Role
 from gateway.model.events import EventName
 from gateway.model.settings import Config
 from hooks.filters import read_filter
-from hooks.hook import Action, CallWebhook, Hook, Notify, RunCommand, StartAgent, can_start
+from hooks.hook import Action, CallWebhook, Hook, Notify, RunCommand, StartAgent
 from hooks.rendering import JINJA, PLACEHOLDER_NAMES
 
 _SUFFIX = ".hook.md"
@@ -98,7 +98,7 @@ class HookReader:
         if name is None:
             return None
         role = self.roles.get(name)
-        if role and not can_start(role, self.config):
+        if role and not role.can_run(self.config.default_run):
             value.fail(
                 f"Nothing runs the role `{name}`. Give role-{name}.md a `run` or a `webhook`, "
                 "or set `defaultRun` in the config."

@@ -21,7 +21,7 @@ from gateway.ports.hooks import (
     Subscriber,
     WebhookCaller,
 )
-from hooks.hook import CallWebhook, Hook, Notify, RunCommand, StartAgent, can_start
+from hooks.hook import CallWebhook, Hook, Notify, RunCommand, StartAgent
 from hooks.jobs import Job, run_job
 from hooks.matching import matches
 from hooks.rendering import event_fields, render
@@ -85,7 +85,7 @@ class HookRunner:
 
     async def _start_agent(self, attempt: _Attempt, action: StartAgent) -> None:
         hook, role = attempt.hook, self.brain().roles.get(action.role)
-        if role is None or not can_start(role, self.config):
+        if role is None or not role.can_run(self.config.default_run):
             raise DeliveryError(f"Nothing runs the role {action.role} now. Run `sayso check`.")
         task = AgentTask(
             hook=hook.name,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from adapters.slack.text import clip, disarm, length
-from gateway.model.cards import Aside, Block, Button, Card, Code, Quoted, Said, Span, Style
+from gateway.model.cards import Aside, Block, Button, Card, Code, Quoted, Said, Span, Style, text_of
 
 Json = dict[str, Any]
 
@@ -62,12 +62,6 @@ def with_buttons(body: list[Json], groups: Sequence[Sequence[Button]]) -> list[J
 
 def plain(text: str) -> Json:
     return {"type": "plain_text", "text": text, "emoji": False}
-
-
-def text_of(block: Block) -> str:
-    if isinstance(block, Said | Quoted):
-        return "".join(span.text for span in block.spans)
-    return block.text
 
 
 def _summary(card: Card) -> str:

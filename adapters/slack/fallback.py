@@ -1,8 +1,8 @@
 """Humbler drawings, for when Slack refuses the usual one. Each keeps the card's buttons."""
 
-from adapters.slack.drawing import MOST_PLAIN_TEXT, Json, plain, text_of, with_buttons
+from adapters.slack.drawing import MOST_PLAIN_TEXT, Json, plain, with_buttons
 from adapters.slack.text import clip, split
-from gateway.model.cards import Aside, Attachment, Block, Card, Said
+from gateway.model.cards import Aside, Attachment, Block, Card, Said, text_of
 
 # Plain text has no quotes, so this bar keeps others' words from passing for the gateway's.
 BAR = "│ "

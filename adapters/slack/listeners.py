@@ -9,7 +9,8 @@ from adapters.slack import drawing, incoming, modal
 from adapters.slack.api import SlackApi
 from adapters.slack.channels import Channels
 from adapters.slack.drawing import Json
-from adapters.slack.responder import Responder, saying
+from adapters.slack.responder import Responder
+from gateway.model.cards import Card
 from gateway.model.chats import Chat
 from gateway.model.errors import UnavailableError
 from gateway.ports.desk import Addition, Command, Desk, DirectMessage, Reply
@@ -69,7 +70,7 @@ class Listeners:
 
     async def _on_slash_command(self, ack: AsyncAck, command: Json) -> None:
         answer = await self._desk.command(incoming.read_slash_command(self._bot, command))
-        content = drawing.content(answer or saying(UNKNOWN_COMMAND))
+        content = drawing.content(answer or Card.saying(UNKNOWN_COMMAND))
         await ack({**content, "response_type": "ephemeral"})
 
     async def _on_message(self, event: Json) -> None:

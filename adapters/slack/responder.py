@@ -10,7 +10,7 @@ from adapters.slack.api import SlackApi
 from adapters.slack.background import Background
 from adapters.slack.channels import Channels
 from adapters.slack.errors import DrawingError
-from gateway.model.cards import Card, Said, Span
+from gateway.model.cards import Card
 from gateway.model.chats import Chat, Message
 from gateway.ports.desk import Prompt
 from gateway.ports.failures import DeliveryError, RefusedError
@@ -19,10 +19,6 @@ log = logging.getLogger(__name__)
 
 ATTEMPTS = 5
 PRESS_AGAIN = "Slack did not open the dialog in time. Press the button again."
-
-
-def saying(text: str) -> Card:
-    return Card(text, (Said((Span(text),)),))
 
 
 class Responder:
@@ -34,7 +30,7 @@ class Responder:
     def tell(self, user: str, chat: Chat, notice: str) -> None:
         """`chat.thread` must be one that has replies: in any other, Slack shows nothing."""
         if notice:
-            self.confide(user, chat, saying(notice))
+            self.confide(user, chat, Card.saying(notice))
 
     def confide(self, user: str, chat: Chat, card: Card) -> None:
         self._background.start(_persist(partial(self._whisper, user, chat, card)))

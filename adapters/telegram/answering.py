@@ -14,7 +14,7 @@ from adapters.telegram.api import Api
 from adapters.telegram.characters import as_shown
 from adapters.telegram.errors import translated
 from adapters.telegram.sending import Sender
-from gateway.model.cards import Card, Said, Span
+from gateway.model.cards import Card
 from gateway.model.chats import Chat, Message
 from gateway.ports.desk import Reaction
 from gateway.ports.failures import DeliveryError
@@ -50,7 +50,7 @@ class Answerer:
                 await self._sender.delete(message)
         if not reaction.notice:
             return
-        notice = Card(reaction.notice, (Said((Span(reaction.notice),)),))
+        notice = Card.saying(reaction.notice)
         # A reply quotes its message, which could not always be deleted.
         in_their_dm = message.chat.id == user and not reaction.erase
         async with _best_effort("a reply"):

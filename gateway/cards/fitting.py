@@ -3,18 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from gateway.model.cards import Aside, Block, Card, Code, Quoted, Said, Span
+from gateway.model.cards import Aside, Block, Card, Code, Quoted, Said, Span, text_of
 from gateway.text.visible import shorten
 
 Fits = Callable[[Card], bool]
 
 _SHORTEST_LINE = 20
-
-
-def text_of(block: Block) -> str:
-    if isinstance(block, Said | Quoted):
-        return "".join(span.text for span in block.spans)
-    return block.text
 
 
 def whole_text(blocks: Sequence[Block]) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from gateway.cards import content
 from gateway.cards.clarifications import as_shown_in
 from gateway.cards.closing import outcome_line
-from gateway.cards.fitting import text_of
 from gateway.model.brain import FeatureContext
+from gateway.model.cards import text_of
 from gateway.model.chats import Chat
 from gateway.model.requests import Request
 from gateway.model.turns import Turn

@@ -21,7 +21,7 @@ def unheard_replies(tx: Tx, is_hooked: Callable[[Event], bool], now: datetime) -
 
 
 def _was_typed(request: Request) -> bool:
-    response = request.closure.response if request.closure else None
+    response = request.response
     if response is None or not request.decided_by_someone:
         return False
     return bool(response.custom_reply) or any(answer.text for answer in response.answers or ())

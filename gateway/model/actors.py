@@ -120,6 +120,11 @@ def is_model(actor: Actor) -> bool:
     return isinstance(actor, AgentActor) or (actor.key is not None and actor.key.model)
 
 
+def owner_of(asker: Asker) -> str:
+    """What stands behind an asker: a key's name or, for an agent, maybe a hook or a bot."""
+    return asker.agent.owner if isinstance(asker, AgentActor) else asker.key.name
+
+
 def session_globs(actor: Actor) -> tuple[str, ...] | None:
     """The sessions that the actor is limited to, or None for no limit."""
     return actor.key.sessions if actor.key else None

@@ -55,6 +55,12 @@ class Aside:
 Block = Said | Quoted | Code | Aside
 
 
+def text_of(block: Block) -> str:
+    if isinstance(block, Said | Quoted):
+        return "".join(span.text for span in block.spans)
+    return block.text
+
+
 class Style(StrEnum):
     SUCCESS = "success"
     PRIMARY = "primary"

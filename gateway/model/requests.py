@@ -149,6 +149,11 @@ class Request:
         return self.closure.status if self.closure else Status.PENDING
 
     @property
+    def response(self) -> Response | None:
+        """The answer that closed it, if one did."""
+        return self.closure.response if self.closure else None
+
+    @property
     def audience(self) -> Audience:
         return self.rules.stages[self.stage].audience
 

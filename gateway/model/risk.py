@@ -23,6 +23,11 @@ class Risk(StrEnum):
         """Compare ranks, not risks: as strings they sort alphabetically."""
         return _RANKS[self]
 
+    @property
+    def is_dangerous(self) -> bool:
+        """Or worse. No machine decides such a request."""
+        return self.rank >= Risk.DANGEROUS.rank
+
 
 _RANKS = {risk: rank for rank, risk in enumerate(Risk)}
 

@@ -16,7 +16,6 @@ from gateway.model.actors import (
 from gateway.model.agents import Agent
 from gateway.model.capabilities import DENY_AND_CANCEL, READ_ALL
 from gateway.model.requests import Request, Verb
-from gateway.model.risk import Risk
 from gateway.model.routes import Audience
 from gateway.model.subjects import AGENT, SESSION, named
 from gateway.rules.panels import Panel, current_panel
@@ -66,7 +65,7 @@ def _judge_front_end(request: Request, actor: FrontEndActor, verb: Verb) -> Rule
 
 
 def is_beyond_front_ends(request: Request) -> bool:
-    return request.rules.risk.rank >= Risk.DANGEROUS.rank
+    return request.rules.risk.is_dangerous
 
 
 def _judge_machine(request: Request, actor: Machine, verb: Verb) -> Rule | None:

@@ -41,7 +41,7 @@ def check_same_work(request: Request, operation_digest: str, data: dict[str, Any
     if not hmac.compare_digest(operation_digest, request.rules.operation_digest):
         message = "This is not the operation that was approved. Send it exactly as it was asked."
         raise OperationMismatchError(message, param="operation")
-    response = request.closure.response if request.closure else None
+    response = request.response
     approved = response.data if response else None
     if editable := request.payload.editable:
         # With no data, a claim is for the values as they were asked.

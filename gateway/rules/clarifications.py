@@ -37,7 +37,7 @@ def _would_be_asked(request: Request, config: Config) -> list[Person]:
 
 def input_used(request: Request) -> str | None:
     """The values with which a clarification closed, a line to each."""
-    response = request.closure.response if request.closure else None
+    response = request.response
     if request.payload.intent is None or response is None or response.data is None:
         return None
     return "\n".join(value_lines(schema_of(request.payload).form, response.data))

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from gateway.model.actors import AgentActor, Asker, KeyActor, is_model
+from gateway.model.actors import Asker, KeyActor, is_model, owner_of
 from gateway.model.agents import MOST_DEPTH, Agent, Ancestor, NewAgent
 from gateway.model.brain import DEFAULT_ROLE, Brain
 from gateway.model.capabilities import REGISTER_CHILDREN
@@ -36,7 +36,7 @@ def new_agent(
         id=agent_id,
         name=sent.name,
         role=role,
-        owner=asker.agent.owner if isinstance(asker, AgentActor) else asker.key.name,
+        owner=owner_of(asker),
         tree=agent_id,
         created_at=now,
         task=sent.task or None,

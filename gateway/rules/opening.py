@@ -3,30 +3,28 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from gateway.forms.redaction import refuse_redacted_data
 from gateway.kinds import KINDS
 from gateway.kinds.fields import check_ask_fields
 from gateway.kinds.widgets import check_widgets
-from gateway.model.actors import AgentActor, Asker, is_model
+from gateway.model.actors import AgentActor, Asker, is_model, owner_of
 from gateway.model.agents import Agent
 from gateway.model.asks import Ask
 from gateway.model.brain import Asking, Brain, Role
 from gateway.model.clock import after
-from gateway.model.errors import InvalidInputError, InvalidResponseError
+from gateway.model.errors import InvalidInputError
 from gateway.model.payload import Payload, Wording
 from gateway.model.requests import CLAIMABLE_KIND, Context, Request, Rules
-from gateway.model.responses import Verdict
 from gateway.model.risk import Risk, strictest
 from gateway.model.settings import Config
 from gateway.rules import routing
 from gateway.rules.ask_redaction import redacted
 from gateway.rules.capability_asks import with_terms
+from gateway.rules.defaults import check_default
 from gateway.rules.holders import holder_of
 from gateway.rules.intents import intent_of
 from gateway.rules.limits import check_model_ask, role_chain, role_named
 from gateway.rules.reminders import cadence_of
 from gateway.rules.stages import check_reachable
-from gateway.rules.verdicts import read_response
 from gateway.rules.whereabouts import Whereabouts, resolve_whereabouts
 from gateway.text.redaction import Redactor
 from gateway.text.visible import shorten
@@ -116,8 +114,8 @@ class Opener:
         self, ask: Ask, payload: Payload, where: Whereabouts, lifetime_ms: int | None
     ) -> Rules:
         kind, risk = KINDS[ask.kind], self._risk(ask)
-        human_only = kind.needs_a_person(payload) or risk.rank >= Risk.DANGEROUS.rank
-        _check_default(ask, payload, human_only)
+        human_only = kind.needs_a_person(payload) or risk.is_dangerous
+        check_default(ask, payload, human_only)
         self._check_callback(ask.callback)
         if ask.approvals_needed is not None and not kind.for_owners:
             message = "approvalsNeeded counts owners' approvals, so it is for an approval."
@@ -132,7 +130,7 @@ class Opener:
         )
         own_tree = self.asker.name if is_model(self.asker) else None
         return Rules(
-            owner=_owner(self.asker),
+            owner=owner_of(self.asker),
             credential=self.asker.name,
             risk=risk,
             human_only=human_only,
@@ -188,29 +186,8 @@ class Opener:
             raise InvalidInputError(message, param="callback")
 
 
-def _owner(asker: Asker) -> str:
-    return asker.agent.owner if isinstance(asker, AgentActor) else asker.key.name
-
-
 def _claim_within_ms(ask: Ask) -> int | None:
     if ask.claim_within_ms is not None and ask.kind != CLAIMABLE_KIND:
         message = "Only an approval can be claimed, so only an approval takes claimWithinMs."
         raise InvalidInputError(message, param="claimWithinMs")
     return ask.claim_within_ms
-
-
-def _check_default(ask: Ask, payload: Payload, human_only: bool) -> None:
-    if (ask.on_timeout == "default") != (ask.default_response is not None):
-        message = 'onTimeout: "default" and defaultResponse go together. Give both or neither.'
-        raise InvalidInputError(message, param="defaultResponse")
-    if ask.default_response is None:
-        return
-    try:
-        refuse_redacted_data(ask.default_response)
-        outcome = read_response(ask.kind, payload, ask.default_response)
-    except InvalidResponseError as error:
-        message = f"defaultResponse does not fit this request. {error.message}"
-        raise InvalidInputError(message, param="defaultResponse") from None
-    if human_only and outcome.verdict is not Verdict.DENIED:
-        message = "Only a person can decide this request, so it may default only to a denial."
-        raise InvalidInputError(message, param="defaultResponse")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gateway.kinds import KINDS
-from gateway.model.deliberation import Advice
+from gateway.model.deliberation import Advice, Vote
 from gateway.model.requests import Request
 from gateway.model.routes import (
     ADDRESSEE,
@@ -81,13 +81,18 @@ class Panel:
 
     def _parents_of_those_who_passed_it_on(self) -> set[str]:
         """That is whoever escalated it last or, if it moved up by itself, all who spoke there."""
-        request = self.request
-        spoken_in = (request.deliberation.in_tier(tier) for tier in range(self._tier - 1, -1, -1))
-        remarks = next(filter(None, spoken_in), [])
+        remarks = self._latest_remarks_below()
         escalations = [said for said in remarks if isinstance(said, Advice) and said.escalated]
         speakers = {said.by for said in escalations or remarks}
-        covering = request.rules.supervisors
-        return {c.parent for c in covering if c.parent and f"key:{c.name}" in speakers}
+        covering = self.request.rules.supervisors
+        spoke = (cover for cover in covering if f"key:{cover.name}" in speakers)
+        return {cover.parent for cover in spoke if cover.parent}
+
+    def _latest_remarks_below(self) -> list[Vote | Advice]:
+        for tier in reversed(range(self._tier)):
+            if remarks := self.request.deliberation.in_tier(tier):
+                return remarks
+        return []
 
     @property
     def _tier(self) -> int:

@@ -17,7 +17,7 @@ def with_likeness(request: Request, sent: Ask, keyed_digest: Callable[[str], str
         return request
     asker = [request.rules.credential, request.context.agent_id, request.rules.route]
     # A yes to what was called harmless does not cover the same thing called dangerous.
-    is_dangerous = request.rules.risk.rank >= Risk.DANGEROUS.rank
+    is_dangerous = request.rules.risk.is_dangerous
     likeness = json.dumps(
         [*asker, sent.remember.key, sent.operation, sent.capability, is_dangerous]
     )

@@ -1,6 +1,5 @@
 """Comparing a request with the one that it supersedes."""
 
-import json
 import re
 from collections.abc import Iterator
 
@@ -76,7 +75,7 @@ def _terms(payload: Payload) -> Iterator[str]:
 def _widgets(payload: Payload) -> Iterator[str]:
     for action in payload.actions or ():
         if action.widget:
-            yield from _lines(json.dumps(action.widget.to_json(), indent=1, ensure_ascii=False))
+            yield from _json_lines(action.widget.to_json())
 
 
 def _deciders(request: Request) -> Iterator[str]:

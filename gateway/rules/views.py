@@ -97,7 +97,7 @@ def _row_fields(request: Request, reader: Person | None) -> dict[str, Any]:
         "created_at": request.created_at,
         "deliver_at": request.deliver_at,
         "decided_at": closure.at if closure else None,
-        "response": closure.response if closure else None,
+        "response": request.response,
         "responded_by": closure.by if closure else None,
         "outcome": closure.outcome if closure else None,
         "expiry": expiry,

@@ -100,8 +100,12 @@ def _weigh_approval(request: Request, vote: Vote, config: Config) -> Weighed:
     """Approvals add up only if they are of the same thing, and by people who are still owners."""
     said = request.deliberation
     owners = {person.name for person in config.people if person.owner}
-    votes = tuple(v for v in said.votes if v.by in owners and _agree(request, v, vote))
-    votes = tuple(v for v in votes if v.by != vote.by or _terms(v) == _terms(vote))
+
+    def still_counts(earlier: Vote) -> bool:
+        changed_their_terms = earlier.by == vote.by and _terms(earlier) != _terms(vote)
+        return earlier.by in owners and _agree(request, earlier, vote) and not changed_their_terms
+
+    votes = tuple(filter(still_counts, said.votes))
     cleared = (*said.cleared, *(earlier for earlier in said.votes if earlier not in votes))
     if all(earlier.by != vote.by for earlier in votes):
         votes = (*votes, vote)

@@ -124,7 +124,11 @@ def retire(ledger: Ledger, agent_id: str, waiting_for: str | None = None) -> Non
 def mark_ended(ledger: Ledger, agent_id: str) -> None:
     """For one that has already let go of its requests."""
     if agent := ledger.tx.agents.get(agent_id):
-        ledger.tx.agents.end(agent.model_copy(update={"ended_at": agent.ended_at or ledger.now}))
+        _record_end(ledger, agent)
+
+
+def _record_end(ledger: Ledger, agent: Agent) -> None:
+    ledger.tx.agents.end(agent.model_copy(update={"ended_at": agent.ended_at or ledger.now}))
 
 
 def _end(ledger: Ledger, agent: Agent, actor: Actor | None, subtree: bool) -> None:
@@ -134,7 +138,7 @@ def _end(ledger: Ledger, agent: Agent, actor: Actor | None, subtree: bool) -> No
     if subtree:
         ending = [member for member in tx.agents.in_tree(agent.tree) if agent.id in member.path]
     for member in ending:
-        tx.agents.end(member.model_copy(update={"ended_at": member.ended_at or ledger.now}))
+        _record_end(ledger, member)
     ledger.topics.add(tree_topic(agent.tree))
     _let_go_of_requests(ledger, agent.tree, {member.id for member in ending}, actor)
 

@@ -38,4 +38,6 @@ class Export:
         requests, last = tx.pages.read(self._selection, self._sort, after, BATCH)
         owner = self._core.config.primary_owner
         rows = [full_row(tx, request, owner) for request in requests]
-        return list(map(shareable, rows)) if self._shared else rows, last
+        if self._shared:
+            rows = [shareable(row) for row in rows]
+        return rows, last

@@ -78,22 +78,12 @@ class Ledger:
     def owe(
         self, kind: JobKind, target: str, lane: str, request_id: str, body: Mapping[str, Any]
     ) -> None:
-        job_id = new_id(_DELIVERY_ID_PREFIX)
-        self._enqueue(Job(job_id, kind, target, lane, request_id, self.now, body))
+        self._enqueue(self._job(kind, target, lane, request_id, body))
 
     def owe_in_chat(
         self, kind: JobKind, request_id: str, chat: Chat, target: str, priority: Priority
     ) -> None:
-        job = Job(
-            id=new_id(_DELIVERY_ID_PREFIX),
-            kind=kind,
-            target=target,
-            lane=chat_lane(chat),
-            request_id=request_id,
-            created_at=self.now,
-            priority=priority,
-        )
-        self._enqueue(job)
+        self._enqueue(self._job(kind, target, chat_lane(chat), request_id, priority=priority))
 
     def owe_again(self, job: Job) -> None:
         self._enqueue(replace(job, id=new_id(_DELIVERY_ID_PREFIX), created_at=self.now))
@@ -101,40 +91,34 @@ class Ledger:
     def owe_question(self, request: Request, webhook: str) -> None:
         self._owe_call(JobKind.QUESTION, request, webhook, {"stage": request.stage})
 
-    def _enqueue(self, job: Job) -> None:
-        self.tx.outbox.add(job)
-        self.lanes.add(job.lane)
-
     def _owe_hooks(self, name: EventName, request: Request, step: Step) -> None:
         event = event_of(name, request, step.detail.get("note"))
+        body = {"name": name.value, "body": event.body}
         for hook in self._hooks.subscribers(event):
-            job = Job(
-                id=new_id(_DELIVERY_ID_PREFIX),
-                kind=JobKind.HOOK,
-                target=hook.name,
-                lane=hook_lane(hook.name),
-                request_id=request.id,
-                created_at=self.now,
-                body={"name": name.value, "body": event.body},
-                concurrency=hook.concurrency,
-                most_attempts=hook.attempts,
-            )
-            self._enqueue(job)
+            job = self._job(JobKind.HOOK, hook.name, hook_lane(hook.name), request.id, body)
+            self._enqueue(replace(job, concurrency=hook.concurrency, most_attempts=hook.attempts))
 
     def _owe_call(
         self, kind: JobKind, request: Request, webhook: str, body: Mapping[str, Any]
     ) -> None:
-        job = Job(
-            id=new_id(_DELIVERY_ID_PREFIX),
-            kind=kind,
-            target=webhook,
-            lane=f"webhook:{webhook}",
-            request_id=request.id,
-            created_at=self.now,
-            body=body,
-            concurrency=_PARALLEL_CALLS,
-        )
-        self._enqueue(job)
+        job = self._job(kind, webhook, f"webhook:{webhook}", request.id, body)
+        self._enqueue(replace(job, concurrency=_PARALLEL_CALLS))
+
+    def _job(
+        self,
+        kind: JobKind,
+        target: str,
+        lane: str,
+        request_id: str,
+        body: Mapping[str, Any] | None = None,
+        priority: Priority = Priority.NORMAL,
+    ) -> Job:
+        job_id = new_id(_DELIVERY_ID_PREFIX)
+        return Job(job_id, kind, target, lane, request_id, self.now, body, priority)
+
+    def _enqueue(self, job: Job) -> None:
+        self.tx.outbox.add(job)
+        self.lanes.add(job.lane)
 
 
 def _present(detail: Mapping[str, Any]) -> dict[str, Any]:
