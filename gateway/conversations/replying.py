@@ -16,8 +16,8 @@ from gateway.services.chat.in_flight import PostsInFlight
 from gateway.services.core import Core
 from gateway.store.tx import Tx
 from gateway.text.visible import prose
+from gateway.workers.failures import error_text
 from gateway.workers.outages import despite_outages
-from gateway.workers.outbox import error_text
 
 log = logging.getLogger(__name__)
 

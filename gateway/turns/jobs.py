@@ -12,8 +12,8 @@ from gateway.services.ledger import Ledger
 from gateway.turns import lineup, starting
 from gateway.turns.endings import INTERRUPTED
 from gateway.turns.runner import Runner
+from gateway.workers.failures import error_text
 from gateway.workers.outages import despite_outages
-from gateway.workers.outbox import error_text
 
 # Answering a long queue in bulk must not start a process for every answer at once.
 _MOST_AT_ONCE_PER_ROLE = 32

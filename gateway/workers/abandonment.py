@@ -6,8 +6,8 @@ from gateway.model.chats import Chat
 from gateway.model.jobs import Job
 from gateway.ports.failures import RefusedError
 from gateway.services.core import Core
+from gateway.workers.failures import error_text
 from gateway.workers.notices import Notices
-from gateway.workers.outbox import error_text
 
 log = logging.getLogger(__name__)
 

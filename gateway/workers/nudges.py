@@ -21,8 +21,8 @@ from gateway.services.ledger import Ledger
 from gateway.services.posting import is_live
 from gateway.store.tx import Tx
 from gateway.workers.bursts import Bursts
+from gateway.workers.failures import error_text
 from gateway.workers.outages import despite_outages
-from gateway.workers.outbox import error_text
 
 log = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from typing import Any
 from gateway.model import clock
 from gateway.model.errors import UnavailableError
 from gateway.model.jobs import Job, JobKind, Lease
-from gateway.ports.failures import DeliveryError, NotNowError, RefusedError
+from gateway.ports.failures import NotNowError
 from gateway.services.core import Core
-from gateway.text.visible import prose, shorten
+from gateway.workers.failures import after_failure
 from gateway.workers.outages import despite_outages
 from gateway.workers.remit import Remit
 from gateway.workers.settling import Unfinished, settle
@@ -24,26 +24,7 @@ log = logging.getLogger(__name__)
 Handler = Callable[[Job], Awaitable[None]]
 
 _GRACE_SECONDS = 3
-_LONGEST_ERROR = 10_000
-# A person is waiting for a card, so it is tried again soon after even a long outage.
-_LONGEST_BACK_OFF = {
-    JobKind.CARD: 30,
-    JobKind.NUDGE: 30,
-    JobKind.HOOK: 3600,
-    JobKind.CALLBACK: 600,
-    JobKind.QUESTION: 30,
-    JobKind.ADMISSION: 60,
-    JobKind.ABANDONMENT: 60,
-    JobKind.TURN: 60,
-    JobKind.REPLY: 30,
-}
 _INTERRUPTED = "The gateway stopped during the last attempt, which may or may not have finished."
-
-
-def error_text(core: Core, error: Exception) -> str:
-    """An error as it may be stored and shown."""
-    text = str(error) if isinstance(error, DeliveryError) else f"{type(error).__name__}: {error}"
-    return shorten(prose(core.redactor.text(text)), _LONGEST_ERROR)
 
 
 @dataclass
@@ -187,25 +168,5 @@ class OutboxWorker:
             lane.paused_until = asyncio.get_running_loop().time() + wait.seconds + 0.01
             return Unfinished(not_tried, due_at, pauses_lane=True)
         except Exception as error:
-            return self._failed(job, error)
+            return after_failure(self._core, job, error)
         return None
-
-    def _failed(self, job: Job, error: Exception) -> Unfinished:
-        job = replace(job, last_error=error_text(self._core, error))
-        gives_up = isinstance(error, RefusedError) or job.attempts == job.most_attempts
-        log.warning(
-            "hitlId=%s lane=%s attempt=%d failed%s: %s",
-            job.request_id,
-            job.lane,
-            job.attempts,
-            " for good" if gives_up else "",
-            (job.last_error or "").partition("\n")[0],
-            exc_info=not isinstance(error, DeliveryError | UnavailableError),
-        )
-        return Unfinished(job, None if gives_up else clock.now() + back_off(job))
-
-
-def back_off(job: Job) -> timedelta:
-    """1 s, then 2, 4, 8 for a card, or 4, 16, 64 for the rest, whose targets recover slowly."""
-    growth = 2 if job.kind is JobKind.CARD else 4
-    return timedelta(seconds=min(growth ** min(job.attempts - 1, 10), _LONGEST_BACK_OFF[job.kind]))
