@@ -32,6 +32,7 @@ ADVICE = {
     "message can't be deleted": "Make the bot an admin of the group that may delete messages.",
     "bad webhook": "server.publicUrl must be public HTTPS, on port 443, 80, 88 or 8443.",
 }
+FREE_THE_BOT = "Give Sayso a bot of its own or, if nothing uses that webhook, call deleteWebhook."
 COMPETING_POLLER = (
     "Another program is polling with this bot's token, and takes some of its presses. "
     "Stop that program, or give Sayso a bot of its own."

@@ -8,6 +8,7 @@ import telegram
 from adapters.backoff import Backoff
 from adapters.telegram.api import Api, RawUpdate
 from adapters.telegram.errors import (
+    FREE_THE_BOT,
     BadTokenError,
     CompetingPollerError,
     WebhookSetError,
@@ -29,8 +30,7 @@ async def listening(bot: Bot) -> AsyncIterator["TelegramPairing"]:
             webhook = await api.get_webhook_info()
         if webhook.url:
             raise WebhookSetError(
-                "This bot has a webhook, so its messages go elsewhere. Give Sayso a bot of its "
-                "own or, if nothing uses that webhook, call deleteWebhook."
+                f"This bot has a webhook, so its messages go elsewhere. {FREE_THE_BOT}"
             )
         pairing = TelegramPairing(api, await api.identity())
         yield pairing

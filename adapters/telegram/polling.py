@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 
 from adapters.telegram.api import Api
-from adapters.telegram.errors import CompetingPollerError, WebhookSetError, translated
+from adapters.telegram.errors import FREE_THE_BOT, CompetingPollerError, WebhookSetError, translated
 from adapters.telegram.intake import Intake
 from adapters.telegram.status import Status
 from gateway.model.errors import UnavailableError
@@ -65,7 +65,7 @@ class Poller:
             if url == self._own_webhook_url:
                 await self._api.delete_webhook()
             elif url:
+                host = urlsplit(url).hostname
                 raise WebhookSetError(
-                    f"This bot has a webhook at {urlsplit(url).hostname}, so it cannot poll. Give "
-                    "Sayso a bot of its own or, if nothing uses that webhook, call deleteWebhook."
+                    f"This bot has a webhook at {host}, so it cannot poll. {FREE_THE_BOT}"
                 )

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from adapters.telegram.api import Api
-from adapters.telegram.errors import ADVICE, COMPETING_POLLER, translated
+from adapters.telegram.errors import ADVICE, COMPETING_POLLER, FREE_THE_BOT, translated
 from adapters.telegram.webhook import webhook_url
 from gateway.model.chats import Chat
 from gateway.model.findings import Finding, failure, ok, warning
@@ -56,12 +56,8 @@ class TelegramProbe:
         with translated():
             webhook = await self._api.get_webhook_info()
         if webhook.url and webhook.url != self._own_webhook_url:
-            return [
-                failure(
-                    f"Its updates go to a webhook at {urlsplit(webhook.url).hostname}. Give Sayso "
-                    "a bot of its own or, if nothing uses that webhook, call deleteWebhook."
-                )
-            ]
+            host = urlsplit(webhook.url).hostname
+            return [failure(f"Its updates go to a webhook at {host}. {FREE_THE_BOT}")]
         if not self._polls and webhook.pending_update_count and webhook.last_error_message:
             return [
                 failure(
