@@ -1,6 +1,7 @@
 """The encryption key, and making sure that it is the one which the database depends on."""
 
 import hashlib
+import logging
 import secrets
 from functools import partial
 from pathlib import Path
@@ -14,9 +15,15 @@ from gateway.store.base import Store
 from gateway.store.tx import Tx
 from gateway.text.log_secrets import LOG_SECRETS
 
+log = logging.getLogger(__name__)
+
 KEY_FILE = "encryption.key"
 _FOR_REPLICAS = (
     "All replicas need the same key: set SAYSO_ENCRYPTION_KEY to the text of the first one's file."
+)
+_KEEP_THE_FILE = (
+    "No other replica can start without it, nor this one on a new disk: "
+    "set SAYSO_ENCRYPTION_KEY to that file's text."
 )
 _IF_LOST = (
     "If it is lost for good, run `sayso serve --new-key` once: stored secrets are then lost, and "
@@ -24,18 +31,23 @@ _IF_LOST = (
 )
 
 
-async def key_for_serving(config: Config, store: Store, *, new_key: bool) -> bytes:
+def adopt_key(config: Config, tx: Tx, *, new_key: bool) -> None:
     """Refuses any key but the database's own, unless `new_key` gives that one up."""
-    if not new_key and await store.read(partial(_is_lost, config)):
-        raise _missing_key(config)
-    key = _key_from(config)
-    if not await store.write(partial(_adopt, Cipher(key).key_id, new_key)):
+    if not new_key:
+        check_key(config, tx)
+    key_id = Cipher(_key_from(config)).key_id
+    if tx.facts.key_id() == key_id:
+        return
+    # An earlier version recorded no key, but its secrets name theirs.
+    if not new_key and tx.secrets.count_under_other_keys(key_id, clock.now()):
         raise _wrong_key(config)
-    return key
+    tx.facts.set_key_id(key_id)
+    if config.database and not config.encryption_key:
+        log.warning("The database now depends on the key in %s. %s", _path(config), _KEEP_THE_FILE)
 
 
 def check_key(config: Config, tx: Tx) -> None:
-    """Raise what `key_for_serving` would for a recorded key, but make and adopt none."""
+    """Raise what `adopt_key` would for a recorded key, but make and adopt none."""
     if _is_lost(config, tx):
         raise _missing_key(config)
     known = tx.facts.key_id()
@@ -43,14 +55,13 @@ def check_key(config: Config, tx: Tx) -> None:
         raise _wrong_key(config)
 
 
-async def key_for_a_command(config: Config, store: Store) -> bytes:
-    """Commands store nothing under the key, and may run in a shell that was not given it."""
+async def key_in_use(config: Config, store: Store) -> bytes:
+    """A command may run in a shell that was not given it, and stores nothing under it."""
     is_lost = await store.read(partial(_is_lost, config))
     return secrets.token_bytes(32) if is_lost else _key_from(config)
 
 
 def _is_lost(config: Config, tx: Tx) -> bool:
-    # The database is read first: a replica that starts beside us makes the file before it writes.
     is_needed = bool(tx.facts.key_id()) or tx.facts.has_requests()
     return is_needed and not config.encryption_key and not _path(config).exists()
 
@@ -73,17 +84,6 @@ def _wrong_key(config: Config) -> StartupError:
 def _advice(config: Config) -> str:
     restore = f"{RESTORE_THE_KEY} {_FOR_REPLICAS}" if config.database else RESTORE_THE_KEY
     return f"{restore} {_IF_LOST}"
-
-
-def _adopt(key_id: str, new_key: bool, tx: Tx) -> bool:
-    known = tx.facts.lock_key_id()
-    if known == key_id:
-        return True
-    # An earlier version recorded no key, but its secrets name theirs.
-    if not new_key and (known or tx.secrets.count_under_other_keys(key_id, clock.now())):
-        return False
-    tx.facts.set_key_id(key_id)
-    return True
 
 
 def _key_from(config: Config) -> bytes:

@@ -4,10 +4,11 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from gateway.app.data_dir import prepare_data_dir
 from gateway.app.deployment import Deployment
-from gateway.app.encryption_key import key_for_a_command, key_for_serving
+from gateway.app.encryption_key import adopt_key, key_in_use
 from gateway.conversations.origin import ConversationOrigin
 from gateway.conversations.records import CONVERSATION_ORIGIN
 from gateway.model.errors import StartupError
@@ -44,7 +45,8 @@ async def assembled(
         _check_there_is_a_gateway(deployment)
     config = prepare_data_dir(deployment.config)
     async with AsyncExitStack() as closing:
-        store = open_store(config, serving=serving)
+        adopt = partial(adopt_key, config, new_key=new_key) if serving else None
+        store = open_store(config, serving=serving, accept=adopt)
         closing.callback(store.close)
         endings = Endings(
             origins={
@@ -53,10 +55,6 @@ async def assembled(
                 RESPONSES_ORIGIN: ResponsesOrigin(),
             }
         )
-        if serving:
-            secret_key = await key_for_serving(config, store, new_key=new_key)
-        else:
-            secret_key = await key_for_a_command(config, store)
         core: Core = Core(
             config=config,
             brain=lambda: deployment.brain,
@@ -64,7 +62,7 @@ async def assembled(
             store=store,
             redactor=Redactor(config.secrets),
             say=Words(lambda: deployment.brain.templates),
-            secret_key=secret_key,
+            secret_key=await key_in_use(config, store),
             followers=(SessionFollower(endings),),
         )
         webhooks = Webhooks(config.webhooks)

@@ -10,6 +10,8 @@ from gateway.store.peers import Peers
 from gateway.store.tx import Tx
 
 T = TypeVar("T")
+# It runs in the transaction that migrates, one process at a time. If it raises, nothing changes.
+Accept = Callable[[Tx], None]
 
 
 class Store(Protocol):

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select
 
 from gateway.store.postgres_locks import exclude_replicas
 from gateway.store.schema import facts, requests
-from gateway.store.statements import lock_name, upsertable
+from gateway.store.statements import upsertable
 
 KEY_ID = "key id"
 _PROBED_AT = "probed at"
@@ -24,11 +24,6 @@ class Facts:
         """Of the encryption key that its data depends on."""
         key_id: str | None = self._db.scalar(select(facts.c.value).where(facts.c.name == KEY_ID))
         return key_id
-
-    def lock_key_id(self) -> str | None:
-        """Of replicas that start together, only the first finds none."""
-        lock_name(self._db, KEY_ID)
-        return self.key_id()
 
     def set_key_id(self, key_id: str) -> None:
         exclude_replicas(self._db, _KEY_IN_USE)

@@ -1,6 +1,5 @@
 """Looking at a database as it is: nothing is created, migrated or written."""
 
-import fcntl
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from gateway.store.migrate import format_of
 from gateway.store.opening import SQLITE_FILE
 from gateway.store.postgres import engine_for
 from gateway.store.postgres_locks import PRESENT_REPLICAS, REPLICAS
-from gateway.store.sqlite import lock_path_of
+from gateway.store.sqlite_lock import is_claimed
 from gateway.store.tx import Tx
 
 _RESTORE = "Check that this user can read it. If it is damaged, restore a backup."
@@ -56,7 +55,7 @@ def _inspecting_postgres(url: str) -> Iterator[Inspection]:
 @contextmanager
 def _inspecting_sqlite(path: Path) -> Iterator[Inspection]:
     try:
-        exists, is_served = path.exists(), _is_locked(lock_path_of(path))
+        exists, is_served = path.exists(), is_claimed(path)
     except OSError as error:
         raise StartupError(
             f"Cannot open {error.filename}: {error.strerror}. "
@@ -87,14 +86,3 @@ def _connected(engine: Engine, where: str, fix: str) -> Iterator[Connection]:
         raise StartupError(f"Cannot read {where}: {cause_of(error)}. {fix}") from None
     finally:
         engine.dispose()
-
-
-def _is_locked(path: Path) -> bool:
-    try:
-        with path.open("rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except FileNotFoundError:
-        return False
-    except BlockingIOError:
-        return True
-    return False

@@ -10,7 +10,7 @@ from gateway.model.errors import StartupError
 _FOLDER = Path(__file__).with_name("migrations")
 
 
-def migrate(db: Connection, before_changing: Callable[[], None] = lambda: None) -> None:
+def migrate(db: Connection, before_changing: Callable[[], None] | None = None) -> None:
     """Runs in the caller's transaction, so a failed migration changes nothing."""
     if format_of(db) != newest_format():
         _upgrade(db, before_changing)
@@ -28,7 +28,7 @@ def format_of(db: Connection) -> str | None:
     return revision
 
 
-def _upgrade(db: Connection, before_changing: Callable[[], None]) -> None:
+def _upgrade(db: Connection, before_changing: Callable[[], None] | None) -> None:
     from alembic import command
     from alembic.config import Config
     from alembic.runtime.migration import MigrationContext
@@ -43,6 +43,6 @@ def _upgrade(db: Connection, before_changing: Callable[[], None]) -> None:
             f"The database has format {current}, from a newer Sayso; this one reads up to "
             f"{known[0]}. Upgrade Sayso. The database was not changed."
         )
-    if current != known[0]:
+    if before_changing:
         before_changing()
-        command.upgrade(config, "head")
+    command.upgrade(config, "head")

@@ -10,7 +10,7 @@ from sqlalchemy import Engine, create_engine, event, func, make_url, select
 from sqlalchemy.exc import DBAPIError
 
 from gateway.model.errors import StartupError
-from gateway.store.base import T, cause_of
+from gateway.store.base import Accept, T, cause_of
 from gateway.store.migrate import migrate, newest_format
 from gateway.store.peers import Peers
 from gateway.store.postgres_locks import MIGRATING, SILENCE_SECONDS, exclude_replicas
@@ -34,24 +34,26 @@ _CONNECTION_DEFAULTS = {
 
 
 class PostgresStore:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, accept: Accept | None = None) -> None:
         self._engine = engine_for(url)
         self._snapshots = self._engine.execution_options(isolation_level="REPEATABLE READ")
         self._no_transactions = self._engine.execution_options(isolation_level="AUTOCOMMIT")
         try:
-            self._migrate()
+            self._migrate(accept)
         except BaseException:
             self._engine.dispose()
             raise
         self.peers = _peers(self._engine)
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="postgres")
 
-    def _migrate(self) -> None:
+    def _migrate(self, accept: Accept | None) -> None:
         """Of replicas that start together, one migrates while the others wait for it."""
         try:
             with self._engine.begin() as db:
                 db.execute(select(func.pg_advisory_xact_lock(MIGRATING)))
                 migrate(db, before_changing=partial(exclude_replicas, db, _OLDER_REPLICAS))
+                if accept:
+                    accept(Tx(db))
         except DBAPIError as error:
             where = self._engine.url.set(drivername="postgresql", query={})
             raise StartupError(f"Cannot open the database {where}: {cause_of(error)}.") from None

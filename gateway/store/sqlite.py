@@ -1,13 +1,13 @@
 """SQLite: one writer thread whose queued transactions share a commit, and reader threads."""
 
 import asyncio
-import fcntl
 import sqlite3
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, cast
@@ -16,9 +16,10 @@ from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event
 from sqlalchemy.exc import DatabaseError, OperationalError
 
 from gateway.model.errors import StartupError, UnavailableError
-from gateway.store.base import T, cause_of, unavailable
+from gateway.store.base import Accept, T, cause_of, unavailable
 from gateway.store.migrate import migrate
 from gateway.store.peers import Peers
+from gateway.store.sqlite_lock import claim, exclude_older_gateway
 from gateway.store.tx import Tx
 
 _READERS = 4
@@ -43,7 +44,7 @@ class _Session:
 
 
 class SqliteStore:
-    def __init__(self, path: Path, *, serving: bool) -> None:
+    def __init__(self, path: Path, *, serving: bool, accept: Accept | None = None) -> None:
         self.peers = Peers()
         self._engine = _engine(path)
         self._closing = ExitStack()
@@ -51,8 +52,8 @@ class SqliteStore:
         self._writes: SimpleQueue[_Write | None] = SimpleQueue()
         try:
             if serving:
-                _claim(path, self._closing)
-            writer = self._open(path)
+                claim(path, self._closing)
+            writer = self._open(path, serving, accept)
         except BaseException:
             self._closing.close()
             raise
@@ -62,12 +63,14 @@ class SqliteStore:
         )
         self._writer.start()
 
-    def _open(self, path: Path) -> _Session:
+    def _open(self, path: Path, serving: bool, accept: Accept | None) -> _Session:
         try:
             db = self._closing.enter_context(self._engine.connect())
             writer = _Session(db)
             writer.driver.execute("BEGIN IMMEDIATE")
-            migrate(db)
+            migrate(db, before_changing=None if serving else partial(exclude_older_gateway, path))
+            if accept:
+                accept(writer.tx)
             writer.driver.commit()
             # For the savepoints' undo records, which no recovery after a crash needs.
             writer.driver.execute("PRAGMA temp_store = MEMORY")
@@ -173,21 +176,3 @@ def _engine(path: Path) -> Engine:
         driver.execute("PRAGMA foreign_keys = ON")
 
     return engine
-
-
-def lock_path_of(database: Path) -> Path:
-    return database.with_suffix(".lock")
-
-
-def _claim(path: Path, closing: ExitStack) -> None:
-    """The system frees the lock when the process dies, however it dies."""
-    lock_path = lock_path_of(path)
-    try:
-        lock = closing.enter_context(lock_path.open("a"))
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        message = f"Another gateway is serving {path}. Stop it, or give this one its own dataDir."
-        raise StartupError(message) from None
-    except OSError as error:
-        message = f"Cannot lock {lock_path}: {error.strerror}. Check that dataDir can be written."
-        raise StartupError(message) from None

@@ -50,6 +50,21 @@ async def test_a_replica_with_another_encryption_key_is_refused_with_the_cause(n
     assert (await second.approve(await first.approval())).status_code == 200
 
 
+async def test_with_no_key_set_the_first_says_how_to_share_the_one_it_made(
+    shared_database, new_gateway, caplog
+):
+    first, second = new_gateway(database=shared_database), new_gateway(database=shared_database)
+    await first.start()
+    assert "set SAYSO_ENCRYPTION_KEY to that file's text" in caplog.text
+
+    with pytest.raises(StartupError, match=r"key is missing.*All replicas need the same key"):
+        await second.start()
+
+    assert not (second.folder / "data" / "encryption.key").exists()
+    share_key(second, (first.folder / "data" / "encryption.key").read_text().strip())
+    await second.start()
+
+
 async def test_a_replica_that_was_away_while_the_key_changed_stays_out(relay, new_replicas, caplog):
     away, other = new_replicas(count=2)
     away.config["database"] = relay.url

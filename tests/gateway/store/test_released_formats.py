@@ -6,10 +6,15 @@ edit one, or the migration that made it: add a migration, and a new pair of file
 
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
+
+from gateway.app.deployment import Deployment
+from gateway.app.wiring import assembled
+from gateway.model.errors import StartupError
+from gateway.store.sqlite_lock import claim
 
 FORMATS = sorted(Path(__file__).with_name("formats").glob("*.sql"))
 
@@ -23,14 +28,36 @@ def holds(now, then):
     return now == then
 
 
-@pytest.mark.parametrize("dump", FORMATS, ids=lambda dump: dump.stem)
-async def test_its_requests_read_the_same_and_can_be_carried_on(new_gateway, dump):
-    gateway = new_gateway()
+def lay(dump, gateway):
     data = gateway.folder / "data"
     data.mkdir()
     (data / "encryption.key").write_text("a key for this test alone\n")
     with closing(sqlite3.connect(data / "sayso.db")) as db:
         db.executescript(dump.read_text())
+    return data
+
+
+async def test_a_refusal_leaves_it_fit_for_the_version_that_wrote_it(new_gateway):
+    gateway = new_gateway()
+    data = lay(FORMATS[0], gateway)
+    (data / "encryption.key").unlink()
+
+    with pytest.raises(StartupError, match="key is missing"):
+        await gateway.start()
+    with ExitStack() as older_gateway:
+        claim(data / "sayso.db", older_gateway)
+        with pytest.raises(StartupError, match="an older one is still serving"):
+            async with assembled(Deployment.load(gateway.config_path)):  # as `sayso login` does
+                pass
+
+    with closing(sqlite3.connect(data / "sayso.db")) as db:
+        assert db.execute("SELECT * FROM alembic_version").fetchall() == [(FORMATS[0].stem,)]
+
+
+@pytest.mark.parametrize("dump", FORMATS, ids=lambda dump: dump.stem)
+async def test_its_requests_read_the_same_and_can_be_carried_on(new_gateway, dump):
+    gateway = new_gateway()
+    lay(dump, gateway)
     await gateway.start()
     rows = json.loads(dump.with_suffix(".json").read_text())
 
@@ -38,8 +65,6 @@ async def test_its_requests_read_the_same_and_can_be_carried_on(new_gateway, dum
         assert holds(await gateway.read(then), then), then["payload"]
 
     approved, half_approved = rows[:2]
-    claim = {"operation": "./deploy.sh v2"}
-    claimed = await gateway.call("POST", f"/v1/requests/{approved['hitlId']}/claim", claim)
-    assert claimed.status_code == 200
+    assert (await gateway.claim(approved, "./deploy.sh v2")).status_code == 200
     second = await gateway.approve(half_approved, by="bob")
     assert second.json()["outcome"]["verdict"] == "approved"
