@@ -30,8 +30,8 @@ def deliver(payload: str, me: int, listener: Listener) -> None:
     """What cannot be read could have been about anything."""
     with suppress(ValueError, TypeError):
         sender, topics, lanes = json.loads(payload)
-        if sender != me:
-            listener.hear(topics, lanes)
+        # Our own topics too: a commit whose reply was lost on the way has woken nobody here.
+        listener.hear(topics, () if sender == me else lanes)
         return
     listener.catch_up()
 

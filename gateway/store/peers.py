@@ -8,7 +8,7 @@ from typing import Protocol
 
 class Listener(Protocol):
     def hear(self, topics: Iterable[str], lanes: Iterable[str]) -> None:
-        """Another process has committed a change."""
+        """A change was committed."""
 
     def catch_up(self) -> None:
         """Changes may have gone unheard."""

@@ -2,8 +2,11 @@
 
 from contextlib import ExitStack, closing
 
+import psycopg
+
 from gateway.services.signals import Signals
 from gateway.store.postgres import PostgresStore
+from tests.support.replicas import start_all, waiting_on
 from tests.support.waiting import until
 
 
@@ -26,3 +29,20 @@ async def test_news_of_any_size_reaches_those_who_wait(shared_database):
 
                 await teller.write(lambda tx: tx.news.tell(teller.peers.me, ["x" * 9000], ()))
                 await until(other.is_set, "everyone to look again")
+
+
+async def test_a_commit_whose_reply_was_lost_still_wakes_its_own_replica(new_replicas, monkeypatch):
+    (replica,) = await start_all(new_replicas(count=1))
+    row = await replica.approval()
+    waiting = await waiting_on(replica, row)
+    execute = psycopg.ClientCursor.execute
+
+    def lose_the_reply(cursor, script):
+        execute(cursor, script)
+        cursor.connection.close()
+        raise psycopg.OperationalError("server closed the connection unexpectedly")
+
+    monkeypatch.setattr(psycopg.ClientCursor, "execute", lose_the_reply)
+
+    assert (await replica.approve(row)).status_code == 503
+    assert (await waiting).json()["requestStatus"] == "answered"
