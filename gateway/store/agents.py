@@ -1,16 +1,15 @@
 """Agents, and the hashes of their tokens."""
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from gateway.model.agents import Agent
 from gateway.store.prepared import Prepared
 from gateway.store.schema import agents
-from gateway.store.statements import is_postgres
+from gateway.store.statements import lock_name
 
 _RECORDS = select(agents.c.record)
 _GET = _RECORDS.where(agents.c.id == bindparam("id"))
 _BY_TOKEN = Prepared(_RECORDS.where(agents.c.token_hash == bindparam("token_hash")))
-_TREE_LOCKS = 0x5A150
 
 
 class Agents:
@@ -31,8 +30,7 @@ class Agents:
 
     def lock_tree(self, tree: str) -> None:
         """Let one transaction at a time ask, register or end within a tree."""
-        if is_postgres(self._db):
-            self._db.execute(select(func.pg_advisory_xact_lock(_TREE_LOCKS, func.hashtext(tree))))
+        lock_name(self._db, f"tree {tree}")
 
     def add(self, agent: Agent, token_hash: str) -> None:
         row = {"id": agent.id, "tree": agent.tree, "record": agent.model_dump_json()}
