@@ -6,6 +6,8 @@ from fastapi import Request, Response
 from starlette.exceptions import HTTPException
 
 from gateway.model.errors import SaysoError
+from gateway.model.failure_marks import mark
+from gateway.model.tokens import REQUEST_ID_PREFIX
 from gateway.model.wire import Wire
 
 FAILED = "The gateway failed. Its log has the cause."
@@ -44,7 +46,13 @@ async def error_reply(request: Request, error: Exception) -> Response:
         return _error(error.status_code, code, message)
     if isinstance(error, HTTPException):
         return _error(error.status_code, "invalid_input", error.detail)
+    mark(error, _request_named_in(request))  # the server logs it next
     return _error(500, SaysoError.code, FAILED)
+
+
+def _request_named_in(request: Request) -> str | None:
+    names = map(str, request.path_params.values())
+    return next((name for name in names if name.startswith(REQUEST_ID_PREFIX)), None)
 
 
 def _error(status: int, code: str, message: str) -> Response:

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 
 from gateway.app.tracebacks import traceback_of
+from gateway.model.failure_marks import marked_request
 from gateway.text.log_secrets import LOG_SECRETS
 from gateway.text.visible import shorten
 
@@ -50,6 +51,8 @@ class LineFormatter(logging.Formatter):
         }
         fields = _fields_of(record)
         if record.exc_info and (error := record.exc_info[1]):
+            if request_id := marked_request(error):
+                fields = {"hitlId": request_id} | fields
             fields["error"] = traceback_of(error)
         return self._write(heading | _redacted(fields))
 

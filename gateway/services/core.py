@@ -11,6 +11,7 @@ from gateway.model import clock
 from gateway.model.actors import Actor, AgentActor
 from gateway.model.brain import Brain
 from gateway.model.errors import TurnedAwayError
+from gateway.model.failure_marks import mark
 from gateway.model.jobs import bot_of_lane
 from gateway.model.settings import Config
 from gateway.ports.hooks import Hooks
@@ -88,6 +89,9 @@ class Core:
             result = work(ledger)
         except TurnedAwayError as refusal:
             result = refusal
+        except Exception as error:
+            mark(error, ledger.at_work_on)
+            raise
         # A chat's lane runs where its bot is led. Any other can start here.
         led_lanes = [lane for lane in ledger.lanes if bot_of_lane(lane)]
         tx.news.tell(self.store.peers.me, ledger.topics, led_lanes)

@@ -47,6 +47,7 @@ class Ledger:
         self.cipher = cipher
         self._hooks = hooks
         self._followers = followers
+        self.at_work_on: str | None = None  # the request to name in the log, should it fail
         self.steps: list[tuple[str, Step]] = []
         self.closed: list[Request] = []
         self.topics: set[str] = set()

@@ -47,6 +47,7 @@ def waive(
 
 def take(ledger: Ledger, request_id: str) -> Request:
     """Lock a request, and first do what time has done to it: a late sweep admits no late answer."""
+    ledger.at_work_on = request_id
     request = ledger.tx.requests.lock(request_id)
     if request is None:
         raise no_such_request(request_id)

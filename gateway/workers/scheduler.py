@@ -28,6 +28,7 @@ async def sweep_deadlines(core: Core) -> None:
 
 
 def _catch_up(request_id: str, ledger: Ledger) -> bool:
+    ledger.at_work_on = request_id
     request = ledger.tx.requests.lock_if_free(request_id)
     if request:
         lifecycle.catch_up(ledger, request)

@@ -3,8 +3,10 @@
 import json
 import logging
 import shlex
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from pydantic import TypeAdapter, ValidationError
@@ -12,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from gateway.app.log_lines import LineFormatter
 from tests.support.gateway import token_of
 from tests.support.hooks import add_hook
+from tests.support.logs import log_everything
 from tests.support.secrets import SECRET
 from tests.support.waiting import until
 
@@ -77,6 +80,22 @@ async def test_a_request_can_be_followed_and_no_credential_shows(telegram, slack
     credentials = [entry["token"] for entry in gateway.config["bots"] + gateway.config["keys"]]
     assert [found for found in (*credentials, "xapp-", "sayso_agent_") if found in log] == []
     assert "Deploy v2?" not in log
+
+
+async def test_an_unexpected_failure_names_its_request(gateway, caplog, monkeypatch):
+    log_everything(caplog, monkeypatch)
+    row = await gateway.approval()
+
+    def failures():
+        lines = [pairs_in(line) for line in caplog.text.splitlines() if " level=error " in line]
+        return {(line["logger"].partition(".")[0], line.get("hitlId")) for line in lines}
+
+    with closing(sqlite3.connect(gateway.folder / "data" / "sayso.db")) as db, db:
+        db.execute("UPDATE requests SET payload = 'damaged', due_at = 0")
+
+    assert (await gateway.call("GET", f"/v1/requests/{row['hitlId']}")).status_code == 500
+    await until(lambda: len(failures()) > 1, "the call and the sweep to fail")
+    assert failures() == {("uvicorn", row["hitlId"]), ("apscheduler", row["hitlId"])}
 
 
 @pytest.mark.parametrize(("log_format", "parse"), [("text", pairs_in), ("json", json.loads)])
