@@ -6,7 +6,14 @@ from typing import Any
 from urllib.parse import unquote
 
 from gateway.forms.faults import SchemaError
-from gateway.forms.keywords import DEFINITIONS, Json, holds_schemas, map_schemas
+from gateway.forms.keywords import (
+    DEFINITIONS,
+    Json,
+    holds_schemas,
+    map_schemas,
+    names_required_by,
+    visits_of,
+)
 from gateway.forms.patterns import steps_of
 from gateway.text.visible import one_line, shorten
 
@@ -20,9 +27,6 @@ _ANNOTATIONS = frozenset(
     | {"$comment", "$schema", "$id"}
 )
 _DYNAMIC = ("$dynamicRef", "$recursiveRef")
-# To learn what is left over, a validator goes through everything beside these again.
-_REVISITING = ("unevaluatedProperties", "unevaluatedItems")
-_REVISITS = 3
 
 
 @dataclass(slots=True)
@@ -30,6 +34,7 @@ class Size:
     parts: int = 0
     bytes: int = 0
     pattern_steps: int = 0
+    required_names: int = 0
 
 
 class Expansion:
@@ -56,11 +61,11 @@ class Expansion:
         above = (*above, id(schema))
         self._used.add(id(schema))
         self.has_secret |= schema.get("writeOnly") is True
-        if any(keyword in schema for keyword in _REVISITING):
-            visits *= _REVISITS
+        visits *= visits_of(schema)
         own = {key: held for key, held in schema.items() if key not in ("$ref", *DEFINITIONS)}
         plain = {key: held for key, held in own.items() if not holds_schemas(key)}
         self._count(visits, len(json.dumps(plain)), _patterns(schema))
+        self.size.required_names += names_required_by(schema)
 
         def expand(inner: Any, name: str | None) -> Any:
             self.size.bytes += len(name or "")

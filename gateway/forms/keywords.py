@@ -14,6 +14,21 @@ _ONE_OR_A_LIST = frozenset(
     | {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"}
     | {"additionalProperties", "unevaluatedProperties", "propertyNames"}
 )
+# To learn what is left over, a validator goes through everything beside these again.
+_REVISITING = ("unevaluatedProperties", "unevaluatedItems")
+_REVISITS = 3
+
+
+def visits_of(schema: Json) -> int:
+    return _REVISITS if any(keyword in schema for keyword in _REVISITING) else 1
+
+
+def names_required_by(schema: Json) -> int:
+    lists = [schema.get("required")]
+    for keyword in ("dependentRequired", "dependencies"):
+        if isinstance(by_name := schema.get(keyword), dict):
+            lists.extend(by_name.values())
+    return sum(len(names) for names in lists if isinstance(names, list))
 
 
 def holds_schemas(keyword: str) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 import jsonschema_rs
 
 from gateway.forms.complaints import faults_in
+from gateway.forms.cost import checks_for_one_value, count_values, fewest_values
 from gateway.forms.expansion import Expansion
 from gateway.forms.faults import SchemaError
 from gateway.forms.fields import Form
@@ -24,11 +25,12 @@ from gateway.text.visible import one_line, shorten
 MOST_DATA_CHARACTERS = 100_000
 TOO_MUCH = DataFault((), "This answer is too large to check. Shorten it.")
 _MOST_FAULTS = 100
-# At worst every part of a schema meets every value of an answer, and every step of its patterns
+# At worst every value of an answer meets its most checks, and every step of a schema's patterns
 # meets every character. These keep either to a fraction of a second.
 _MOST_CHECKS = 100_000
 _MOST_PATTERN_WORK = 20_000_000
-_BYTES_LIKE_A_PART = 100
+# The validator's error for each missing name holds a copy of the whole object.
+_MOST_COPIED = 100_000_000
 _MOST_COMPILED_PATTERN_BYTES = 2 * 1024 * 1024
 
 
@@ -39,6 +41,8 @@ class Schema:
         expansion = Expansion(raw)
         self._size = expansion.size
         self._validator = _compile(expansion.schema)
+        self._most_values = int(_MOST_CHECKS / checks_for_one_value(expansion.schema))
+        self._expanded = expansion.schema
         if expansion.schema.get("type", "object") != "object":
             raise SchemaError('must have "type": "object", since `data` is one. Wrap it in one')
         self.has_secret = expansion.has_secret
@@ -68,13 +72,22 @@ class Schema:
         if faults := self.faults(data):
             raise InvalidDataError(faults)
 
+    def check_answerable(self) -> None:
+        """When it is asked, so that nobody fills in a form that can only be refused."""
+        if fewest_values(self._expanded) > self._most_values:
+            raise InvalidInputError(
+                f"responseSchema requires more values than the {self._most_values:,} that can be "
+                "checked against a schema of its size. Require fewer, or split the form.",
+                param="responseSchema",
+            )
+
     def _is_too_much(self, data: Mapping[str, Any]) -> bool:
-        size, characters = self._size, len(as_json(data))
-        parts = size.parts + size.bytes // _BYTES_LIKE_A_PART
+        characters = len(as_json(data))
         return (
             characters > MOST_DATA_CHARACTERS
-            or characters * size.pattern_steps > _MOST_PATTERN_WORK
-            or _count_values(data) * parts > _MOST_CHECKS
+            or characters * self._size.pattern_steps > _MOST_PATTERN_WORK
+            or characters * self._size.required_names > _MOST_COPIED
+            or count_values(data) > self._most_values
         )
 
     def _without_unfit_defaults(self, form: Form) -> Form:
@@ -114,9 +127,3 @@ def _compile(schema: Json) -> jsonschema_rs.Validator:
     except (ValueError, jsonschema_rs.ReferencingError) as error:
         why = shorten(one_line(str(error)), 150)
         raise SchemaError(f"is not a valid JSON Schema. {why}") from None
-
-
-def _count_values(value: Any) -> int:
-    if isinstance(value, Mapping):
-        return 1 + sum(map(_count_values, value.values()))
-    return 1 + sum(map(_count_values, value)) if isinstance(value, list) else 1

@@ -28,6 +28,8 @@ def check_widgets(payload: Payload, in_the_brain: Collection[str]) -> None:
     if schema is not None and load_schema(schema).has_secret:
         message = "A widget cannot take a secret. Ask for that with an input that has no actions."
         raise InvalidInputError(message, param="responseSchema")
+    if schema is not None:
+        load_schema(schema).check_answerable()
     for position, widget in _widgets(payload):
         where = f"actions[{position}].widget"
         if widget.file == REVIEW:

@@ -37,7 +37,9 @@ class Input(Kind):
         if payload.response_schema is None:
             message = "An input needs a responseSchema: the JSON Schema of its answer."
             raise InvalidInputError(message, param="responseSchema")
-        secret_fields = schema_of(payload).secret_fields or None
+        schema = schema_of(payload)
+        schema.check_answerable()
+        secret_fields = schema.secret_fields or None
         # A reply fills in a field. It never closes the request with no data.
         return payload.model_copy(update={"allow_reply": False, "secret_fields": secret_fields})
 

@@ -20,7 +20,7 @@ from gateway.forms.redaction import redact_schema
 from gateway.forms.schemas import load_schema
 from gateway.model.errors import InvalidDataError, InvalidInputError
 from gateway.text.redaction import Redactor
-from tests.support.forms import schema_with
+from tests.support.forms import ask_form, schema_with
 
 CPU_SECONDS, MEMORY_BYTES = 10, 1024**3
 REDACTOR = Redactor()
@@ -50,6 +50,20 @@ def matching(pattern):
     return schema_with(a={"type": "string", "pattern": pattern})
 
 
+def requiring(count, prefix="f"):
+    fields = {f"{prefix}{n}": {"type": "string"} for n in range(count)}
+    return {**schema_with(**fields), "required": list(fields)}
+
+
+async def test_a_form_of_hundreds_of_required_fields_can_be_answered(gateway):
+    schema = requiring(900)
+    row = await ask_form(gateway, schema)
+    data = dict.fromkeys(schema["required"], "filled in")
+
+    assert "f7" in (await gateway.answer(row, {"data": {**data, "f7": 7}})).text
+    assert (await gateway.answer(row, {"data": data})).status_code == 200
+
+
 def test_no_schema_and_no_answer_can_take_long_or_much_memory():
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
@@ -58,6 +72,7 @@ def test_no_schema_and_no_answer_can_take_long_or_much_memory():
     jumble = "".join("ab"[n * n // 7 % 97 % 2] for n in range(99_000))
     any_of = {"anyOf": [{"minimum": n} for n in range(1, 500)]}
     large = {"$defs": {"x": {"enum": list(range(9000))}}, "anyOf": [{"$ref": "#/$defs/x"}] * 200}
+    names = [f"{n:x}" for n in range(15_000)]
     cases = [
         (doubling(9), {}, "too large"),
         (doubling(60), {}, "nested more than"),
@@ -78,6 +93,8 @@ def test_no_schema_and_no_answer_can_take_long_or_much_memory():
         (matching("[ab]*a[ab]{1900}c"), {"a": jumble}, "1 faults"),
         (schema_with(a={"items": any_of}), {"a": [0] * 150}, "100 faults"),
         (schema_with(a={"items": any_of}), {"a": [0] * 30_000}, "1 faults"),
+        (schema_with(a={"items": {"required": names[:990]}}), {"a": [{}] * 1200}, "1 faults"),
+        ({"required": names}, {"a": jumble}, "1 faults"),
         (schema_with(a={"uniqueItems": True}), {"a": [[n] for n in range(9000)]}, "0 faults"),
         (schema_with(a={"items": {"multipleOf": 7e-300}}), {"a": [1.7e308] * 9000}, "faults"),
         (schema_with(a={"items": {"format": "regex"}}), {"a": [r"\p{L}{999}"] * 5000}, "faults"),
@@ -107,6 +124,8 @@ async def test_a_bad_schema_is_a_422_that_says_why_and_nothing_is_fetched(gatewa
         (schema_with(a={"minimum": "one"}), "at properties/a/minimum"),
         (matching("[a"), "malformed"),
         ({"type": "string"}, '"type": "object"'),
+        (requiring(700, "a_rather_long_name_"), "Require fewer"),
+        ({**schema_with(a={"type": "array", "minItems": 10**6}), "required": ["a"]}, "fewer"),
     ]
     for schema, why in refused:
         body = {"kind": "input", "title": "?", "responseSchema": schema}
