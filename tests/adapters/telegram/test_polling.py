@@ -94,3 +94,19 @@ async def test_an_unreadable_update_is_logged_and_blocks_no_other(telegram, runn
 
     assert telegram.users["ada"] in await telegram.command("id", by="ada")
     assert f"gave up on update {unreadable.id}" in caplog.text
+
+
+async def test_a_backlog_is_confirmed_ten_at_a_time_so_a_crash_repeats_little(
+    telegram, group, ada, new_gateway
+):
+    updates = telegram.account.updates
+    updates.drop_pending()
+    for _ in range(25):
+        ada.say(group, "/not_a_command_of_ours")
+    first = updates.pending[0].id
+
+    await new_gateway(telegram).start()
+    await telegram.settled()
+
+    offsets = [int(call.params["offset"]) for call in telegram.sim.calls if "offset" in call.params]
+    assert [offset - first for offset in offsets] == [10, 20, 25]
