@@ -8,7 +8,7 @@ server:
   host: 127.0.0.1
   port: ${SAYSO_PORT:-8470}
   publicUrl: ${SAYSO_PUBLIC_URL:-} # where people and chat platforms reach this server
-  metricsToken: ${SAYSO_METRICS_TOKEN:-} # set it to let Prometheus read /metrics
+  metricsToken: ${SAYSO_METRICS_TOKEN:-} # for a Prometheus on another machine to read /metrics
 
 dataDir: .sayso # whoever can read this folder is in effect an owner
 database: ${SAYSO_DATABASE_URL:-} # empty: SQLite in dataDir; or postgresql://...

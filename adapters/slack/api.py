@@ -1,6 +1,5 @@
 """One bot's Web API client, with its flood limits and what is known of its token."""
 
-import ipaddress
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from adapters.pacing import Pacer, Rate
 from adapters.slack.errors import OPEN_SOCKET, ScopeError, TokenError, translate
 from adapters.slack.logs import sdk_log
+from gateway.model.addresses import is_loopback
 from gateway.model.settings import Bot
 from gateway.ports.failures import NotNowError
 
@@ -112,8 +112,4 @@ def _scopes_in(headers: Mapping[str, str]) -> frozenset[str] | None:
 def _is_reached_directly(url: str) -> bool:
     """The SDK sends everything through HTTPS_PROXY, even to loopback or against NO_PROXY."""
     host = urlsplit(url).hostname or ""
-    try:
-        is_loopback = ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        is_loopback = host == "localhost"
-    return is_loopback or bool(proxy_bypass(host))
+    return is_loopback(host) or bool(proxy_bypass(host))

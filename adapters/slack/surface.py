@@ -23,7 +23,7 @@ from gateway.model.settings import Bot
 from gateway.ports.desk import Desk
 from gateway.ports.failures import DeliveryError
 from gateway.ports.replicas import Replicas
-from gateway.ports.surface import Acknowledgement, Health, Inbound, Post, Surface
+from gateway.ports.surface import STOPPED, Acknowledgement, Health, Inbound, Post, Surface
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,7 @@ class SlackSurface(Surface):
         self._background = Background(bot.name)
         self._app = build_app(bot.name)
         self._why_unidentified = "Connecting to Slack."
+        self._has_stopped = False
 
         self._channels = channels = Channels(self._api)
         responder = Responder(self._api, channels, self._background)
@@ -57,6 +58,7 @@ class SlackSurface(Surface):
             )
 
     async def run(self, replicas: Replicas) -> None:
+        self._has_stopped = False
         async with self._api.keeping_connections():
             try:
                 async with asyncio.TaskGroup() as tasks:
@@ -66,9 +68,12 @@ class SlackSurface(Surface):
                     if self._socket:
                         tasks.create_task(self._socket.run(lambda: replicas.count))
             finally:
+                self._has_stopped = True
                 await self._background.cancel()
 
     def health(self) -> Health:
+        if self._has_stopped:
+            return STOPPED
         if self._api.problem:
             return Health(False, self._api.problem)
         if self._api.identity is None:

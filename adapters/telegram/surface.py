@@ -19,7 +19,7 @@ from gateway.model.settings import Bot, Server
 from gateway.ports.desk import Desk
 from gateway.ports.failures import RefusedError
 from gateway.ports.replicas import Replicas
-from gateway.ports.surface import Acknowledgement, Health, Inbound, Post, Surface
+from gateway.ports.surface import STOPPED, Acknowledgement, Health, Inbound, Post, Surface
 
 
 class TelegramSurface(Surface):
@@ -43,7 +43,7 @@ class TelegramSurface(Surface):
                 else:
                     await self._listener.run()
             finally:
-                self._status.health = Health(False, "It has stopped listening. The log says why.")
+                self._status.health = STOPPED
 
     def health(self) -> Health:
         return self._status.health

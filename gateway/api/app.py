@@ -54,7 +54,7 @@ def create_app(core: Core, surfaces: Mapping[str, Surface]) -> FastAPI:
     add_event_routes(api, core)
     readiness = Readiness(core)
     add_health_routes(app, core, surfaces, readiness)
-    add_metrics_route(app, Monitoring(core, surfaces, readiness), core.config.server.metrics_token)
+    add_metrics_route(app, api, Monitoring(core, surfaces, readiness), core.config.server)
     for bot in core.config.bots:
         if bot.name in surfaces:
             add_platform_route(app, bot, surfaces[bot.name])

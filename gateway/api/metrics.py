@@ -1,25 +1,57 @@
-"""`/metrics`, for Prometheus."""
+"""`/metrics`, for Prometheus. It holds counts, and nothing that anyone wrote."""
 
 import hmac
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from gateway.api.params import bearer_token
+from gateway.api.routing import Api
+from gateway.model.actors import PersonActor
+from gateway.model.addresses import is_loopback
 from gateway.model.errors import UnauthorizedError
+from gateway.model.settings import Server
 from gateway.model.tokens import hash_token
 from gateway.services.monitoring import Monitoring
 
+_REFUSAL = (
+    "Send an owner's key or server.metricsToken as `Authorization: Bearer <token>`. For a scraper, "
+    "set server.metricsToken in the config: it reads nothing but metrics."
+)
 
-def add_metrics_route(app: FastAPI, monitoring: Monitoring, token: str) -> None:
-    """It has a token of its own, so that a scraper holds nothing that can read or answer."""
+
+def add_metrics_route(app: FastAPI, api: Api, monitoring: Monitoring, server: Server) -> None:
+    async def may_read(request: Request) -> bool:
+        if _is_private(server) and _is_local(request):
+            return True
+        with suppress(UnauthorizedError):
+            given = hash_token(bearer_token(request))
+            if hmac.compare_digest(given, hash_token(server.metrics_token)):
+                return True
+            actor = await api.authenticate(request, with_grants=False)
+            return isinstance(actor, PersonActor) and actor.person.owner
+        return False
 
     async def metrics(request: Request) -> Response:
-        if not token:
-            raise UnauthorizedError("Metrics are off. Set server.metricsToken to turn them on.")
-        scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        is_right = hmac.compare_digest(hash_token(given.strip()), hash_token(token))
-        if scheme.lower() != "bearer" or not is_right:
-            raise UnauthorizedError("Send server.metricsToken as `Authorization: Bearer <token>`.")
+        if not await may_read(request):
+            raise UnauthorizedError(_REFUSAL)
         return Response(await monitoring.scrape(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     app.add_route("/metrics", metrics, ["GET"], include_in_schema=False)
+
+
+def _is_private(server: Server) -> bool:
+    """With a public URL there is a proxy, whose callers may all seem to be on this machine."""
+    hosts = (server.host, urlsplit(server.url).hostname)
+    return not server.metrics_token and all(map(is_loopback, hosts))
+
+
+def _is_local(request: Request) -> bool:
+    """A tunnel names its caller, and a web page that points its name here sends that name."""
+    is_forwarded = "x-forwarded-for" in request.headers or "forwarded" in request.headers
+    with suppress(ValueError):
+        named = urlsplit(f"//{request.headers.get('host', '')}").hostname
+        return is_loopback(named) and not is_forwarded
+    return False

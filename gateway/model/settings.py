@@ -30,7 +30,7 @@ class Server:
     host: str = "127.0.0.1"
     port: int = 8470
     public_url: str = ""
-    metrics_token: str = field(default="", repr=False)  # empty: no one may read metrics
+    metrics_token: str = field(default="", repr=False)
     drain_seconds: float = 25
 
     @property

@@ -35,6 +35,9 @@ class Health:
     detail: str  # for an operator: what works, or what is wrong and how to mend it
 
 
+STOPPED = Health(False, "It has stopped listening. The log says why.")  # once `run` has ended
+
+
 @dataclass(frozen=True, slots=True)
 class Inbound:
     """An HTTP call from the platform, not yet authenticated."""

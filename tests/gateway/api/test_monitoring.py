@@ -1,14 +1,19 @@
 """`/metrics` and `/readyz` tell the truth."""
 
+import asyncio
 import sqlite3
 from contextlib import closing
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from gateway.app import running
 from gateway.services import readiness
+from gateway.workers.election import Election
 from tests.support.gateway import token_of
 from tests.support.hooks import add_hook
 from tests.support.outcomes import DENY, gist
+from tests.support.telegram import until_readyz
 from tests.support.waiting import until
 
 
@@ -78,15 +83,25 @@ def is_a_count(name):
     return not name.startswith(("process_", "time_to_answer_seconds_bucket"))
 
 
-async def test_only_the_metrics_token_reads_metrics_and_it_reads_nothing_else(gateway):
-    off = await gateway.http.get("/metrics", headers={"Authorization": "Bearer"})
-    assert (off.status_code, "server.metricsToken" in off.text) == (401, True)
+async def test_metrics_are_open_only_on_a_gateway_that_keeps_to_its_machine(gateway):
+    assert "sayso_pending 0" in (await gateway.http.get("/metrics")).text
+    for header in ({"Host": "rebound.example"}, {"Host": "["}, {"X-Forwarded-For": "192.0.2.1"}):
+        assert gist(await gateway.http.get("/metrics", headers=header)) == "401 unauthorized"
     await gateway.stop()
-    await with_metrics(gateway)
+    gateway.config["server"]["publicUrl"] = "https://sayso.example.com"
+    await gateway.start()
+
+    refused = await gateway.http.get("/metrics", headers={"Authorization": "Bearer"})
+    assert (refused.status_code, "set server.metricsToken" in refused.text) == (401, True)
+    assert gist(await gateway.call("GET", "/metrics", by="ada")) == "200"
+
+
+async def test_the_metrics_token_keeps_out_all_but_owners_and_reads_nothing_else(new_gateway):
+    gateway = await with_metrics(new_gateway())
 
     assert gist(await gateway.http.get("/metrics")) == "401 unauthorized"
-    assert gist(await gateway.call("GET", "/metrics", by="ci")) == "401 unauthorized"
-    assert gist(await gateway.call("GET", "/metrics", by="metrics")) == "200"
+    for key, status in {"ci": 401, "cleo": 401, "ada": 200, "metrics": 200}.items():
+        assert (await gateway.call("GET", "/metrics", by=key)).status_code == status
     assert gist(await gateway.call("GET", "/v1/requests", by="metrics")) == "401 unauthorized"
 
 
@@ -128,3 +143,24 @@ async def test_a_broken_bot_need_not_take_the_gateway_out_of_service(telegram, n
     assert (await scrape(gateway))["bot_ready old"] == 0
     assert (await gateway.http.get("/readyz")).status_code == 503
     assert (await gateway.http.get("/readyz?only=database")).status_code == 200
+
+
+@pytest.mark.parametrize("how", [("telegram", "polling"), ("slack", "http")], ids="-".join)
+async def test_a_bot_that_crashed_is_not_ready_until_it_runs_again(
+    how, new_chat, new_gateway, monkeypatch
+):
+    crash = asyncio.Event()
+
+    async def crash_when_told(*_):
+        await crash.wait()
+        raise RuntimeError("a fault of our own")
+
+    monkeypatch.setattr(Election, "_change_in", crash_when_told)
+    monkeypatch.setattr(running, "_RESTART_SECONDS", 0.2)
+    gateway = await new_gateway(await new_chat(*how)).start()
+
+    crash.set()
+    await until_readyz(gateway, 503, "It has stopped listening")
+    assert (await gateway.approved())["requestStatus"] == "answered"
+    crash.clear()
+    await until_readyz(gateway, 200, '"ready":true')
