@@ -1,6 +1,7 @@
 """The lock of the one gateway that serves a SQLite file. It ends with its process."""
 
 import fcntl
+import os
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -42,4 +43,5 @@ def exclude_older_gateway(database: Path) -> None:
 
 
 def _lock_path(database: Path) -> Path:
-    return database.with_suffix(".lock")
+    """Beside the file itself, by whatever link it is reached."""
+    return Path(os.path.realpath(database)).with_suffix(".lock")

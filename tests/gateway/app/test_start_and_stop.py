@@ -54,6 +54,16 @@ async def test_unusable_data_is_one_line_that_names_it(new_gateway, obstacle, na
     assert "\n" not in str(refusal.value)
 
 
+async def test_a_second_gateway_is_refused_though_it_comes_by_a_link(gateway, new_gateway):
+    second = new_gateway()
+    (second.folder / "data").mkdir()
+    for name in ("sayso.db", "encryption.key"):
+        (second.folder / "data" / name).symlink_to(gateway.folder / "data" / name)
+
+    with pytest.raises(StartupError, match="Another gateway is serving"):
+        await second.start()
+
+
 async def test_with_no_keys_a_private_asking_key_is_made_once(new_gateway):
     gateway = new_gateway()
     gateway.config["keys"] = []
