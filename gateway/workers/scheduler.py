@@ -42,12 +42,17 @@ class Scheduler:
 
     def every(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
         """Run a chore at once, and then at this interval. A slow run is not overlapped."""
+        is_waiting = False
 
         async def run() -> None:
+            nonlocal is_waiting
             try:
                 await chore()
+                is_waiting = False
             except UnavailableError as error:
-                log.warning("A chore must wait: %s", error)
+                if not is_waiting:  # once for each outage
+                    log.warning("A chore must wait: %s", error)
+                is_waiting = True
             except asyncio.CancelledError:
                 pass  # we are stopping, and the scheduler would log that as a failure
 
