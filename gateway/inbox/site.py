@@ -35,7 +35,7 @@ _HEADERS = {
 }
 _DEAD_ENDS = {
     404: "There is no page at this address.",
-    405: "This address is no page to open, so nothing was changed.",
+    405: "This address is not a page, so nothing was changed.",
 }
 
 
