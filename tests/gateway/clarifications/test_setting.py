@@ -1,4 +1,4 @@
-from tests.support.clarifications import is_asked
+from tests.support.clarifications import ask_sources, is_asked
 
 DEFAULT = "CHAT_OPTIONAL_CLARIFICATION_REQUESTS_DEFAULT"
 
@@ -73,3 +73,13 @@ async def test_the_inbox_shows_and_changes_it(gateway, visit):
     assert not await is_asked(gateway, "cleo")
     await cleo.post("/settings", clarify="on")
     assert await is_asked(gateway, "cleo")
+
+
+async def test_whoever_stops_them_outside_a_chat_is_given_no_command(telegram, new_gateway):
+    gateway = await new_gateway(telegram).start()
+    row = await ask_sources(gateway)
+    card = await telegram.card("Input needed")
+
+    await gateway.answer(row, {"actionId": "stop_asking"})
+
+    assert "To turn them back on, use Settings in the inbox." in (await telegram.closed(card)).text
