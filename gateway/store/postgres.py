@@ -14,7 +14,6 @@ from gateway.store.base import Accept, T, cause_of
 from gateway.store.migrate import migrate, newest_format
 from gateway.store.peers import Peers
 from gateway.store.postgres_locks import MIGRATING, SILENCE_SECONDS, exclude_replicas
-from gateway.store.postgres_transactions import transact
 from gateway.store.tx import Tx
 
 _THREADS = 8
@@ -36,14 +35,15 @@ _CONNECTION_DEFAULTS = {
 class PostgresStore:
     def __init__(self, url: str, accept: Accept | None = None) -> None:
         self._engine = engine_for(url)
-        self._snapshots = self._engine.execution_options(isolation_level="REPEATABLE READ")
-        self._no_transactions = self._engine.execution_options(isolation_level="AUTOCOMMIT")
         try:
             self._migrate(accept)
         except BaseException:
             self._engine.dispose()
             raise
+        from gateway.store.postgres_transactions import Transactions  # it imports the driver
+
         self.peers = _peers(self._engine)
+        self._transactions = Transactions(self._engine)
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="postgres")
 
     def _migrate(self, accept: Accept | None) -> None:
@@ -60,20 +60,21 @@ class PostgresStore:
 
     async def write(self, work: Callable[[Tx], T]) -> T:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._threads, transact, self._engine, work)
+        return await loop.run_in_executor(self._threads, self._transactions.write, work)
 
     async def read(self, work: Callable[[Tx], T]) -> T:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._threads, transact, self._snapshots, work)
+        return await loop.run_in_executor(self._threads, self._transactions.read, work)
 
     glance = read
 
     async def peek(self, work: Callable[[Tx], T]) -> T:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._threads, transact, self._no_transactions, work)
+        return await loop.run_in_executor(self._threads, self._transactions.peek, work)
 
     def close(self) -> None:
         self._threads.shutdown()
+        self._transactions.close()
         self._engine.dispose()
 
 

@@ -1,50 +1,109 @@
-"""One transaction on PostgreSQL, in few round trips: each costs more than a statement does."""
+"""Transactions on PostgreSQL. Each thread keeps a connection of its own."""
 
+import threading
 from collections.abc import Callable
 
-from sqlalchemy import Connection, Engine
-from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+import psycopg
+from sqlalchemy import Engine, event
+from sqlalchemy.exc import DBAPIError
 
 from gateway.store.base import T, unavailable
-from gateway.store.prepared import LAST, Bound, as_sqlalchemy_error
+from gateway.store.postgres_pipeline import Pipeline
+from gateway.store.prepared import PIPELINE
 from gateway.store.tx import Tx
 
 _TRIES = 4
 # A unique violation, a serialization failure, a deadlock: run again, the work sees the winner.
 _CONFLICTS = frozenset({"23505", "40001", "40P01"})
+_OUTAGES = (psycopg.OperationalError, psycopg.InterfaceError)
 
 
-def transact(engine: Engine, work: Callable[[Tx], T], tries: int = _TRIES) -> T:
-    """A pooled connection is not tested first: if it turns out dead, the work is run again."""
-    may_have_committed = False
-    try:
-        with engine.begin() as db:
-            last: list[Bound] = []
-            db.info[LAST] = last
-            result = work(Tx(db))
-            may_have_committed = True
-            if last:
-                _commit_with(db, last)
-            return result
-    except DBAPIError as error:
-        is_conflict = getattr(error.orig, "sqlstate", None) in _CONFLICTS
-        is_stale = error.connection_invalidated and not may_have_committed
-        if (is_conflict or is_stale) and tries > 1:
-            return transact(engine, work, tries - 1)
-        if isinstance(error, OperationalError | InterfaceError) or error.connection_invalidated:
-            raise unavailable(error) from error
-        raise
+class Transactions:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._sessions: dict[int, _Session] = {}  # by thread
+
+    def write(self, work: Callable[[Tx], T]) -> T:
+        return self._run("BEGIN ISOLATION LEVEL READ COMMITTED", work)
+
+    def read(self, work: Callable[[Tx], T]) -> T:
+        return self._run("BEGIN ISOLATION LEVEL REPEATABLE READ", work)
+
+    def peek(self, work: Callable[[Tx], T]) -> T:
+        return self._run(None, work)
+
+    def close(self) -> None:
+        """Once every thread has ended."""
+        while self._sessions:
+            self._sessions.popitem()[1].close()
+
+    def _run(self, begin: str | None, work: Callable[[Tx], T], tries: int = _TRIES) -> T:
+        """A connection is not tested first: if it turns out dead, the work is run again."""
+        session = None
+        try:
+            session = self._session()
+            return session.run(begin, work)
+        except (DBAPIError, psycopg.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            is_conflict = getattr(cause, "sqlstate", None) in _CONFLICTS
+            is_lost = session is not None and session.is_lost
+            is_stale = session is not None and is_lost and not session.may_have_committed
+            if (is_conflict or is_stale) and tries > 1:
+                return self._run(begin, work, tries - 1)
+            if is_lost or isinstance(cause, _OUTAGES):
+                raise unavailable(error) from error
+            if isinstance(error, DBAPIError):
+                raise
+            # So that callers meet one family of errors, however a statement was run.
+            raise DBAPIError.instance(None, None, error, psycopg.Error) from error
+
+    def _session(self) -> "_Session":
+        thread = threading.get_ident()
+        if thread in self._sessions and self._sessions[thread].is_lost:
+            self._sessions.pop(thread).close()
+        if thread not in self._sessions:
+            self._sessions[thread] = _Session(self._engine)
+        return self._sessions[thread]
 
 
-def _commit_with(db: Connection, statements: list[Bound]) -> None:
-    """As one message, so that the lock on commit order is never held while we wait for a turn."""
-    import psycopg
+class _Session:
+    """Neither SQLAlchemy nor psycopg knows of its transactions, so BEGIN needs no round trip."""
 
-    driver = db.connection.driver_connection
-    assert driver is not None
-    try:
-        cursor = psycopg.ClientCursor(driver)
-        script = [cursor.mogrify(sql, values) for sql, values in statements]
-        cursor.execute("; ".join([*script, "COMMIT"]))
-    except psycopg.Error as error:
-        raise as_sqlalchemy_error(db, error) from error
+    def __init__(self, engine: Engine) -> None:
+        self._db = engine.connect()
+        driver = self._db.connection.driver_connection
+        assert isinstance(driver, psycopg.Connection)
+        driver.autocommit = True
+        self._driver = driver
+        self._pipeline = self._db.info[PIPELINE] = Pipeline(driver)
+        event.listen(self._db, "before_cursor_execute", lambda *_: self._pipeline.flush())
+        self._tx = Tx(self._db)
+        self.may_have_committed = False
+
+    @property
+    def is_lost(self) -> bool:
+        return self._driver.closed
+
+    def run(self, begin: str | None, work: Callable[[Tx], T]) -> T:
+        self.may_have_committed = False
+        if begin is None:
+            return work(self._tx)
+        try:
+            self._pipeline.run_soon(begin)
+            result = work(self._tx)
+            self.may_have_committed = True
+            self._pipeline.commit()
+        except BaseException:
+            self._roll_back()
+            raise
+        return result
+
+    def close(self) -> None:
+        self._db.invalidate()  # the pool must not lend it out as we have left it
+        self._db.close()
+
+    def _roll_back(self) -> None:
+        try:
+            self._pipeline.roll_back()
+        except psycopg.Error:
+            self._driver.close()

@@ -6,7 +6,7 @@ cost several times what a look-up by key does.
 
 from collections import namedtuple
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import (
     Connection,
@@ -21,16 +21,19 @@ from sqlalchemy import (
     insert,
     select,
 )
+from sqlalchemy.dialects.postgresql.base import PGDialect
 from sqlalchemy.exc import DBAPIError
 
 from gateway.store.postgres_locks import COMMIT_ORDER
 from gateway.store.statements import is_postgres
 
+if TYPE_CHECKING:
+    from gateway.store.postgres_pipeline import Pipeline
+
 Statement = Select[*tuple[Any, ...]] | TextualSelect | Insert | Update
 Values = Mapping[str, Any]
-Bound = tuple[str, Values | Sequence[Any]]  # SQL and its values, as the driver takes them
 
-LAST = "statements to run last"  # a key in a connection's `info`
+PIPELINE = "pipeline"  # in the `info` of the connections that serve on PostgreSQL
 
 
 class Prepared:
@@ -53,10 +56,17 @@ class Prepared:
         """Return how many rows it changed."""
         return self._execute(db, values)[1]
 
+    def run_soon(self, db: Connection, values: Values) -> None:
+        """For when the result is not needed. PostgreSQL gets it just ahead of what runs next."""
+        if pipeline := _pipeline_of(db):
+            pipeline.run_soon(*self._compiled_for(db, values).bound(values))
+        else:
+            self.run(db, values)
+
     def run_last(self, db: Connection, values: Values) -> None:
         """For what nothing else in the transaction depends on. PostgreSQL gets it with COMMIT."""
-        if is_postgres(db):
-            db.info[LAST].append(self._compiled_for(db, values).bound(values))
+        if pipeline := _pipeline_of(db):
+            pipeline.run_last(*self._compiled_for(db, values).bound(values))
         else:
             self.run(db, values)
 
@@ -71,13 +81,12 @@ class Prepared:
         return self._compiled[key]
 
     def _execute(self, db: Connection, values: Values) -> tuple[list[Any], int]:
-        compiled, driver = self._compiled_for(db, values), db.connection.driver_connection
-        assert driver is not None
-        try:
-            cursor = driver.execute(*compiled.bound(values))
-            return compiled.rows_of(cursor), cursor.rowcount
-        except db.dialect.loaded_dbapi.Error as error:
-            raise as_sqlalchemy_error(db, error) from error
+        compiled = self._compiled_for(db, values)
+        if pipeline := _pipeline_of(db):
+            rows, changed = pipeline.run(*compiled.bound(values))
+        else:
+            rows, changed = _run_on_driver(db, compiled, values)
+        return list(map(compiled.decoded, rows)), changed
 
 
 class InsertInCommitOrder(Prepared):
@@ -101,19 +110,34 @@ class InsertInCommitOrder(Prepared):
         return self._insert.from_select(given, row.where(locked))
 
 
-def as_sqlalchemy_error(db: Connection, error: Exception) -> Exception:
-    """So that callers meet one family of errors, however a statement was run."""
-    return DBAPIError.instance(None, None, error, db.dialect.loaded_dbapi.Error)
+def _pipeline_of(db: Connection) -> "Pipeline | None":
+    return db.info.get(PIPELINE)
+
+
+def _run_on_driver(db: Connection, compiled: "_Compiled", values: Values) -> tuple[list[Any], int]:
+    driver, driver_error = db.connection.driver_connection, db.dialect.loaded_dbapi.Error
+    assert driver is not None
+    try:
+        if is_postgres(db):
+            driver = db.dialect.loaded_dbapi.RawCursor(driver)  # the one that takes $1
+        cursor = driver.execute(*compiled.bound(values))
+        return cursor.fetchall() if compiled.has_rows else [], cursor.rowcount
+    except driver_error as error:
+        # So that callers meet one family of errors, however a statement was run.
+        raise DBAPIError.instance(None, None, error, driver_error) from error
 
 
 class _Compiled:
     def __init__(self, statement: Statement, dialect: Dialect, given: list[str]) -> None:
-        compiled = statement.compile(dialect=dialect, column_keys=given)
+        writer = dialect
+        if isinstance(dialect, PGDialect):
+            writer = type(dialect)(paramstyle="numeric_dollar")  # as the server itself reads it
+        compiled = statement.compile(dialect=writer, column_keys=given)
         binds = {name: compiled.binds[name] for name in compiled.params}
         results = statement.exported_columns
         self._sql = compiled.string
         self._constants = {name: bind.value for name, bind in binds.items() if not bind.required}
-        self._order = compiled.positiontup  # None if the driver takes values by name
+        self._order = compiled.positiontup or []
         self._encoders = [
             (name, encode)
             for name, bind in binds.items()
@@ -124,19 +148,18 @@ class _Compiled:
             for place, column in enumerate(results)
             if (decode := column.type.dialect_impl(dialect).result_processor(dialect, None))
         ]
+        self.has_rows = bool(results)
         names = list(map(str, results.keys()))
         self._row: Any = namedtuple("Row", names, rename=True)  # type: ignore[misc]
 
-    def bound(self, values: Values) -> Bound:
+    def bound(self, values: Values) -> tuple[str, list[Any]]:
+        """The SQL, and its values in order."""
         named = {**self._constants, **values}
         for name, encode in self._encoders:
             named[name] = encode(named[name])
-        return self._sql, named if self._order is None else [named[name] for name in self._order]
+        return self._sql, [named[name] for name in self._order]
 
-    def rows_of(self, cursor: Any) -> list[Any]:
-        return [self._decoded(raw) for raw in cursor.fetchall()] if self._row._fields else []
-
-    def _decoded(self, raw: Sequence[Any]) -> Any:
+    def decoded(self, raw: Sequence[Any]) -> Any:
         fields = list(raw)
         for place, decode in self._decoders:
             fields[place] = decode(fields[place])

@@ -20,7 +20,13 @@ from gateway.model.requests import (
 )
 from gateway.model.sequels import NO_SEQUEL, Sequel
 from gateway.store.prepared import InsertInCommitOrder, Prepared
-from gateway.store.queue.columns import closing_columns, expiry_columns, opening_columns, term_rows
+from gateway.store.queue.columns import (
+    closing_columns,
+    expiry_columns,
+    opening_columns,
+    term_rows,
+    terms_of,
+)
 from gateway.store.schema import requests, terms
 from gateway.store.statements import upsertable
 
@@ -56,7 +62,11 @@ _BY_IDEMPOTENCY_KEY = Prepared(
     )
 )
 _INSERT = InsertInCommitOrder(requests)
-_INSERT_TERMS = insert(terms)
+_INSERT_TERM = Prepared(
+    insert(terms).values(
+        request_seq=select(requests.c.seq).where(requests.c.id == bindparam("id")).scalar_subquery()
+    )
+)
 _UPDATE = update(requests).where(requests.c.id == bindparam("request_id"))
 _UPDATE_IF_PENDING = Prepared(_UPDATE.where(_IS_PENDING))
 _COUNT_PENDING = Prepared(
@@ -109,26 +119,24 @@ class Requests:
         self._db.execute(query.values(idempotency_key=None))
 
     def add(self, request: Request, idempotency: Idempotency | None) -> None:
-        inserted = _INSERT.first(
-            self._db,
-            {
-                "id": request.id,
-                "kind": request.kind,
-                "created_at": request.created_at,
-                "credential": request.rules.credential,
-                "idempotency_key": idempotency.key if idempotency else None,
-                "fingerprint": idempotency.fingerprint if idempotency else None,
-                "tree": request.rules.tree,
-                "payload": request.payload.model_dump_json(),
-                "context": request.context.model_dump_json(),
-                "rules": request.rules.model_dump_json(),
-                "stuck": request.stuck,
-                **opening_columns(request),
-                **_progress(request),
-            },
-        )
-        if rows := term_rows(request, inserted.seq):
-            self._db.execute(_INSERT_TERMS, rows)
+        values = {
+            "id": request.id,
+            "kind": request.kind,
+            "created_at": request.created_at,
+            "credential": request.rules.credential,
+            "idempotency_key": idempotency.key if idempotency else None,
+            "fingerprint": idempotency.fingerprint if idempotency else None,
+            "tree": request.rules.tree,
+            "payload": request.payload.model_dump_json(),
+            "context": request.context.model_dump_json(),
+            "rules": request.rules.model_dump_json(),
+            "stuck": request.stuck,
+            **opening_columns(request),
+            **_progress(request),
+        }
+        _INSERT.run_soon(self._db, values)
+        for term, value in terms_of(request):
+            _INSERT_TERM.run_soon(self._db, {"id": request.id, "term": term, "value": value})
 
     def save(self, request: Request) -> None:
         """Store a step forward. The condition is a second guard on top of the caller's lock."""
@@ -157,6 +165,9 @@ class Requests:
         """Move a key's count of pending requests, and return it."""
         counted = _COUNT_PENDING.first(self._db, {"owner": owner, "change": change})
         return int(counted.pending)
+
+    def count_one_closed(self, owner: str) -> None:
+        _COUNT_PENDING.run_soon(self._db, {"owner": owner, "change": -1})
 
     def due(self, now: datetime, most: int) -> list[str]:
         return [row.id for row in _DUE.rows(self._db, {"now": now, "most": most})]

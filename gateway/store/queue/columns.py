@@ -57,18 +57,18 @@ def closing_columns(request: Request) -> dict[str, Any]:
     }
 
 
-def term_rows(request: Request, seq: int) -> list[dict[str, Any]]:
+def terms_of(request: Request) -> list[tuple[str, str]]:
     values_by_term = {
         Term.TAG: request.payload.tags,
         Term.CAPABILITY: request.payload.named_capabilities,
         Term.AGENT: request.rules.agent_path,
         Term.ROUTED_TO: routed_to(request),
     }
-    return [
-        {"request_seq": seq, "term": term.value, "value": value}
-        for term, values in values_by_term.items()
-        for value in set(values)
-    ]
+    return [(term.value, value) for term, values in values_by_term.items() for value in set(values)]
+
+
+def term_rows(request: Request, seq: int) -> list[dict[str, Any]]:
+    return [{"request_seq": seq, "term": term, "value": value} for term, value in terms_of(request)]
 
 
 def milliseconds(moment: datetime) -> int:

@@ -1,0 +1,151 @@
+"""Prepared statements on one PostgreSQL connection, sent together where no answer is awaited.
+
+A round trip puts a thread to sleep and wakes it, which costs more than a statement does. This
+speaks to libpq itself, as psycopg's cursors and pipelines cost several times as much again.
+"""
+
+import select
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import psycopg
+from psycopg.adapt import Buffer, PyFormat, Transformer
+from psycopg.pq import ExecStatus
+from psycopg.pq.abc import PGresult
+
+# libpq sends 8 KiB as soon as it has it. If we froze with half a batch sent, the server would not
+# count the transaction as idle, and so would never take its locks away.
+_BATCH_BYTES = 8000
+_BYTES_AROUND_A_CALL = 64
+_BYTES_AROUND_A_VALUE = 6
+
+
+@dataclass(frozen=True, slots=True)
+class _Call:
+    sql: str
+    values: Sequence[Buffer | None]
+
+    @property
+    def size(self) -> int:
+        content = sum(map(len, filter(None, self.values)))
+        return content + _BYTES_AROUND_A_CALL + _BYTES_AROUND_A_VALUE * len(self.values)
+
+
+class Pipeline:
+    """Statements run in the order given. An error is raised by whichever method sends it."""
+
+    def __init__(self, driver: psycopg.Connection[Any]) -> None:
+        self._driver = driver
+        self._libpq = driver.pgconn
+        self._adapter = Transformer(driver)
+        self._names: dict[str, bytes] = {}
+        self._unsent: list[_Call] = []
+        self._last: list[_Call] = []
+
+    def run(self, sql: str, values: Sequence[Any]) -> tuple[list[Any], int]:
+        """Its rows, and how many it changed."""
+        self.run_soon(sql, values)
+        result = self._send_all()
+        self._adapter.set_pgresult(result)
+        return self._adapter.load_rows(0, result.ntuples, tuple), result.command_tuples or 0
+
+    def run_soon(self, sql: str, values: Sequence[Any] = ()) -> None:
+        self._unsent.append(self._call(sql, values))
+
+    def run_last(self, sql: str, values: Sequence[Any]) -> None:
+        self._last.append(self._call(sql, values))
+
+    def flush(self) -> None:
+        """Before anything else uses the connection."""
+        if self._unsent:
+            self._send_all()
+
+    def commit(self) -> None:
+        self._unsent += self._last
+        self._last = []
+        self.run_soon("COMMIT")
+        self._send_all()
+
+    def roll_back(self) -> None:
+        """Not through psycopg, which would then drop every prepared statement."""
+        self._unsent, self._last = [], []
+        if self._libpq.transaction_status != psycopg.pq.TransactionStatus.IDLE:
+            self._checked(self._libpq.exec_(b"ROLLBACK"))
+
+    def _call(self, sql: str, values: Sequence[Any]) -> _Call:
+        return _Call(sql, self._adapter.dump_sequence(values, [PyFormat.TEXT] * len(values)))
+
+    def _send_all(self) -> PGresult:
+        calls, self._unsent = self._unsent, []
+        for call in calls:
+            if call.sql not in self._names:
+                self._prepare(call.sql)
+        for batch in _batches(calls):
+            for result in self._exchange(batch):
+                last = self._checked(result)
+        return last
+
+    def _prepare(self, sql: str) -> None:
+        name = b"sayso_%d" % len(self._names)
+        self._checked(self._libpq.prepare(name, sql.encode()))
+        self._names[sql] = name
+
+    def _exchange(self, batch: list[_Call]) -> list[PGresult]:
+        libpq = self._libpq
+        if len(batch) == 1:
+            return [libpq.exec_prepared(self._names[batch[0].sql], batch[0].values)]
+        try:
+            libpq.enter_pipeline_mode()
+            for call in batch:
+                libpq.send_query_prepared(self._names[call.sql], call.values)
+            libpq.pipeline_sync()
+            while libpq.flush():
+                self._wait_until(select.POLLOUT)
+            results = list(self._results())
+            libpq.exit_pipeline_mode()
+        except BaseException:
+            self._driver.close()  # no one could tell which answers are still to come
+            raise
+        return results
+
+    def _results(self) -> Iterator[PGresult]:
+        while True:
+            while self._libpq.is_busy():  # or `get_result` would wait, holding the GIL
+                self._wait_until(select.POLLIN)
+                self._libpq.consume_input()
+            result = self._libpq.get_result()
+            self._check_connected()
+            if result is None:  # between one statement's results and the next one's
+                continue
+            if result.status == ExecStatus.PIPELINE_SYNC:
+                return
+            yield result
+
+    def _wait_until(self, ready_to: int) -> None:
+        poll = select.poll()
+        poll.register(self._libpq.socket, ready_to)
+        poll.poll()
+
+    def _checked(self, result: PGresult) -> PGresult:
+        if result.status in (ExecStatus.COMMAND_OK, ExecStatus.TUPLES_OK):
+            return result
+        self._check_connected()
+        raise psycopg.errors.error_from_result(result, self._driver.info.encoding)
+
+    def _check_connected(self) -> None:
+        if self._driver.closed:
+            raise psycopg.OperationalError(self._libpq.get_error_message())
+
+
+def _batches(calls: list[_Call]) -> Iterator[list[_Call]]:
+    """One that is too large for any batch goes alone."""
+    batch: list[_Call] = []
+    size = 0
+    for call in calls:
+        size += call.size
+        if batch and size > _BATCH_BYTES:
+            yield batch
+            batch, size = [], call.size
+        batch.append(call)
+    yield batch
