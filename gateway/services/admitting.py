@@ -67,7 +67,7 @@ def _ask(ledger: Ledger, addition: Addition, adder: PersonActor | None) -> None:
         ledger.say,
         ledger.now,
     )
-    waiting = ledger.tx.requests.count_pending(request.rules.owner, +1)
+    waiting = ledger.tx.pending_counts.move(request.rules.owner, +1)
     request = lifecycle.begin(ledger, request, adder, None)
     admission = Admission(addition.chat, AdmissionState.WAITING, addition.update_id, request.id)
     ledger.tx.admissions.save(admission)

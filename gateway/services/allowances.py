@@ -32,7 +32,7 @@ def _usage(ledger: Ledger, tree: str) -> TreeUsage:
 
 def _count_one_more(ledger: Ledger, owner: str, key: Key | None) -> None:
     most = key.max_pending if key else Key.max_pending
-    if ledger.tx.requests.count_pending(owner, +1) > most:
+    if not ledger.tx.pending_counts.add_one(owner, most):
         raise RateLimitedError(
             f"This key has {most:,} pending requests, which is its maxPending. "
             "Wait for some to close, or withdraw them.",

@@ -83,7 +83,7 @@ def close(ledger: Ledger, request: Request, closure: Closure) -> Request:
     closure = effects.bring_about(ledger, request, closure)
     request = replace(request, closure=closure, stage_ends_at=None)
     ledger.tx.requests.save(request)
-    ledger.tx.requests.count_one_closed(request.rules.owner)
+    ledger.tx.pending_counts.remove_one(request.rules.owner)
     detail = {"verdict": closure.outcome.verdict.value}
     step = Step(StepType(closure.status.value), closure.at, closure.by, closure.surface, detail)
     ledger.record(request, step)

@@ -21,7 +21,7 @@ _BYTES_AROUND_A_CALL = 64
 _BYTES_AROUND_A_VALUE = 6
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Call:
     sql: str
     values: Sequence[Buffer | None]
@@ -115,12 +115,12 @@ class Pipeline:
                 self._wait_until(select.POLLIN)
                 self._libpq.consume_input()
             result = self._libpq.get_result()
-            self._check_connected()
             if result is None:  # between one statement's results and the next one's
-                continue
-            if result.status == ExecStatus.PIPELINE_SYNC:
+                self._check_connected()
+            elif result.status == ExecStatus.PIPELINE_SYNC:
                 return
-            yield result
+            else:
+                yield result
 
     def _wait_until(self, ready_to: int) -> None:
         poll = select.poll()

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Integer, Row, bindparam, func, insert, select, text, update
+from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
 
 from gateway.model.deliberation import NOTHING_SAID, Deliberation
 from gateway.model.payload import Payload
@@ -69,12 +69,6 @@ _INSERT_TERM = Prepared(
 )
 _UPDATE = update(requests).where(requests.c.id == bindparam("request_id"))
 _UPDATE_IF_PENDING = Prepared(_UPDATE.where(_IS_PENDING))
-_COUNT_PENDING = Prepared(
-    text(
-        "INSERT INTO pending_counts (owner, pending) VALUES (:owner, :change) ON CONFLICT (owner) "
-        "DO UPDATE SET pending = pending_counts.pending + excluded.pending RETURNING pending"
-    ).columns(pending=Integer)
-)
 _DUE = Prepared(
     select(requests.c.id)
     .where(requests.c.due_at <= bindparam("now"))
@@ -160,14 +154,6 @@ class Requests:
 
     def set_stuck(self, request_id: str, stuck: bool) -> None:
         self._db.execute(_UPDATE, {"request_id": request_id, "stuck": stuck})
-
-    def count_pending(self, owner: str, change: int) -> int:
-        """Move a key's count of pending requests, and return it."""
-        counted = _COUNT_PENDING.first(self._db, {"owner": owner, "change": change})
-        return int(counted.pending)
-
-    def count_one_closed(self, owner: str) -> None:
-        _COUNT_PENDING.run_soon(self._db, {"owner": owner, "change": -1})
 
     def due(self, now: datetime, most: int) -> list[str]:
         return [row.id for row in _DUE.rows(self._db, {"now": now, "most": most})]

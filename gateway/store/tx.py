@@ -15,6 +15,7 @@ from gateway.store.logins import Logins
 from gateway.store.news import News
 from gateway.store.nudges import Nudges
 from gateway.store.outbox import Outbox
+from gateway.store.pending_counts import PendingCounts
 from gateway.store.preferences import PeoplesPreferences
 from gateway.store.queue.counts import Counts
 from gateway.store.queue.history import History
@@ -29,6 +30,7 @@ from gateway.store.steps import Steps
 class Tx:
     def __init__(self, db: Connection) -> None:
         self.requests = Requests(db)
+        self.pending_counts = PendingCounts(db)
         self.pages = Pages(db)
         self.counts = Counts(db)
         self.history = History(db)

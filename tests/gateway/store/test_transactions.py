@@ -22,7 +22,7 @@ def store(database, tmp_path):
 
 async def test_a_failing_transaction_spoils_none_that_share_its_commit(store):
     def count(owner, then=lambda tx: None):
-        return store.write(lambda tx: (tx.requests.count_pending(owner, 1), then(tx)))
+        return store.write(lambda tx: (tx.pending_counts.move(owner, 1), then(tx)))
 
     def break_a_constraint(tx):
         tx.steps.append([("hitl_missing", Step(StepType.REQUESTED, clock.now()))])
@@ -43,5 +43,5 @@ async def test_a_failing_transaction_spoils_none_that_share_its_commit(store):
 
     assert [type(result) for result in results[2::2]] == [ZeroDivisionError, IntegrityError]
     owners = ("first", "before", "raises", "between", "violates", "after")
-    kept = await store.write(lambda tx: [tx.requests.count_pending(owner, 0) for owner in owners])
+    kept = await store.write(lambda tx: [tx.pending_counts.move(owner, 0) for owner in owners])
     assert kept == [1, 1, 0, 1, 0, 1]
