@@ -94,7 +94,8 @@ class Pipeline:
     def _exchange(self, batch: list[_Call]) -> list[PGresult]:
         libpq = self._libpq
         if len(batch) == 1:
-            return [libpq.exec_prepared(self._names[batch[0].sql], batch[0].values)]
+            name, values = self._names[batch[0].sql], batch[0].values
+            return [libpq.exec_prepared(name, values)]  # type: ignore[arg-type]  # it takes None
         try:
             libpq.enter_pipeline_mode()
             for call in batch:

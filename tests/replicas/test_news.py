@@ -2,11 +2,9 @@
 
 from contextlib import ExitStack, closing
 
-import psycopg
-
 from gateway.services.signals import Signals
 from gateway.store.postgres import PostgresStore
-from tests.support.replicas import start_all, waiting_on
+from tests.support.replicas import waiting_on
 from tests.support.waiting import until
 
 
@@ -31,18 +29,14 @@ async def test_news_of_any_size_reaches_those_who_wait(shared_database):
                 await until(other.is_set, "everyone to look again")
 
 
-async def test_a_commit_whose_reply_was_lost_still_wakes_its_own_replica(new_replicas, monkeypatch):
-    (replica,) = await start_all(new_replicas(count=1))
+async def test_a_commit_whose_reply_was_lost_still_wakes_its_own_replica(relay, new_replicas):
+    (replica,) = new_replicas(count=1)
+    replica.config["database"] = relay.url
+    await replica.start()
     row = await replica.approval()
     waiting = await waiting_on(replica, row)
-    execute = psycopg.ClientCursor.execute
 
-    def lose_the_reply(cursor, script):
-        execute(cursor, script)
-        cursor.connection.close()
-        raise psycopg.OperationalError("server closed the connection unexpectedly")
-
-    monkeypatch.setattr(psycopg.ClientCursor, "execute", lose_the_reply)
+    relay.lose_the_reply_to_a_commit()
 
     assert (await replica.approve(row)).status_code == 503
     assert (await waiting).json()["requestStatus"] == "answered"

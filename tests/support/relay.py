@@ -3,10 +3,13 @@
 It has threads of its own, since a gateway that runs in this process blocks while it migrates.
 """
 
+import re
 import socket
 import threading
 from contextlib import suppress
 from urllib.parse import urlsplit
+
+_COMMITTED_A_CHANGE = re.compile(rb"INSERT 0 1\0.*COMMIT\0", re.DOTALL)  # as the server reports it
 
 
 class Relay:
@@ -29,8 +32,12 @@ class Relay:
         """Nothing gets through, and neither side is told."""
         self._flowing.clear()
 
+    def lose_the_reply_to_a_commit(self):
+        """The next change is made, and its connection ends before the replica is told."""
+        self._loses_a_reply = True
+
     def mend(self):
-        self._is_cut = False
+        self._is_cut = self._loses_a_reply = False
         self._flowing.set()
 
     def close(self):
@@ -54,6 +61,9 @@ class Relay:
         with suppress(OSError):
             while data := source.recv(65536):
                 self._flowing.wait()
+                if self._loses_a_reply and _COMMITTED_A_CHANGE.search(data):
+                    self._loses_a_reply = False
+                    break
                 sink.sendall(data)
         self._flowing.wait()
         _hang_up(sink)
