@@ -155,6 +155,7 @@ async def test_a_slow_commit_is_not_passed_over_on_postgres(postgres, new_gatewa
 
     def add_slowly(tx):
         tx.requests.add(slow, None)
+        assert tx.requests.get(slow.id)  # so the insert has reached the server
         inserted.set()
         may_commit.wait()
 
