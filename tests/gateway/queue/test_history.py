@@ -14,6 +14,8 @@ from gateway.services.statistics import Statistics
 from tests.support.queue import OWNER, ago, closed, core_of, listed, pending, store, titles
 from tests.support.waiting import until
 
+ME = 1  # the replica that takes the jobs
+
 
 def old(title, **fields):
     return closed(pending(title, created_at=ago(days=90), **fields), ago(days=31))
@@ -21,7 +23,12 @@ def old(title, **fields):
 
 async def owe_callback(core, request, due_at):
     job = Job(request.id, JobKind.CALLBACK, "crm", "callback:crm", request.id, ago(days=31))
-    await core.store.write(lambda tx: (tx.outbox.add(job), tx.outbox.put_back(job, due_at)))
+
+    def fail_once(tx):
+        tx.outbox.add(job)
+        assert tx.outbox.put_back(tx.outbox.lease_next(job.lane, ME, ago()), ME, due_at)
+
+    await core.store.write(fail_once)
 
 
 async def test_retention_prunes_what_closed_long_ago_and_owes_nothing(database, new_gateway):
@@ -41,7 +48,8 @@ async def test_retention_prunes_what_closed_long_ago_and_owes_nothing(database, 
         await prune_closed(core)
         assert await titles(core) == {"pending", "recent", "retried"}
 
-        await core.store.write(lambda tx: tx.outbox.finish(retried.id))
+        await core.store.write(lambda tx: tx.outbox.lease_next("callback:crm", ME, ago(hours=-2)))
+        await core.store.write(lambda tx: tx.outbox.finish(retried.id, ME))
         await prune_closed(core)
         assert await titles(core) == {"pending", "recent"}
 
