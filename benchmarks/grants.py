@@ -1,5 +1,6 @@
 """A grant check beside creating a request."""
 
+import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -113,3 +114,9 @@ async def run(server: Server, folder: Path, effort: Effort) -> list[Comparison]:
 def compare(folder: Path, effort: Effort) -> list[Comparison]:
     with servers.sayso(folder) as server:
         return uvloop.run(run(server, folder, effort))
+
+
+if __name__ == "__main__":
+    from benchmarks.command import main
+
+    sys.exit(main(["grants", *sys.argv[1:]]))

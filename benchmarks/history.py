@@ -1,4 +1,4 @@
-"""What a long history costs: two SQLite databases, one ten times the size of the other."""
+"""What a long history costs: two SQLite databases, a small one and a large one."""
 
 import logging
 import secrets
@@ -19,7 +19,6 @@ from benchmarks.servers import ASKING_KEY, PERSON_KEY, SAYSO, Server
 
 log = logging.getLogger(__name__)
 
-_SCALE = 10
 _READERS = {"owner": PERSON_KEY, "member": secrets.token_urlsafe(24), "key": ASKING_KEY}
 _SETTINGS = {
     "people": [{"name": "owner", "owner": True}, {"name": "member"}],
@@ -34,9 +33,9 @@ _SETTINGS = {
 
 
 def compare(folder: Path, effort: Effort) -> list[Comparison]:
-    few, many = effort.stored // _SCALE, effort.stored
+    few, many = effort.small, effort.large
     configs = [deploy(folder / str(total), total, effort.pending) for total in (few, many)]
-    reads = uvloop.run(compare_reads(configs, _READERS, effort.rounds, _SCALE))
+    reads = uvloop.run(compare_reads(configs, _READERS, effort.rounds, many / few))
     with ExitStack() as stack:
         small, large = (
             stack.enter_context(servers.sayso(config.parent, **_SETTINGS)) for config in configs
