@@ -73,7 +73,6 @@ def test_options_are_read_in_any_spelling(folder):
         (EVENT + RUN + "filter: {tags: }", 4, "nothing would match"),
         (EVENT + RUN + "filter: {response: approve}", 4, "is an object"),
         ("event: hitl:requested\n" + RUN + "filter: {decision: denied}", 4, "no decision yet"),
-        ("event: hitl:voted\n" + RUN + "filter: {decision: approved}", 4, "no decision yet"),
         (EVENT + RUN + "timeout: 10", 4, "Give it a unit"),
         (EVENT + RUN + "timeout: -5s", 4, "above 0"),
         (EVENT + RUN + "attempts: 0", 4, "from 1 to"),
@@ -99,6 +98,12 @@ def test_a_notice_needs_a_message(folder):
     folder.markdown("a.hook.md", EVENT + "notify: ops", "")
 
     assert "no message" in folder.error().message
+
+
+def test_a_filter_on_the_decision_at_a_vote_only_warns(folder):
+    folder.markdown("a.hook.md", "event: hitl:voted\n" + RUN + "filter: {decision: approved}")
+
+    assert "no decision yet" in folder.warning().message
 
 
 def test_another_programs_hook_only_warns_whatever_it_holds(folder):
