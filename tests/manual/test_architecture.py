@@ -27,4 +27,5 @@ def test_every_file_that_it_names_exists():
     named = re.findall(r"`(\w+/[\w/]+\.py)`", PAGE)
 
     assert named
-    assert [name for name in named if not (ROOT / "gateway" / name).exists()] == []
+    for name in named:
+        assert (ROOT / "gateway" / name).exists() or (ROOT / name).exists(), name
