@@ -1,7 +1,8 @@
 """What an earlier version stored still opens, whole.
 
 `formats/` holds a dump of each released format, and the rows that its version gave for it. Never
-edit one, or the migration that made it: add a migration, and a new pair of files.
+edit one, or the migration that made it: add a migration, and a new pair of files, with no deadline
+that will come.
 """
 
 import json
@@ -15,6 +16,8 @@ from gateway.app.deployment import Deployment
 from gateway.app.wiring import assembled
 from gateway.model.errors import StartupError
 from gateway.store.sqlite_lock import claim
+from tests.support.hooks import written
+from tests.support.turns import add_role
 
 FORMATS = sorted(Path(__file__).with_name("formats").glob("*.sql"))
 
@@ -68,3 +71,18 @@ async def test_its_requests_read_the_same_and_can_be_carried_on(new_gateway, dum
     assert (await gateway.claim(approved, "./deploy.sh v2")).status_code == 200
     second = await gateway.approve(half_approved, by="bob")
     assert second.json()["outcome"]["verdict"] == "approved"
+
+
+async def test_a_session_that_was_left_waiting_resumes_with_its_history(new_gateway):
+    gateway = new_gateway()
+    dump = FORMATS[1]
+    lay(dump, gateway)
+    add_role(gateway, "planner", 'echo "$SAYSO_ANSWER $(cat "$SAYSO_HISTORY_FILE")" > resumed')
+    await gateway.start()
+    question = json.loads(dump.with_suffix(".json").read_text())[-1]
+
+    await gateway.answer(question, {"answers": [{"selected": ["eu"]}]})
+
+    resumed = " ".join(await written(gateway, "resumed"))
+    assert resumed.startswith("eu ")
+    assert "Plan the rollout." in resumed
