@@ -33,6 +33,7 @@ CLIENT_COMMANDS = (
     "answer",
     "escalate",
     "cancel",
+    "bulk",
     "grants",
     "mcp",
     "claude-code",

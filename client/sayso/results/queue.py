@@ -1,7 +1,7 @@
 """What the gateway returns about many requests at once."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from sayso.results.parts import Json
@@ -31,8 +31,11 @@ class BulkResult:
     decided: tuple[str, ...]
     skipped: Mapping[str, str]
     """The reason for each id that was left as it was."""
+    messages: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The same, in words for a person."""
 
     @classmethod
     def from_json(cls, body: Json) -> Self:
         skipped = {entry["hitlId"]: entry["reason"] for entry in body["skipped"]}
-        return cls(tuple(body["decided"]), skipped)
+        messages = {entry["hitlId"]: entry["message"] for entry in body["skipped"]}
+        return cls(tuple(body["decided"]), skipped, messages)

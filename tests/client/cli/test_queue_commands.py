@@ -75,6 +75,23 @@ async def test_cancel_closes_it_and_show_tells_the_story(gateway, sayso):
         assert part in shown.out
 
 
+async def test_bulk_takes_more_than_a_batch_and_says_what_it_left(gateway, sayso):
+    one, question = (await gateway.approval())["hitlId"], (await gateway.question())["hitlId"]
+    two = (await gateway.approval(approvalsNeeded=2))["hitlId"]
+    unknown = [f"no-such-{number}" for number in range(200)]
+
+    counted = await sayso(gateway, "bulk", "approve", two, by="ada")
+    denied = await sayso(gateway, "bulk", "deny", "--note", "no", *unknown, one, by="ada")
+    cancelled = await sayso(gateway, "bulk", "cancel", one, question, "--json", by="ada")
+
+    assert counted.code == 0 and "1 more owner must approve" in counted.out
+    assert denied.code == 1 and denied.out.endswith(f"{one} denied\n")
+    assert "1 of 201 denied" in denied.err
+    result = json.loads(cancelled.out)
+    assert (cancelled.code, result["decided"]) == (1, [question])
+    assert [entry["reason"] for entry in result["skipped"]] == ["input_not_pending"]
+
+
 async def test_show_says_what_expiry_will_cause(gateway, sayso):
     row = await gateway.approval(expiresInMs=60_000, consequence="The release slips")
 
@@ -154,6 +171,7 @@ async def test_a_gateway_that_is_not_running_is_exit_69(new_gateway):
         (["ask", "Where?", "--multi"], "-o"),
         (["ask", "Where?", "-o", "eu", "--default", "us"], "one of: eu"),
         (["answer", "some-id"], "--reply"),
+        (["bulk", "approve"], "--from"),
         (["list", "--url", "127.0.0.1"], "http://"),
     ],
 )

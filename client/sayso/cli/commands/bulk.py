@@ -1,0 +1,99 @@
+"""`sayso bulk`"""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sayso.cli import terminal, values
+from sayso.cli.exits import Exit
+from sayso.cli.parser import add_url_flag
+from sayso.clients import Client
+from sayso.errors import ApiError, UnauthorizedError, UsageError
+
+SUMMARY = "approve, deny or cancel many requests at once"
+
+LARGEST_BATCH = 200
+DONE = {"approve": "approved", "deny": "denied", "cancel": "cancelled"}
+COUNTED = "needs_approvals"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    hitl_id: str
+    skipped_for: str | None = None
+    message: str = ""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("verdict", choices=DONE, type=str.lower, help="what to do with each")
+    ids = parser.add_argument("ids", metavar="ID", nargs="+", type=values.text, help="a request")
+    ids.required = False  # With nargs="*", argparse would refuse an ID after a flag.
+    parser.add_argument(
+        "--from",
+        dest="listing",
+        metavar="FILE",
+        help="in place of IDs: a table from `sayso list`, or one id a line; - is stdin",
+    )
+    parser.add_argument("--note", metavar="TEXT", help="goes with each, or is why it is cancelled")
+    add_url_flag(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if (args.ids is None) == (args.listing is None):
+        raise UsageError("Give either IDs or --from FILE. See `sayso bulk --help`.")
+    ids = list(dict.fromkeys(args.ids or _ids_in(args.listing)))
+    outcomes = []
+    with Client(args.url) as client:
+        for outcome in _carry_out(client, args, ids):
+            outcomes.append(outcome)
+            if not args.json:  # Said at once, as an outage may cut the rest short.
+                words = outcome.message if outcome.skipped_for else DONE[args.verdict]
+                terminal.print_text(terminal.one_line(f"{outcome.hitl_id} {words}"))
+    _sum_up(outcomes, args)
+    all_taken = all(outcome.skipped_for in (None, COUNTED) for outcome in outcomes)
+    return Exit.OK if all_taken else Exit.REFUSED
+
+
+def _ids_in(path: str) -> list[str]:
+    """Only a line's first word counts, so an id in a title is never taken for a row's."""
+    try:
+        listing = values.file_text(path)
+    except argparse.ArgumentTypeError as error:
+        raise UsageError(f"--from: {error}. Name a file that `sayso list` wrote.") from None
+    rows = (line.split() for line in listing.split("\n"))
+    return [words[0] for words in rows if words and words[0] != "ID"]
+
+
+def _carry_out(client: Client, args: argparse.Namespace, ids: Sequence[str]) -> Iterator[Outcome]:
+    if args.verdict == "cancel":
+        yield from (_cancel(client, hitl_id, args.note) for hitl_id in ids)
+        return
+    for start in range(0, len(ids), LARGEST_BATCH):
+        batch = ids[start : start + LARGEST_BATCH]
+        result = client.bulk(batch, args.verdict, args.note)
+        for hitl_id in batch:
+            yield Outcome(hitl_id, result.skipped.get(hitl_id), result.messages.get(hitl_id, ""))
+
+
+def _cancel(client: Client, hitl_id: str, reason: str | None) -> Outcome:
+    try:
+        client.cancel(hitl_id, reason)
+    except UnauthorizedError:
+        raise
+    except ApiError as error:
+        return Outcome(hitl_id, error.detail.get("rule") or error.code, error.message)
+    return Outcome(hitl_id)
+
+
+def _sum_up(outcomes: Sequence[Outcome], args: argparse.Namespace) -> None:
+    decided = [outcome.hitl_id for outcome in outcomes if not outcome.skipped_for]
+    skipped = [
+        {"hitlId": outcome.hitl_id, "reason": outcome.skipped_for, "message": outcome.message}
+        for outcome in outcomes
+        if outcome.skipped_for
+    ]
+    if args.json:
+        terminal.print_json({"decided": decided, "skipped": skipped})
+        return
+    advice = " `sayso show ID` says where each of the others stands." if skipped else ""
+    terminal.tell(f"{len(decided)} of {len(outcomes)} {DONE[args.verdict]}.{advice}")
