@@ -37,6 +37,12 @@ _COLUMNS = {
     "payload": "payload",
     "context": "context",
     "timeline": "timeline",
+    # New columns go last, as a spreadsheet's formulas find theirs by position.
+    "approvedBy": "approvals.by",
+    "claim": "claim.state",
+    "resultOk": "result.ok",
+    "resultSummary": "result.summary",
+    "supersedes": "supersedes",
 }
 # Spreadsheets skip leading space, and in East Asian locales take the full-width signs too.
 # Where the list separator is `;`, they also start a cell after one, or after a line break.
@@ -57,10 +63,18 @@ async def write_csv(rows: AsyncIterable[FullRow], out: TextIO) -> None:
         fields = row.to_json()
         values = {column: _value_at(path, fields) for column, path in _COLUMNS.items()}
         values["title"] = row.payload.headline
+        values["approvedBy"] = _approvers(values)
         table.writerow({column: _cell(value) for column, value in values.items()})
 
 
 WRITERS = {"jsonl": write_json_lines, "csv": write_csv}
+
+
+def _approvers(values: dict[str, Any]) -> str | None:
+    """`respondedBy` is only the last of several."""
+    if values["verdict"] not in ("approved", "approved_part"):
+        return None
+    return ", ".join(values["approvedBy"] or ()) or values["respondedBy"]
 
 
 def _value_at(path: str, fields: dict[str, Any]) -> Any:
