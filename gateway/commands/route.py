@@ -13,7 +13,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     explain = actions.add_parser("explain", help=summary, description=summary)
     add_config_option(explain)
     explain.add_argument("route", nargs="?", help="default: the route that the request would get")
-    explain.add_argument("--kind", choices=("question", "approval"), default="question")
+    explain.add_argument(
+        "--kind",
+        choices=("question", "approval"),
+        help="default: question, or approval where several owners must approve",
+    )
     explain.add_argument("--risk", help="safe, moderate, dangerous or restricted")
     explain.add_argument("--key", help="the asking key, if it limits routes")
     explain.add_argument("--role", help="the role of the agent that asks")

@@ -41,6 +41,7 @@ _ASK_OPTIONS = (
 
 
 async def explain_route(args: argparse.Namespace, deployment: Deployment) -> int:
+    args.kind = args.kind or _likely_kind(args, deployment)
     request = _made_up_request(args, deployment)
     stops = list(itinerary(request, deployment.config, deployment.brain.manifest.chief_role))
     if args.json:
@@ -54,6 +55,16 @@ async def explain_route(args: argparse.Namespace, deployment: Deployment) -> int
         print_text("\n" + "\n  ".join(_stop_lines(stop)))
     print_text(f"\n{_ending(request, stops[-1])}")
     return 0
+
+
+def _likely_kind(args: argparse.Namespace, deployment: Deployment) -> str:
+    """A question would hide what a count of approvals does."""
+    if args.approvals_needed is not None or args.not_by:
+        return "approval"
+    as_question = argparse.Namespace(**{**vars(args), "kind": "question"})
+    route = _made_up_request(as_question, deployment).rules.route
+    tiers = deployment.config.routes[route] if route else ()
+    return "approval" if any(tier.approvals_needed > 1 for tier in tiers) else "question"
 
 
 def _made_up_request(args: argparse.Namespace, deployment: Deployment) -> Request:
