@@ -128,11 +128,13 @@ def _refusal_in(response: httpx.Response) -> ApiError | None:
 
 
 def _was_turned_away(failure: httpx.HTTPError) -> bool:
-    """The gateway itself said that it could not reach its database."""
+    """The gateway itself said that it could not reach its database, and changed nothing."""
     if not isinstance(failure, httpx.HTTPStatusError):
         return False
     refusal = _refusal_in(failure.response)
-    return refusal is not None and refusal.code == "unavailable"
+    if refusal is None or refusal.code != "unavailable":
+        return False
+    return not refusal.detail.get("mayHaveTakenEffect")
 
 
 def _describe(failure: httpx.HTTPError) -> str:

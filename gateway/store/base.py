@@ -44,3 +44,11 @@ def cause_of(error: Exception) -> str:
 
 def unavailable(error: Exception) -> UnavailableError:
     return UnavailableError(f"The database is unavailable: {cause_of(error)}. Try again shortly.")
+
+
+def unconfirmed(error: Exception) -> UnavailableError:
+    return UnavailableError(
+        f"The database did not confirm a change, which it may have made: {cause_of(error)}. "
+        "Look before repeating it.",
+        detail={"mayHaveTakenEffect": True},
+    )

@@ -7,11 +7,13 @@ import psycopg
 from sqlalchemy import Engine, event
 from sqlalchemy.exc import DBAPIError
 
-from gateway.store.base import T, unavailable
+from gateway.store.base import T, unavailable, unconfirmed
 from gateway.store.postgres_pipeline import Pipeline
 from gateway.store.prepared import PIPELINE
 from gateway.store.tx import Tx
 
+_WRITING = "BEGIN ISOLATION LEVEL READ COMMITTED"
+_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ"
 _TRIES = 4
 # A unique violation, a serialization failure, a deadlock: run again, the work sees the winner.
 _CONFLICTS = frozenset({"23505", "40001", "40P01"})
@@ -24,10 +26,10 @@ class Transactions:
         self._sessions: dict[int, _Session] = {}  # by thread
 
     def write(self, work: Callable[[Tx], T]) -> T:
-        return self._run("BEGIN ISOLATION LEVEL READ COMMITTED", work)
+        return self._run(_WRITING, work)
 
     def read(self, work: Callable[[Tx], T]) -> T:
-        return self._run("BEGIN ISOLATION LEVEL REPEATABLE READ", work)
+        return self._run(_READING, work)
 
     def peek(self, work: Callable[[Tx], T]) -> T:
         return self._run(None, work)
@@ -47,8 +49,9 @@ class Transactions:
             cause = error.orig if isinstance(error, DBAPIError) else error
             is_conflict = getattr(cause, "sqlstate", None) in _CONFLICTS
             is_lost = session is not None and session.is_lost
-            is_stale = session is not None and is_lost and not session.may_have_committed
-            if (is_conflict or is_stale) and tries > 1:
+            if session is not None and is_lost and session.may_have_committed:
+                raise unconfirmed(error) from error
+            if (is_conflict or is_lost) and tries > 1:
                 return self._run(begin, work, tries - 1)
             if is_lost or isinstance(cause, _OUTAGES):
                 raise unavailable(error) from error
@@ -91,7 +94,7 @@ class _Session:
         try:
             self._pipeline.run_soon(begin)
             result = work(self._tx)
-            self.may_have_committed = True
+            self.may_have_committed = begin == _WRITING
             self._pipeline.commit()
         except BaseException:
             self._roll_back()

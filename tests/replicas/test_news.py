@@ -2,8 +2,12 @@
 
 from contextlib import ExitStack, closing
 
+import pytest
+
 from gateway.services.signals import Signals
 from gateway.store.postgres import PostgresStore
+from sayso import AsyncClient, GatewayUnreachableError
+from tests.support.gateway import token_of
 from tests.support.replicas import waiting_on
 from tests.support.waiting import until
 
@@ -29,7 +33,7 @@ async def test_news_of_any_size_reaches_those_who_wait(shared_database):
                 await until(other.is_set, "everyone to look again")
 
 
-async def test_a_commit_whose_reply_was_lost_still_wakes_its_own_replica(relay, new_replicas):
+async def test_a_commit_whose_reply_was_lost_wakes_waiters_and_is_not_repeated(relay, new_replicas):
     (replica,) = new_replicas(count=1)
     replica.config["database"] = relay.url
     await replica.start()
@@ -38,5 +42,8 @@ async def test_a_commit_whose_reply_was_lost_still_wakes_its_own_replica(relay, 
 
     relay.lose_the_reply_to_a_commit()
 
-    assert (await replica.approve(row)).status_code == 503
+    # The SDK repeats a call that the database turned away, but must not repeat this one.
+    async with AsyncClient(replica.url, token_of("ada")) as client:
+        with pytest.raises(GatewayUnreachableError, match="may have taken effect"):
+            await client.answer(row["hitlId"], action_id="approve")
     assert (await waiting).json()["requestStatus"] == "answered"
