@@ -10,8 +10,6 @@ from gateway.model.cards import Card
 from gateway.model.turns import Session
 from gateway.ports.desk import Command
 from gateway.ports.surface import Surface
-from gateway.rules import closures
-from gateway.services import lifecycle
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
 from gateway.turns import lineup
@@ -42,11 +40,8 @@ def _finish(seat: Seat, command: Command, ledger: Ledger) -> bool:
         return True
     session = lineup.take(ledger, latest.id)
     finished = Conversation.of(session).model_copy(update={"finished": True})
-    # The session lets go first, so that this close is not taken for abandoned work.
-    lineup.save_session(ledger, session, data=finished.to_json(), awaits=None)
-    if session.awaits:
-        closure = closures.by_cancelling(None, ledger.say("conversations.left"), ledger.now)
-        lifecycle.close(ledger, lifecycle.take(ledger, session.awaits), closure)
+    session = lineup.save_session(ledger, session, data=finished.to_json())
+    lineup.withdraw_question(ledger, session, ledger.say("conversations.left"))
     return True
 
 

@@ -5,15 +5,12 @@ from collections.abc import Mapping
 from gateway.conversations.prompts import under_a_quote
 from gateway.conversations.records import CONVERSATION_ORIGIN, Conversation, Said, Seat, reply_key
 from gateway.conversations.seating import conversation_that_asked, seat_for
-from gateway.model.agents import Agent
 from gateway.model.brain import Role
 from gateway.model.chats import Chat
 from gateway.model.requests import Request
-from gateway.model.tokens import AGENT_ID_PREFIX, new_id
 from gateway.model.turns import Prompt, Session
 from gateway.ports.desk import Reaction
 from gateway.ports.surface import Surface
-from gateway.services import agents
 from gateway.services.chat.listener import Heard
 from gateway.services.chat.moves import notice
 from gateway.services.chat.talking import talking_role
@@ -99,16 +96,7 @@ def _going_on(ledger: Ledger, seat: Seat, role: Role) -> Session | None:
 
 
 def _open(ledger: Ledger, seat: Seat, role: Role, chat: Chat) -> Session:
-    agent_id = new_id(AGENT_ID_PREFIX)
-    agent = Agent(
-        id=agent_id,
-        name=role.name,
-        role=role.name,
-        owner=BOT_OWNER_PREFIX + chat.bot,
-        tree=agent_id,
-        created_at=ledger.now,
-    )
-    agents.admit(ledger, agent)
+    agent_id = sessions.admit_agent(ledger, role.name, BOT_OWNER_PREFIX + chat.bot)
     return sessions.open_session(ledger, agent_id, CONVERSATION_ORIGIN, key=seat.key)
 
 

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gateway.model.actors import Actor, KeyActor
-from gateway.model.agents import Agent
 from gateway.model.errors import ForbiddenError
 from gateway.model.requests import Verb
 from gateway.model.settings import Key
-from gateway.model.tokens import AGENT_ID_PREFIX, new_id
 from gateway.model.turns import Prompt, Session, Turn
 from gateway.responses import repeats
 from gateway.responses.calls import Call, InputItem
@@ -22,7 +20,7 @@ from gateway.responses.protocol import (
 from gateway.responses.questions import as_response
 from gateway.responses.reading import RESPONSES_ORIGIN, Found, find
 from gateway.rules.access import Rule
-from gateway.services import agents, deciding, lifecycle
+from gateway.services import deciding, lifecycle
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
 from gateway.services.secrets import values_given_to
@@ -70,17 +68,8 @@ class _Sending:
         if first and repeats.retries(ledger, self.identity, first):
             self._check_is_one_users(first)
             return first
-        agent_id = new_id(AGENT_ID_PREFIX)
-        agent = Agent(
-            id=agent_id,
-            name=role,
-            role=role,
-            owner=key.name,
-            tree=agent_id,
-            created_at=ledger.now,
-            key_role=self.actor.role.name if key.model else None,
-        )
-        agents.admit(ledger, agent)
+        key_role = self.actor.role.name if key.model else None
+        agent_id = sessions.admit_agent(ledger, role, key.name, key_role)
         session = sessions.open_session(ledger, agent_id, RESPONSES_ORIGIN, key=fingerprint)
         return sessions.send(ledger, session.id, self._opening())
 

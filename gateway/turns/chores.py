@@ -1,12 +1,11 @@
 """What time does to sessions."""
 
-from datetime import timedelta
 from functools import partial
 
 from gateway.model import clock
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
-from gateway.services.retention import BATCH
+from gateway.services.retention import BATCH, prune_in_batches
 from gateway.turns import lineup
 from gateway.turns.endings import INTERRUPTED, Endings
 
@@ -31,10 +30,4 @@ def _give_up(endings: Endings, session_id: str, ledger: Ledger) -> None:
 
 
 async def prune_sessions(core: Core) -> None:
-    days = core.config.retention_days
-    if days is None:
-        return
-    cutoff = clock.now() - timedelta(days=days)
-    pruned = BATCH
-    while pruned == BATCH:
-        pruned = await core.store.write(lambda tx: tx.sessions.prune(cutoff, BATCH))
+    await prune_in_batches(core, lambda tx, cutoff: tx.sessions.prune(cutoff, BATCH))

@@ -62,16 +62,22 @@ def add_turn(
     return save_session(ledger, session, turns=turn.position), turn
 
 
+def withdraw_question(ledger: Ledger, session: Session, reason: str) -> Session:
+    if session.awaits is None:
+        return session
+    request = ledger.tx.requests.lock(session.awaits)
+    assert request is not None  # retention spares what is pending
+    # The session lets go first, so that this close is not taken for abandoned work.
+    session = save_session(ledger, session, awaits=None)
+    lifecycle.close(ledger, request, closures.by_cancelling(None, reason, ledger.now))
+    return session
+
+
 def void_question(ledger: Ledger, session: Session, by: Turn) -> tuple[Session, Turn]:
     request_id = session.awaits
     if request_id is None:
         return session, by
-    # The session lets go first, so that this close is not taken for abandoned work.
-    session = save_session(ledger, session, awaits=None)
-    request = ledger.tx.requests.lock(request_id)
-    assert request is not None  # retention spares what is pending
-    closure = closures.by_cancelling(None, ledger.say("turns.voided"), ledger.now)
-    lifecycle.close(ledger, request, closure)
+    session = withdraw_question(ledger, session, ledger.say("turns.voided"))
     return session, save_turn(ledger, by, voided=(*by.voided, request_id))
 
 

@@ -61,19 +61,20 @@ def _answer(request: Request, response: Response) -> dict[str, Any]:
 
 
 def _without_free_text(form: Form | None, data: Mapping[str, Any], gap: str) -> dict[str, Any]:
+    if form is None:
+        return {}
+
     def is_kept(name: str, value: Any) -> bool:
-        field = form.named(name) if form else None
+        field = form.named(name)
         is_chosen = field is not None and bool(positions_of(field, value))
         return is_chosen or not isinstance(value, str | list | dict)
 
-    if form is None:
-        return {}
     return {name: value if is_kept(name, value) else gap for name, value in data.items()}
 
 
 def chosen_id(request: Request) -> str | None:
     """The one button that answered it, if one did. It is the asker's own text, never a person's."""
-    response = request.closure.response if request.closure else None
+    response = request.response
     if response is None:
         return None
     selected = [key for answer in response.answers or () for key in answer.selected or ()]

@@ -1,14 +1,30 @@
 """What an origin does with a session. Each function is part of its caller's transaction."""
 
 from gateway.model.actors import Actor
+from gateway.model.agents import Agent
 from gateway.model.errors import NotPendingError
 from gateway.model.responses import Response
-from gateway.model.tokens import new_id
+from gateway.model.tokens import AGENT_ID_PREFIX, new_id
 from gateway.model.turns import SESSION_ID_PREFIX, Prompt, Session, Turn
-from gateway.services import deciding, lifecycle
+from gateway.services import agents, deciding, lifecycle
 from gateway.services.core import Core
 from gateway.services.ledger import Ledger
 from gateway.turns import lineup
+
+
+def admit_agent(ledger: Ledger, role: str, owner: str, key_role: str | None = None) -> str:
+    """Add a root agent that is named after its role, and return its id."""
+    agent_id = new_id(AGENT_ID_PREFIX)
+    agent = Agent(
+        id=agent_id,
+        name=role,
+        role=role,
+        owner=owner,
+        tree=agent_id,
+        created_at=ledger.now,
+        key_role=key_role,
+    )
+    return agents.admit(ledger, agent).agent_id
 
 
 def open_session(ledger: Ledger, agent_id: str, origin: str, **details: object) -> Session:

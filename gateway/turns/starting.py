@@ -90,8 +90,7 @@ def _event(turn: Turn, answered: Request | None) -> Mapping[str, Any]:
 
 
 def _secret_refs(request: Request) -> dict[str, str]:
-    response = request.closure.response if request.closure else None
-    data = (response.data if response else None) or {}
+    data = (request.response.data if request.response else None) or {}
     names = [name for name in request.payload.secret_fields or () if data.get(name)]
     refs = {"SAYSO_SECRET": data[names[0]][SECRET_REF]} if names else {}
     if len(request.payload.secret_fields or ()) > 1:

@@ -2,11 +2,7 @@
 
 import json
 
-from gateway.model import clock
-from gateway.model.agents import Agent
-from gateway.model.tokens import new_id
 from gateway.model.turns import Prompt
-from gateway.services.agents import admit
 from gateway.turns import sessions
 from tests.support.waiting import PATIENCE, until
 
@@ -38,12 +34,7 @@ def asks(kind, prompt, options=None):
 
 
 def new_session(ledger, role, origin="test"):
-    agent_id = new_id("agt_")
-    agent = Agent(
-        id=agent_id, name=role, role=role, owner="ci", tree=agent_id, created_at=clock.now()
-    )
-    admit(ledger, agent)
-    return sessions.open_session(ledger, agent_id, origin)
+    return sessions.open_session(ledger, sessions.admit_agent(ledger, role, "ci"), origin)
 
 
 async def begin(gateway, role, text="Go."):
