@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from gateway.model.wire import Maybe, Time, Wire
 
@@ -43,11 +43,11 @@ class Session(Wire):
 class Prompt(Wire):
     """What a turn starts from."""
 
+    model_config = ConfigDict(extra="ignore")  # older rows have an empty `env` and `files`
+
     text: str
     recap: Maybe[str] = None  # what later turns' history shows in its place
     earlier: tuple[dict[str, str], ...] = ()  # history from before the session began
-    env: dict[str, str] = Field(default_factory=dict)  # stored in the clear
-    files: dict[str, str] = Field(default_factory=dict)  # text, by the variable for its path
     event: Maybe[dict[str, Any]] = None
     data: dict[str, Any] = Field(default_factory=dict)  # its origin's own
     idempotency_key: Maybe[str] = None  # unique among all turns, so put the origin and owner in it

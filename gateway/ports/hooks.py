@@ -30,7 +30,6 @@ class Setting:
     """What a turn is given beyond what its role has."""
 
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
-    files: Mapping[str, str] = field(default_factory=dict)  # text, by the variable for its path
     timeout: timedelta | None = None
     preface: str = ""  # put above the message, for this turn alone
     may_learn_secrets: bool = False  # the answer's, by another way than its environment

@@ -28,7 +28,6 @@ def as_job(run: Run, delivery_id: str, config: Config) -> Job:
         cwd=role.workdir,
         env={**role.env, **run.env, **ours},
         files={
-            **run.files,
             "SAYSO_EVENT_FILE": json.dumps(run.event, ensure_ascii=False),
             "SAYSO_HISTORY_FILE": json.dumps(run.history, ensure_ascii=False),
             "SAYSO_INSTRUCTIONS_FILE": role.instructions,
@@ -51,10 +50,5 @@ def as_webhook_body(run: Run, config: Config) -> dict[str, Any]:
             "url": config.server.url,
             "token": run.token,
         },
-        "turn": {
-            "turnId": run.turn.id,
-            "sessionId": run.session.id,
-            "history": run.history,
-            "files": run.files,
-        },
+        "turn": {"turnId": run.turn.id, "sessionId": run.session.id, "history": run.history},
     }

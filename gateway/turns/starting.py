@@ -37,8 +37,7 @@ class Run:
     timeout: timedelta
     event: Mapping[str, Any]
     history: list[dict[str, str]]
-    env: Mapping[str, str]  # what its origin and its prompt add
-    files: Mapping[str, str]
+    env: Mapping[str, str]  # what its origin adds
     answer: str | None
     secrets: Mapping[str, str]  # the answer's, by the variable for each
     scrubbed: tuple[Hidden, ...]  # every secret that its session has been given
@@ -74,8 +73,7 @@ def start(ledger: Ledger, session: Session, turn: Turn, setting: Setting) -> Run
         timeout=timeout,
         event=_event(turn, answered),
         history=[*history(earlier), *turn.prompt.earlier],
-        env={**setting.env, **turn.prompt.env},
-        files={**setting.files, **turn.prompt.files},
+        env=setting.env,
         answer=chosen_id(answered) if answered else None,
         secrets=secrets if role.gets_secrets else {},
         scrubbed=values_given_to(agent, ledger.tx, ledger.cipher),
