@@ -1,6 +1,7 @@
 """The only code that does I/O: one driver that blocks and one that awaits."""
 
 import time
+from contextlib import aclosing, closing
 
 import httpx
 
@@ -78,3 +79,15 @@ class AsyncDriver:
 
     async def aclose(self) -> None:
         await self._http.aclose()
+
+
+def perform(endpoint: Endpoint, plan: Plan[T]) -> T:
+    """Run one plan on a connection of its own, which suits any thread."""
+    with closing(BlockingDriver(endpoint)) as driver:
+        return driver.run(plan)
+
+
+async def aperform(endpoint: Endpoint, plan: Plan[T]) -> T:
+    """The same, on any event loop."""
+    async with aclosing(AsyncDriver(endpoint)) as driver:
+        return await driver.run(plan)

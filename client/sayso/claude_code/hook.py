@@ -4,7 +4,6 @@ import math
 import os
 import signal
 import sys
-from contextlib import closing
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -13,7 +12,7 @@ from sayso.claude_code import switch
 from sayso.claude_code.installation import TIMEOUT_MARGIN_SECONDS
 from sayso.claude_code.supervising import Permission, Terms, denial_for, supervise
 from sayso.claude_code.tool_use import EVENT, ToolUse
-from sayso.drivers import BlockingDriver
+from sayso.drivers import perform
 from sayso.endpoint import Endpoint
 from sayso.errors import UsageError
 from sayso.results import Json
@@ -29,8 +28,7 @@ def answer_hook(terms: Terms, url: str | None, token_file: Path | None) -> Json 
         if switch.is_off():
             return None
         use = ToolUse.from_hook(sent, os.environ.get("CLAUDE_PROJECT_DIR"))
-        with closing(BlockingDriver(find_gateway(url, token_file))) as driver:
-            return _output(driver.run(supervise(use, terms)))
+        return _output(perform(find_gateway(url, token_file), supervise(use, terms)))
     except Exception as error:
         # This part is shown to the user. The model is not told how to switch the hook off.
         notice = f"Sayso denied this call: {error} `sayso claude-code off` stops it asking."

@@ -1,13 +1,12 @@
 """`can_use_tool` for the Claude Agent SDK: a person decides what would have been a prompt."""
 
 import secrets
-from contextlib import aclosing
 from pathlib import Path
 from typing import Any
 
 from sayso.claude_code.supervising import LIFE_SECONDS, Terms, denial_for, supervise
 from sayso.claude_code.tool_use import ToolUse
-from sayso.drivers import AsyncDriver
+from sayso.drivers import aperform
 from sayso.endpoint import Endpoint
 from sayso.errors import UsageError
 from sayso.exchange import log
@@ -50,8 +49,7 @@ def can_use_tool(
         use_id = context.tool_use_id or secrets.token_urlsafe(18)
         use = ToolUse(use_id, tool, tool_input, folder, folder, agent_id=context.agent_id)
         try:
-            async with aclosing(AsyncDriver(Endpoint.resolve(url, token))) as driver:
-                permission = await driver.run(supervise(use, terms))
+            permission = await aperform(Endpoint.resolve(url, token), supervise(use, terms))
         except Exception as error:
             log.warning("Denied a call of %s: %s", tool, error)
             permission = denial_for(error)

@@ -1,10 +1,9 @@
 """The settings that each framework's `Reviewer` takes, and its way to the gateway."""
 
 from collections.abc import Mapping
-from contextlib import aclosing, closing
 from typing import Any, ClassVar, Unpack
 
-from sayso.drivers import AsyncDriver, BlockingDriver
+from sayso.drivers import aperform, perform
 from sayso.endpoint import Endpoint
 from sayso.errors import UsageError
 from sayso.fields import GuardFields
@@ -43,12 +42,10 @@ class BaseReviewer:
         return proposal_for(call, fields, self.producer)
 
     def _perform(self, plan: Plan[T]) -> T:
-        with closing(BlockingDriver(self._find_endpoint())) as driver:
-            return driver.run(plan)
+        return perform(self._find_endpoint(), plan)
 
     async def _aperform(self, plan: Plan[T]) -> T:
-        async with aclosing(AsyncDriver(self._find_endpoint())) as driver:
-            return await driver.run(plan)
+        return await aperform(self._find_endpoint(), plan)
 
     def _find_endpoint(self) -> Endpoint:
         """Kept while it is unchanged, as only one that has been reached outlasts an outage."""

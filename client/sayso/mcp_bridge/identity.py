@@ -3,19 +3,18 @@
 import os
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from types import FrameType
 
 from sayso.calls import agents
 from sayso.cli import terminal
 from sayso.cli.exits import exit_for_signal
-from sayso.drivers import BlockingDriver
+from sayso.drivers import perform
 from sayso.endpoint import Endpoint
 from sayso.errors import ForbiddenError, SaysoError, UsageError
 from sayso.fields import AgentFields
 from sayso.mcp_bridge import upstream
-from sayso.plans import Plan, T
 from sayso.results import Agent, Json
 
 # Clients give a server only a few seconds to exit.
@@ -32,7 +31,7 @@ class Identity:
 @contextmanager
 def acting_for(given: Endpoint, name: str | None, fields: AgentFields) -> Iterator[Identity]:
     try:
-        introduction = _run(given, upstream.introduce())
+        introduction = perform(given, upstream.introduce())
     except ForbiddenError as refusal:
         agent = _register(given, name, fields, refusal)
     else:
@@ -46,7 +45,7 @@ def acting_for(given: Endpoint, name: str | None, fields: AgentFields) -> Iterat
         return
     with _on_leaving(lambda: _end(given, agent)):
         own = replace(given, token=agent.token)
-        yield Identity(own, _run(own, upstream.introduce()))
+        yield Identity(own, perform(own, upstream.introduce()))
 
 
 def _register(
@@ -55,7 +54,7 @@ def _register(
     if refusal.detail.get("rule") != "model_only":
         raise refusal
     try:
-        return _run(given, agents.register_agent(name or "mcp", **fields))
+        return perform(given, agents.register_agent(name or "mcp", **fields))
     except ForbiddenError as error:
         if error.detail.get("rule") != "separation":
             raise
@@ -68,7 +67,7 @@ def _register(
 def _end(given: Endpoint, agent: Agent) -> None:
     """Its open questions are withdrawn, since nobody is left to hear the answers."""
     try:
-        _run(replace(given, retry_for=_PARTING_SECONDS), agents.end_agent(agent))
+        perform(replace(given, retry_for=_PARTING_SECONDS), agents.end_agent(agent))
     except SaysoError as error:
         terminal.tell(f"The agent {agent.agent_id} was not ended. {error}")
 
@@ -91,8 +90,3 @@ def _on_leaving(farewell: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         part()
-
-
-def _run(endpoint: Endpoint, plan: Plan[T]) -> T:
-    with closing(BlockingDriver(endpoint)) as driver:
-        return driver.run(plan)
