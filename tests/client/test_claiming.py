@@ -3,6 +3,10 @@ import asyncio
 import pytest
 
 from sayso import ConflictError, GatewayUnreachableError
+from sayso.drivers import aperform
+from sayso.endpoint import Endpoint
+from sayso.integrations.reviewing import Proposal, review
+from tests.support.gateway import token_of
 from tests.support.waiting import until
 
 
@@ -31,6 +35,26 @@ async def test_a_claim_that_is_interrupted_tells_the_card_that_nothing_ran(gatew
     with pytest.raises(asyncio.CancelledError):
         await claiming
     assert "before it started" in (await gateway.read(row))["result"]["summary"]
+
+
+async def test_an_interruption_among_a_steps_claims_tells_every_card(gateway, relay, all_rows):
+    proposals = [Proposal(name, f"Run {name}?", name) for name in ("first", "second")]
+    endpoint = Endpoint.resolve(relay.url, token_of("ci"))
+    reviewing = asyncio.create_task(aperform(endpoint, review(proposals)))
+    await until(lambda: b"GET " in relay.sent, "both cards to be open")
+    rows = await all_rows(gateway, sort="oldest")
+    relay.lose_once_sent = f"{rows[1]['hitlId']}/claim".encode()
+    for row in rows:
+        await gateway.approve(row)
+    await until(lambda: relay.lose_once_sent in relay.sent)
+
+    relay.lose_once_sent, relay.faults = None, []
+    reviewing.cancel()
+
+    with pytest.raises(asyncio.CancelledError):
+        await reviewing
+    for row in rows:
+        assert "before it started" in (await gateway.read(row))["result"]["summary"]
 
 
 async def test_a_guarded_call_does_not_run_while_its_claim_is_in_doubt(

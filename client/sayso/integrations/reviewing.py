@@ -88,17 +88,8 @@ def review(
         if withdraw:
             yield from _withdraw(opened[len(closed) :], "The asker stopped waiting.")
         raise
-    # Only now, so that a crash during a long wait spends nothing. And in order, so that of two
-    # processes with one saved state, the one that loses the first claim takes none.
-    rulings: list[Ruling] = []
-    try:
-        for proposal, end in zip(proposals, closed, strict=True):
-            rulings.append(end if isinstance(end, Ruling) else (yield from _claim(proposal, end)))
-    except SaysoError:
-        for ruling in rulings:
-            yield from report(ruling, False, NEVER_STARTED)
-        raise
-    return rulings
+    # Only now, so that a crash during a long wait spends nothing.
+    return (yield from _claim_all(proposals, closed))
 
 
 def report(ruling: Ruling, ok: bool, summary: str) -> Plan[None]:
@@ -152,6 +143,23 @@ def _refusal_in(decision: Decision) -> str:
         return _UNANSWERED
     did = "denied it" if decision.verdict == "denied" else f"chose {decision.outcome.label}"
     return f"Not run: {who} {did}" + (f", and said: {decision.note}" if decision.note else ".")
+
+
+def _claim_all(
+    proposals: Sequence[Proposal], closed: Sequence[Decision | Ruling]
+) -> Plan[list[Ruling]]:
+    """In order: of two processes with one saved state, the loser of the first claim takes none."""
+    rulings: list[Ruling] = []
+    try:
+        for proposal, end in zip(proposals, closed, strict=True):
+            rulings.append(end if isinstance(end, Ruling) else (yield from _claim(proposal, end)))
+    except GeneratorExit:
+        raise
+    except BaseException:
+        for ruling in rulings:
+            yield from report(ruling, False, NEVER_STARTED)
+        raise
+    return rulings
 
 
 def _claim(proposal: Proposal, decision: Decision) -> Plan[Ruling]:
