@@ -1,7 +1,6 @@
 """`/new`: the person's next message here starts a fresh conversation."""
 
 from collections.abc import Mapping
-from decimal import Decimal
 from functools import partial
 
 from gateway.conversations.records import CONVERSATION_ORIGIN, Conversation, Said, Seat
@@ -49,4 +48,4 @@ def _began_after(ledger: Ledger, session: Session, command: Command) -> bool:
     first = ledger.tx.turns.at(session.id, 1)
     if first is None or command.message_id is None:
         return False
-    return Decimal(Said.model_validate(first.prompt.data).message_id) > Decimal(command.message_id)
+    return Said.model_validate(first.prompt.data).is_later_than(command.message_id)

@@ -1,6 +1,7 @@
 """What a conversation keeps in its session and its turns."""
 
 from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
 from typing import Self
 
 from gateway.model.chats import Chat
@@ -38,6 +39,13 @@ class Said(Wire):
     chat: str
     message_id: str
     feature: Maybe[str] = None  # of the card that it is quoted under
+
+    def is_later_than(self, message_id: str) -> bool:
+        """False if the chat's ids are not numbers, which say nothing of their order."""
+        try:
+            return Decimal(self.message_id) > Decimal(message_id)
+        except InvalidOperation:
+            return False
 
 
 class Conversation(Wire):

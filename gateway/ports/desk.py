@@ -68,7 +68,7 @@ class Command:
     name: str  # lower case, with no slash: such as `id`, `help` or `pending`
     private: bool  # only this person will see the answer
     argument: str = ""  # what follows the name
-    message_id: str | None = None  # if it was a message, and a chat's ids are numbers that rise
+    message_id: str | None = None  # if it was a message. Ids that are numbers must rise
 
 
 @dataclass(frozen=True, slots=True)

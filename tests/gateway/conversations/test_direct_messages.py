@@ -1,6 +1,7 @@
 """An owner's DM, and what the bot says back."""
 
 from gateway.conversations.hearing import MOST_WAITING
+from gateway.conversations.records import Said
 from tests.support.conversations import Talk, add_chief
 from tests.support.secrets import SECRET
 from tests.support.turns import asks
@@ -51,6 +52,14 @@ async def test_an_owners_dms_are_one_conversation_until_they_start_afresh(chat, 
     talk.dm("And again")
     await talk.says("Answer 5.")
     assert talk.history(5) == ["Again", "Answer 4."]
+
+
+def test_only_message_ids_that_are_numbers_tell_a_repeated_new_from_a_fresh_one():
+    def is_later(first, second):
+        return Said(by="ada", chat="bot:1", message_id=first).is_later_than(second)
+
+    assert is_later("10", "9") and is_later("1700000000.000200", "1700000000.000100")
+    assert not is_later("9", "10") and not is_later("m9", "m10")
 
 
 async def test_a_dm_under_a_secrets_open_card_is_refused_and_never_stored(chat, new_gateway):
