@@ -31,7 +31,17 @@ def kept_secret(path: Path, make: Callable[[], str]) -> str:
     with _explaining(path.parent):
         if not path.exists():
             _write_once(path, make())
+    return read_secret(path)
+
+
+def read_secret(path: Path) -> str:
+    try:
         secret = path.read_text(encoding="utf-8", errors="replace").strip()
+    except OSError as error:
+        raise StartupError(
+            f"Cannot read {path}: {error.strerror}. "
+            "Run this as the gateway's user, and check that file in dataDir."
+        ) from None
     if not secret:
         raise StartupError(f"{path} is empty. Restore it, or delete it to have a new one made.")
     return secret

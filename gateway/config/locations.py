@@ -1,6 +1,7 @@
 """Where the config is, and where things go when there is none."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from gateway.files.problems import Problem, ProblemsError
@@ -25,10 +26,16 @@ def user_brain_dir() -> Path:
 
 
 def _named(path: Path, source: str) -> Path:
-    path = path.expanduser().absolute()
-    if not os.path.lexists(path):
+    with suppress(RuntimeError):  # an unknown `~name` stays as it is, as in a shell
+        path = path.expanduser()
+    path = path.absolute()
+    try:
+        path.lstat()
+    except PermissionError:
+        pass  # It may well be there. Reading it says what is wrong.
+    except OSError:
         message = f"There is no such file. Correct {source}, or create the file."
-        raise ProblemsError([Problem(path, None, None, message)])
+        raise ProblemsError([Problem(path, None, None, message)]) from None
     return path
 
 

@@ -34,7 +34,8 @@ class SavedFile:
             with path.open("rb") as stream:
                 data = stream.read(MAX_BYTES + 1)
         except OSError as error:
-            return cls(path, failure=f"The file cannot be read: {error.strerror}.")
+            fix = "Check its owner and permissions, and those of its folders."
+            return cls(path, failure=f"The file cannot be read: {error.strerror}. {fix}")
         if len(data) > MAX_BYTES:
             return cls(path, failure="The file is larger than 1 MiB. Make it smaller.")
         return cls(path, data)
@@ -44,7 +45,7 @@ class SavedFile:
         if self.failure:
             report.error(Place(self.path), self.failure)
             return None
-        encoding = _encoding_of(self.data)
+        encoding = encoding_of(self.data)
         try:
             text = _tidy(self.data.decode(encoding))
         except UnicodeDecodeError as error:
@@ -61,7 +62,7 @@ class SavedFile:
         return Place(self.path, text.count("\n") + 1)
 
 
-def _encoding_of(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding

@@ -29,7 +29,9 @@ class Variables:
     @classmethod
     def load(cls, dotenv: Path | None, report: Report) -> Self:
         # A folder named .env is somebody's virtual environment.
-        values = _read_dotenv(dotenv, report) if dotenv and dotenv.is_file() else {}
+        # `Path.is_file` would raise for a folder that cannot be entered.
+        exists = dotenv and os.path.isfile(dotenv)  # noqa: PTH113
+        values = _read_dotenv(dotenv, report) if dotenv and exists else {}
         for name, value in os.environ.items():
             # Containers often pass a variable on as empty, which should not hide the file's.
             if value or name not in values:

@@ -7,6 +7,7 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 
 from sayso.cli import main
+from tests.support.permissions import as_an_ordinary_user
 
 
 @dataclass
@@ -31,7 +32,7 @@ async def doctor(gateway, listen=0):
     gateway.write_config()
     args = ["doctor", "--json", "--config", str(gateway.config_path), "--listen", str(listen)]
     with redirect_stdout(io.StringIO()) as out:
-        code = await asyncio.to_thread(main, args)
+        code = await asyncio.to_thread(as_an_ordinary_user, main, args)
     assert json.loads(out.getvalue())["ok"] is (code == 0)
     for holder in (*gateway.config["bots"], *gateway.config["keys"]):
         for secret in filter(None, (holder.get("token"), holder.get("appToken"))):

@@ -1,18 +1,14 @@
 """Checking the database, and the key that its data depends on."""
 
-import os
-from pathlib import Path
-
 from gateway.app.deployment import Deployment
 from gateway.app.encryption_key import check_key
+from gateway.commands.doctor.data_dir import check_data_dir
 from gateway.commands.doctor.results import Check, Results
 from gateway.commands.doctor.work import check_replies, check_stuck_work
 from gateway.model.errors import StartupError
 from gateway.model.findings import Finding, failure, ok, skipped, warning
-from gateway.model.settings import Config
 from gateway.store.inspection import Inspection, inspecting
 from gateway.store.migrate import newest_format
-from gateway.store.opening import SQLITE_FILE
 
 
 def check_database(deployment: Deployment, results: Results) -> bool | None:
@@ -25,7 +21,7 @@ def check_database(deployment: Deployment, results: Results) -> bool | None:
                 results.add(Check.STUCK_WORK, *check_stuck_work(found.tx, is_served))
                 results.add(Check.REPLIES, check_replies(found.tx, deployment.hooks.values()))
                 check_key(config, found.tx)
-            results.add(Check.DATABASE, _check_writable(config) or _check_format(found))
+            results.add(Check.DATABASE, check_data_dir(config) or _check_format(found))
     except StartupError as error:
         results.add(Check.DATABASE, failure(str(error)))
     for check in (Check.STUCK_WORK, Check.REPLIES):
@@ -48,16 +44,4 @@ def _check_format(found: Inspection) -> Finding:
     return failure(
         f"{found.where} has format {found.format}, from a newer Sayso; this one reads up to "
         f"{newest}. Upgrade Sayso."
-    )
-
-
-def _check_writable(config: Config) -> Finding | None:
-    folder = config.data_dir
-    nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
-    files: list[Path] = [] if config.database else [*folder.glob(SQLITE_FILE)]
-    if nearest.is_dir() and all(os.access(path, os.W_OK) for path in (nearest, *files)):
-        return None
-    return failure(
-        f"This user cannot write in {folder}. Run this as the gateway's user, or set dataDir to "
-        "a folder that this user owns."
     )

@@ -43,8 +43,8 @@ def _commands(deployment: Deployment) -> Iterator[_Command]:
 
 
 def _check(command: _Command) -> Finding:
-    if command.workdir and not command.workdir.is_dir():
-        return failure(f"There is no folder {command.workdir}. Create it, or correct `workdir`.")
+    if command.workdir and (why := _why_not_entered(command.workdir)):
+        return failure(why)
     path = command.env.get("PATH", search_path())
     found = shutil.which(command.program, path=path)
     if found is None:
@@ -56,6 +56,15 @@ def _check(command: _Command) -> Finding:
             "line, which must not end in a carriage return."
         )
     return ok(found)
+
+
+def _why_not_entered(folder: Path) -> str | None:
+    with suppress(PermissionError):
+        if not folder.is_dir():
+            return f"There is no folder {folder}. Create it, or correct `workdir`."
+    if not os.access(folder, os.X_OK):
+        return f"This user cannot enter {folder}. Check its permissions, or correct `workdir`."
+    return None
 
 
 def _why_not_found(program: str) -> str:

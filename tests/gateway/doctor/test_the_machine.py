@@ -1,15 +1,18 @@
 """Each check of files, commands and the database, against a set-up broken in that way."""
 
 import fcntl
+import os
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from gateway.model.jobs import JobKind
+from sayso.cli import main
 from tests.support.doctor import doctor
 from tests.support.files import contents_of
 from tests.support.gateway import free_port
+from tests.support.permissions import as_an_ordinary_user
 from tests.support.waiting import until
 
 
@@ -62,12 +65,16 @@ async def test_commands_that_could_not_start_are_named_and_none_is_run(new_gatew
     gateway.write("windows.sh", "#!/bin/sh\r\n").chmod(0o755)
     gateway.write("roles/role-lost.md", "---\nrun: [cat]\nenv: {PATH: /nowhere}\n---\n")
     gateway.write("roles/role-away.md", "---\nrun: [cat]\nworkdir: nowhere\n---\n")
+    gateway.write("roles/role-shut.md", "---\nrun: [cat]\nworkdir: ../shut\n---\n")
+    gateway.write("roles/role-within.md", "---\nrun: [cat]\nworkdir: ../shut/in\n---\n")
+    (gateway.folder / "shut").mkdir(0o600)
     gateway.config["defaultRun"] = ["no-such-agent"]
 
     found = await doctor(gateway)
 
     said = dict(each.split(": ", 1) for each in found.said("failure", "commands"))
-    assert found.code == 1 and len(said) == 6
+    assert found.code == 1 and len(said) == 8
+    assert "cannot enter" in said["role shut"] and "cannot enter" in said["role within"]
     assert "correct `workdir`" in said["role away"]
     assert "correct the path" in said["hook gone"]
     assert "chmod +x" in said["hook plain"]
@@ -120,6 +127,49 @@ async def test_a_data_folder_that_cannot_be_made_is_named(new_gateway):
     gateway.config["dataDir"] = "config.yaml/data"
 
     assert "dataDir" in (await doctor(gateway)).failure("database")
+
+
+async def test_what_would_stop_the_gateway_in_its_data_folder_is_named(stopped):
+    data = stopped.folder / "data"
+    stopped.config["keys"] = []
+    (data / "local.key").write_text("a key")
+    for name, mode in (
+        (".", 0o500),
+        (".", 0o600),
+        ("sayso.db", 0o400),
+        ("sayso.lock", 0o400),
+        ("local.key", 0o200),
+        ("encryption.key", 0o200),
+    ):
+        (data / name).chmod(mode)
+        said = (await doctor(stopped)).failure("database")
+        assert str(data / name) in said and "the gateway's user" in said
+        (data / name).chmod(0o700)
+    assert (await doctor(stopped)).code == 0
+
+
+async def test_a_data_folder_that_is_writable_but_another_users_is_named(new_gateway, monkeypatch):
+    gateway = new_gateway()
+    (gateway.folder / "data").mkdir()
+    monkeypatch.setattr("os.geteuid", lambda: os.getuid() + 1)
+
+    assert "belongs to another user" in (await doctor(gateway)).failure("database")
+
+
+@pytest.mark.parametrize(
+    ("config", "said"),
+    [
+        ("shut/config.yaml", "Permission denied. Check its owner and permissions"),
+        ("~no-such-user/config.yaml", "There is no such file. Correct --config"),
+    ],
+)
+def test_a_config_out_of_reach_is_named(tmp_path, monkeypatch, capsys, config, said):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "shut").mkdir(0o600)
+
+    assert as_an_ordinary_user(main, ["doctor", "--config", config]) == 1
+
+    assert said in capsys.readouterr().out
 
 
 async def test_postgresql_is_not_set_up_and_its_password_is_not_shown(postgres, new_gateway):
