@@ -14,6 +14,8 @@ from gateway.ports.setup import Probe
 from gateway.text.log_secrets import LOG_SECRETS
 from sayso.cli.terminal import print_text
 
+_CHECK_THE_WAY = "Check the network and any --api-url"
+
 
 def choose_bot(drafts: Sequence[BotDraft], api_url: str | None) -> BotDraft | None:
     """A bot whose credentials work, or None if the person wants none."""
@@ -22,7 +24,7 @@ def choose_bot(drafts: Sequence[BotDraft], api_url: str | None) -> BotDraft | No
         print_text(f"The bot {draft.name} has a token, but does not know its owner yet.")
         print_text("If the gateway is running, stop it first: it would take the code.")
         _aim(draft, api_url)
-        _probe(draft, _say_whose_token)
+        _require_working_token(draft)
     elif not (draft := _ask_for_token(drafts, api_url)):
         return None
     for key, what in draft.setup.asks_for.get(draft.bot.mode, {}).items():
@@ -32,6 +34,16 @@ def choose_bot(drafts: Sequence[BotDraft], api_url: str | None) -> BotDraft | No
     if draft.owner.value:
         print_text("The owner's id is set already. Write to the bot once, so that it may answer.")
     return draft
+
+
+def _require_working_token(draft: BotDraft) -> None:
+    try:
+        _probe(draft, _say_whose_token)
+    except DeliveryError as error:
+        slot = draft.slots["token"]
+        where = f"{slot.variable} in .env or the environment" if slot.variable else slot.where
+        fix = _CHECK_THE_WAY if _is_outage(error) else f"Correct {where}"
+        raise StartupError(f"{_cause(error)}. {fix}, then run this again.") from None
 
 
 def _ask_for_token(drafts: Sequence[BotDraft], api_url: str | None) -> BotDraft | None:
@@ -87,13 +99,19 @@ def _passes(draft: BotDraft, check: Callable[[Probe], Awaitable[None]]) -> bool:
     try:
         _probe(draft, check)
     except DeliveryError as error:
-        # What follows the first sentence is advice for a gateway that is running.
-        cause = str(error).partition(". ")[0].rstrip(".")
-        is_outage = type(error) is DeliveryError
-        fix = "Check the network and any --api-url, then paste" if is_outage else "Paste"
-        print_text(f"{LOG_SECRETS.redact(cause)}. {fix} it again.")
+        fix = f"{_CHECK_THE_WAY}, then paste" if _is_outage(error) else "Paste"
+        print_text(f"{_cause(error)}. {fix} it again.")
         return False
     return True
+
+
+def _cause(error: DeliveryError) -> str:
+    """What follows the first sentence is advice for a gateway that is running."""
+    return LOG_SECRETS.redact(str(error).partition(". ")[0].rstrip("."))
+
+
+def _is_outage(error: DeliveryError) -> bool:
+    return type(error) is DeliveryError
 
 
 def _probe(draft: BotDraft, check: Callable[[Probe], Awaitable[None]]) -> None:

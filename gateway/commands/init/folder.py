@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gateway.commands.init import starter
 from gateway.commands.init.starter import BRAIN, CONFIG, DOTENV, GITIGNORE
+from gateway.files.saved import SavedFile, encoding_of
 from gateway.model.errors import StartupError
 
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -15,7 +16,11 @@ _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 class Folder:
     def __init__(self, path: Path) -> None:
-        self.path = path.expanduser().absolute()
+        try:
+            self.path = path.expanduser().absolute()
+        except RuntimeError:
+            message = f"The home folder in {path} is unknown. Write the whole path."
+            raise StartupError(message) from None
         self.dotenv = self.path / DOTENV
 
     @property
@@ -29,9 +34,17 @@ class Folder:
             raise StartupError(f"{nearest} is not a folder. Name another DIR.")
         if self._has(DOTENV) and not self.dotenv.is_file():
             raise StartupError(f"{self.dotenv} is not a file. Move it away, or name another DIR.")
-        for path in (nearest, self.dotenv):
-            if os.path.lexists(path) and not os.access(path, os.W_OK):
-                raise StartupError(f"This user cannot write to {path}. Name another DIR.")
+        for path, needs in ((nearest, os.W_OK | os.X_OK), (self.dotenv, os.W_OK)):
+            if os.path.lexists(path) and not os.access(path, needs):
+                raise StartupError(
+                    f"This user cannot write to {path}. Run this as its owner, or name another DIR."
+                )
+
+    def secrets_not_ignored(self) -> list[str]:
+        """What its `.gitignore` does not name. One that was kept knows nothing of Sayso."""
+        lines = SavedFile.read(self.path / GITIGNORE).data.decode(errors="replace").splitlines()
+        named = {line.strip().strip("/*") for line in lines}
+        return [entry for entry in starter.SECRET_ENTRIES if entry not in named]
 
     def write(self, variables: Mapping[str, str], *, with_brain: bool) -> dict[str, str]:
         """Returns what became of each entry: `written`, `kept` or `extended`."""
@@ -88,8 +101,9 @@ def _extend(dotenv: Path, lines: str, undo: ExitStack) -> None:
     before = dotenv.read_bytes()
     dotenv.chmod(0o600)
     undo.callback(os.truncate, dotenv, len(before))
-    with dotenv.open("a", encoding="utf-8") as file:
-        file.write(lines if before.endswith(b"\n") else f"\n{lines}")
+    encoding = encoding_of(before)
+    with dotenv.open("a", encoding=encoding) as file:
+        file.write(lines if before.endswith("\n".encode(encoding)) else f"\n{lines}")
 
 
 def _quoted(value: str) -> str:

@@ -80,7 +80,10 @@ class Slots:
 
     def __init__(self, config: Path, dotenv: Path) -> None:
         report = Report()
-        root = read_yaml(SavedFile.read(config), report, Variables.load(dotenv, report))
+        variables = Variables.load(dotenv, report)
+        if any(problem.is_error for problem in report.problems):
+            raise ProblemsError(report.problems)  # what it holds might be set a second time
+        root = read_yaml(SavedFile.read(config), report, variables)
         if root is None:
             raise ProblemsError(report.problems)
         self._sections = root.section("brain", "people", "bots")
@@ -88,6 +91,10 @@ class Slots:
     @property
     def brain(self) -> str:
         return self._sections["brain"].text()
+
+    @property
+    def has_paired_bot(self) -> bool:
+        return any(draft.value("token") and draft.owner.value for draft in self.drafts())
 
     def drafts(self) -> list[BotDraft]:
         """One for each bot whose platform can pair, in the config's order."""

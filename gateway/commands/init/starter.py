@@ -7,13 +7,15 @@ import gateway
 CONFIG = "config.yaml"
 DOTENV = ".env"
 BRAIN = "brain"
+DATA = ".sayso"
 GITIGNORE = ".gitignore"
 
 DOTENV_HEADING = (
     "# Tokens and ids that config.yaml reads as ${NAME}, one NAME=value a line.\n"
     "# Keep this file private, and out of version control.\n"
 )
-IGNORED = f"{DOTENV}\n.sayso/\n{BRAIN}/decisions.log\n"
+SECRET_ENTRIES = (DOTENV, DATA)
+IGNORED = f"{DOTENV}\n{DATA}/\n{BRAIN}/decisions.log\n"
 
 
 def config_file() -> Path:

@@ -13,7 +13,7 @@ from gateway.commands.init.codes import await_owner
 from gateway.commands.init.dialogue import choose_bot
 from gateway.commands.init.folder import Folder
 from gateway.commands.init.slots import BotDraft, Slots
-from gateway.commands.init.starter import BRAIN
+from gateway.commands.init.starter import BRAIN, GITIGNORE
 from gateway.config.urls import is_base_url
 from gateway.files.problems import ProblemsError
 from gateway.inbox.first_request import program
@@ -61,7 +61,9 @@ def _set_up(args: argparse.Namespace, folder: Folder) -> None:
         return
     for entry, what in outcome.items():
         print_text(f"{_SAID[what]} {folder.path / entry}")
-    print_text(_next_steps(folder, has_bot=draft is not None))
+    if exposed := " and ".join(folder.secrets_not_ignored()):
+        print_text(f"Keep secrets out of git: add {exposed} to {folder.path / GITIGNORE}.")
+    print_text(_next_steps(folder, has_bot=draft is not None or slots.has_paired_bot))
 
 
 async def _pair(

@@ -159,6 +159,16 @@ async def test_a_token_that_is_set_is_not_asked_for_and_its_code_expires(telegra
     assert contents_of(folder) == before
 
 
+async def test_a_wrong_token_that_is_set_is_named_by_its_variable(telegram, init, folder):
+    folder.mkdir()
+    (folder / ".env").write_text("TELEGRAM_BOT_TOKEN=1:AAold\n")
+
+    terminal = await init(telegram.sim.url)
+
+    await terminal.shows("rejects this bot's token. Correct TELEGRAM_BOT_TOKEN")
+    assert await terminal.exit_code() == 1
+
+
 async def test_another_token_never_replaces_the_one_that_is_set(telegram, init, folder):
     folder.mkdir()
     (folder / ".env").write_text("TELEGRAM_BOT_TOKEN=1:AAold\nTELEGRAM_OWNER_ID=5\n")

@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 from gateway.commands.init import starter
+from gateway.commands.init.folder import Folder
 from sayso.cli import main
 from tests.support.files import contents_of
 from tests.support.gateway import free_port
+from tests.support.permissions import as_an_ordinary_user
 
 REPOSITORY = Path(__file__).parents[3]
 
@@ -64,6 +66,7 @@ def test_a_write_that_fails_leaves_nothing_half_written(tmp_path, capsys, monkey
     ("args", "code", "said"),
     [
         (["file/sayso"], 1, "file is not a folder. Name another DIR."),
+        (["~no-such-user/sayso"], 1, "is unknown. Write the whole path."),
         (["--api-url", "localhost"], 2, "--api-url takes a web address"),
         (["--expires", "0"], 2, "--expires takes 1 to"),
     ],
@@ -76,6 +79,48 @@ def test_bad_input_gets_one_message(tmp_path, monkeypatch, capsys, args, code, s
 
     assert said in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == [tmp_path / "file"]
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "said"),
+    [
+        (".", 0o500, "This user cannot write to"),
+        (".", 0o600, "This user cannot write to"),
+        (".env", 0o400, "This user cannot write to"),
+        (".env", 0o200, ".env: error: The file cannot be read"),
+    ],
+)
+def test_what_this_user_may_not_use_gets_one_message(tmp_path, capsys, name, mode, said):
+    (tmp_path / ".env").touch()
+    (tmp_path / name).chmod(mode)
+
+    code = as_an_ordinary_user(main, ["init", str(tmp_path)])
+
+    (tmp_path / name).chmod(0o700)
+    assert code == 1 and said in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == [tmp_path / ".env"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_env_is_added_to_in_its_own_encoding(tmp_path, encoding):
+    (tmp_path / ".env").write_text("MINE=é\n", encoding)
+
+    Folder(tmp_path).write({"OURS": "1"}, with_brain=False)
+
+    assert (tmp_path / ".env").read_text(encoding) == "MINE=é\nOURS=1\n"
+
+
+def test_it_advises_only_what_is_left_to_do(tmp_path, capsys):
+    (tmp_path / ".gitignore").write_text("node_modules\n/.sayso\n")
+    assert main(["init", str(tmp_path)]) == 0
+    said = capsys.readouterr().out
+    assert "Keep secrets out of git: add .env to" in said and "To add a bot" in said
+
+    (tmp_path / ".gitignore").write_bytes((REPOSITORY / ".gitignore").read_bytes())
+    (tmp_path / ".env").write_text("TELEGRAM_BOT_TOKEN=1:AAold\nTELEGRAM_OWNER_ID=5\n")
+    assert main(["init", str(tmp_path)]) == 0
+    said = capsys.readouterr().out
+    assert "out of git" not in said and "To add a bot" not in said
 
 
 def test_the_wheel_carries_every_starter_file():
