@@ -8,9 +8,13 @@ from pathlib import Path
 import httpx
 import pytest
 
+from gateway.app.demo.cast import OWNER
+from gateway.app.demo.drawing import draw
 from gateway.app.demo.script import play
+from gateway.app.demo.show import Show
 from gateway.app.demo.stage import staged
 from gateway.app.demo.story import STEPS, Story
+from gateway.model.errors import StartupError
 from tests.support.gateway import SAYSO
 from tests.support.waiting import until
 
@@ -104,3 +108,22 @@ async def test_an_approval_is_no_tick_while_one_copy_stays_open():
 
         assert stage.askers.deploys[-1]["outcome"]["verdict"] == "approved"
         assert list(story.happened) == ["asked", "stranger", "colleague"]
+
+
+async def test_the_hooks_lesson_is_shown_even_if_it_fired_before_the_cards_closed():
+    show = Show()
+    await show.start()
+    try:
+        show.story.happened = {name: [] for name in ("asked", "hook", "owner")}
+
+        assert "set off announce.hook.md" in draw("scene.html", show, OWNER)
+    finally:
+        await show.close()
+
+
+async def test_a_temporary_folder_that_cannot_be_made_gets_one_message(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+
+    with pytest.raises(StartupError, match="Set TMPDIR"):
+        async with staged():
+            pass

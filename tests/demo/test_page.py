@@ -65,7 +65,7 @@ async def test_a_visitor_strays_from_the_story_and_still_finishes_it(url):
         await page.click("#player-Cleo")
         await page.fill("#slack .reply.cue [name=text]", MARKUP)
         await page.keyboard.press("Enter")
-        await sees(page, "#finale")
+        await sees(page, "#finale", "sayso serve")
         await sees(page, "#sub-agent", f"answered by Cleo: {MARKUP}")
         assert await page.locator("main b, main [onerror]").count() == 0
         assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -49,12 +49,15 @@ class Stage:
 @asynccontextmanager
 async def staged() -> AsyncIterator[Stage]:
     async with AsyncExitStack() as stack:
-        folder = Path(stack.enter_context(TemporaryDirectory(prefix="sayso-demo-")))
+        with _explaining_a_failed_write():
+            folder = Path(stack.enter_context(TemporaryDirectory(prefix="sayso-demo-")))
         telegram = TelegramRoom(await stack.enter_async_context(TelegramSimulator()))
         slack = SlackRoom(await stack.enter_async_context(SlackSimulator()))
         token = secrets.token_hex(16)
+        with _explaining_a_failed_write():
+            config = _write_files(folder, (telegram, slack), token)
         with _apart_from_the_user(folder):
-            deployment = Deployment.load(_write_files(folder, (telegram, slack), token))
+            deployment = Deployment.load(config)
             core = await stack.enter_async_context(running(deployment))
         # It speaks plain HTTP, so it needs no certificates.
         http = httpx.AsyncClient(
@@ -63,6 +66,17 @@ async def staged() -> AsyncIterator[Stage]:
         await stack.enter_async_context(http)
         await _until_ready(http)
         yield Stage(core, telegram, slack, Askers(http, token))
+
+
+@contextmanager
+def _explaining_a_failed_write() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StartupError(
+            f"The demo cannot write its temporary files: {error.strerror}. "
+            "Set TMPDIR to a folder that has room, and that this user can write in."
+        ) from None
 
 
 def _write_files(folder: Path, rooms: tuple[Room, ...], token: str) -> Path:
