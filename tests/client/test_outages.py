@@ -5,6 +5,10 @@ import logging
 import pytest
 
 from sayso import GatewayUnreachableError
+from sayso.drivers import aperform
+from sayso.endpoint import Endpoint
+from sayso.integrations.reviewing import Proposal, review
+from tests.support.gateway import token_of
 from tests.support.waiting import until
 
 
@@ -97,6 +101,21 @@ async def test_a_cancelled_task_withdraws_its_card(gateway, connect, pending_row
     with pytest.raises(asyncio.CancelledError):
         await asking
     assert (await gateway.read(row))["requestStatus"] == "cancelled"
+
+
+async def test_a_review_cancelled_while_it_opens_a_card_withdraws_that_too(
+    gateway, relay, all_rows
+):
+    relay.faults = ["hold"]
+    plan = review([Proposal("call", "Run refund?", "refund()")], withdraw=True)
+    reviewing = asyncio.create_task(aperform(Endpoint.resolve(relay.url, token_of("ci")), plan))
+    await until(lambda: not relay.faults)
+
+    reviewing.cancel()
+
+    with pytest.raises(asyncio.CancelledError):
+        await reviewing
+    assert [row["requestStatus"] for row in await all_rows(gateway)] == ["cancelled"]
 
 
 async def test_a_caller_with_its_own_key_can_come_back_to_its_card(gateway, connect, pending_row):

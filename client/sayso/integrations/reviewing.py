@@ -84,8 +84,13 @@ def review(
             closed.append(card if isinstance(card, Ruling) else (yield from _wait(card, stop_at)))
     except GeneratorExit:
         raise
-    except BaseException:
+    except BaseException as error:
         if withdraw:
+            if len(opened) < len(proposals) and not isinstance(error, SaysoError):
+                # That call may have arrived. Repeating it is the only way to learn the card's id.
+                give_up_at = time.monotonic() + WITHDRAW_SECONDS
+                with suppress(SaysoError):
+                    opened.append((yield from _open(proposals[len(opened)], give_up_at)))
             yield from _withdraw(opened[len(closed) :], "The asker stopped waiting.")
         raise
     # Only now, so that a crash during a long wait spends nothing.
