@@ -8,6 +8,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from sayso.calls.opening import WITHDRAW_SECONDS
 from sayso.claude_code import switch
 from sayso.claude_code.installation import TIMEOUT_MARGIN_SECONDS
 from sayso.claude_code.supervising import Permission, Terms, denial_for, supervise
@@ -55,6 +56,7 @@ def _set_alarm(seconds: float) -> None:
     """For what no other limit covers, such as input that never ends or a reply that trickles."""
 
     def give_up(number: int, frame: FrameType | None) -> None:
+        signal.alarm(WITHDRAW_SECONDS)  # withdrawing the card may hang in the same way
         # Not a TimeoutError, which httpx would take for its socket's, and try again.
         raise RuntimeError("The hook ran out of time.")
 
