@@ -6,7 +6,7 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from sayso.calls.queue import list_requests
@@ -15,7 +15,7 @@ from sayso.claude_code.hook import find_gateway
 from sayso.claude_code.installation import SCOPES, hook_entry
 from sayso.claude_code.settings import SettingsFile, path_of
 from sayso.cli import terminal
-from sayso.drivers import BlockingDriver
+from sayso.drivers import perform
 from sayso.endpoint import Endpoint
 from sayso.errors import SaysoError, UsageError
 
@@ -84,8 +84,7 @@ def _this_program() -> Path:
 def _gateway_warnings(args: argparse.Namespace, gateway: Endpoint) -> Iterator[str]:
     gateway.retry_for = 0
     try:
-        with closing(BlockingDriver(gateway)) as driver:
-            driver.run(list_requests(limit=1))
+        perform(gateway, list_requests(limit=1))
     except SaysoError as error:
         yield f"{error} Until then, the hook denies every call."
     if not args.token_file and os.environ.get("SAYSO_TOKEN"):
