@@ -90,3 +90,22 @@ async def test_the_backlog_is_cleared_and_the_audit_names_every_approver(gateway
         ("closed", "", ""),
         ("approved", "ada", "No disk"),
     ]
+
+
+async def test_the_support_bots_question_shows_only_in_the_owners_dm(telegram, new_gateway, begin):
+    support = await begin(await new_gateway(telegram).start(), "business=True", by="ci")
+
+    await telegram.press(await telegram.card("20% off"), "Yes", by="ada")
+
+    assert await support.wait() == 0
+    assert [message.chat for message in telegram.messages()] == [telegram.dm("ada")]
+
+
+async def test_a_sub_agents_question_comes_with_its_parents_note(telegram, new_gateway, begin):
+    agents = await begin(await new_gateway(telegram).start(), "escalate_agent", by="ci")
+
+    card = await telegram.card("May I drop the test?")
+    await telegram.press(card, "no", by="ada")
+
+    assert await agents.wait() == 0
+    assert "That is not my call." in card.quoted
