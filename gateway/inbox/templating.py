@@ -29,7 +29,8 @@ from gateway.model.wire import iso
 from gateway.rules.edits import edit_of
 from gateway.rules.joint_grants import granted_by_all
 from gateway.rules.sheets import sheet_of
-from gateway.rules.stages import last_resort
+from gateway.rules.stages import approvals_needed, last_resort
+from gateway.rules.votes import approvers
 from gateway.services.core import Core
 from gateway.services.login import LINK_MINUTES
 from gateway.text.durations import life_in_words
@@ -91,6 +92,8 @@ def page_templates(core: Core, base: str, assets_version: str) -> Environment:
         platforms=core.config.platforms,
         default_actions=DEFAULT_ACTIONS,
         link_minutes=LINK_MINUTES,
+        approvals_needed=approvals_needed,
+        approvers=approvers,
     )
     return templates
 

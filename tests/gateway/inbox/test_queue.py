@@ -24,6 +24,12 @@ async def test_the_first_request_is_never_left_to_a_key_that_cannot_ask(new_gate
     assert "the token of the key other." in page.text
 
 
+async def test_a_row_says_who_of_several_owners_has_approved(gateway, visit):
+    await gateway.approve(await gateway.approval(approvalsNeeded=2))
+
+    assert "1 of 2 so far: ada" in (await (await visit(gateway)).get()).text
+
+
 async def test_filters_count_combine_and_come_off_again(gateway, visit):
     agent = await gateway.register("planner")
     await gateway.approval("Refund", producer="billing")
