@@ -25,7 +25,13 @@ def sample_event(name: EventName, wanted: Mapping[str, Sequence[Any]]) -> Event:
     request = Request(
         id="hitl_sample",
         kind="approval",
-        payload=Payload(title="Deploy v2?", actions=DEFAULT_ACTIONS, tags=("sample",)),
+        payload=Payload(
+            title="Deploy v2?",
+            message="It has passed staging.",
+            operation="./deploy.sh v2",
+            actions=DEFAULT_ACTIONS,
+            tags=("sample",),
+        ),
         context=Context(asked_by="key:sample", blocking=True, producer="sample"),
         rules=Rules(
             owner="sample",

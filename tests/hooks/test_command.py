@@ -10,7 +10,7 @@ BODY = "{{title}} was {{decision}}"
 async def test_list_and_test_need_no_running_gateway_and_run_nothing(new_gateway):
     gateway = new_gateway()
     wanted = {"tags": "news", "decision": "denied"}
-    add_hook(gateway, "mail/send", BODY, sh="touch ran", filter=wanted)
+    add_hook(gateway, "mail/send", "{{payload}} " + BODY, sh="touch ran", filter=wanted)
     gateway.write_config()
 
     listed = await gateway.cli("hooks", "list", by=None)
@@ -18,6 +18,7 @@ async def test_list_and_test_need_no_running_gateway_and_run_nothing(new_gateway
 
     assert 'mail/send\n  on hitl:responded where decision: "denied"; tags: "news"' in listed.out
     assert "would fire" in tried.out
+    assert '"message":' in tried.out and '"operation":' in tried.out
     assert tried.out.endswith(" was denied\n")
     assert not (gateway.folder / "ran").exists()
 
