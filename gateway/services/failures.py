@@ -24,7 +24,8 @@ class Failures:
             job = ledger.tx.outbox.retry_now(job_id, ledger.now)
             if job is None:
                 raise NotFoundError(
-                    f"No failed delivery {job_id!r} is waiting. It may be running again, or done."
+                    f"No failed delivery {job_id!r} is waiting. It may be running again, or done. "
+                    "`sayso hooks failed` lists the hooks that are."
                 )
             ledger.lanes.add(job.lane)
             return job

@@ -56,7 +56,10 @@ class PostgresStore:
                     accept(Tx(db))
         except DBAPIError as error:
             where = self._engine.url.set(drivername="postgresql", query={})
-            raise StartupError(f"Cannot open the database {where}: {cause_of(error)}.") from None
+            raise StartupError(
+                f"Cannot open the database {where}: {cause_of(error)}. "
+                "Check that PostgreSQL is running, and `database` in the config."
+            ) from None
 
     async def write(self, work: Callable[[Tx], T]) -> T:
         loop = asyncio.get_running_loop()

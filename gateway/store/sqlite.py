@@ -78,7 +78,10 @@ class SqliteStore:
                 reader = self._closing.enter_context(self._engine.connect())
                 self._idle_readers.put(_Session(reader))
         except (DatabaseError, sqlite3.DatabaseError) as error:
-            raise StartupError(f"Cannot open the database {path}: {cause_of(error)}.") from None
+            raise StartupError(
+                f"Cannot open the database {path}: {cause_of(error)}. "
+                "Check that this user can write it. If it is damaged, restore a backup."
+            ) from None
         return writer
 
     async def write(self, work: Callable[[Tx], T]) -> T:
