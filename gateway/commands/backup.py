@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gateway.commands.options import add_config_option
+from sayso.cli.parser import add_examples
 from sayso.cli.terminal import print_json, print_text
 
 if TYPE_CHECKING:
@@ -22,6 +23,11 @@ _ON_POSTGRES = (
 def configure(parser: argparse.ArgumentParser) -> None:
     add_config_option(parser)
     parser.add_argument("file", type=Path, metavar="FILE", help="the copy; it must not exist yet")
+    add_examples(
+        parser,
+        "sayso backup /var/backups/sayso.db",
+        then="Keep the encryption key too. docs/upgrades.md says how to restore.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from gateway.commands.options import add_config_option
 from gateway.files.problems import Problem, ProblemsError
+from sayso.cli.parser import add_examples
 from sayso.cli.terminal import print_json, print_text
 
 if TYPE_CHECKING:
@@ -16,6 +17,11 @@ SUMMARY = "report every mistake in the config and the brain directory"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_config_option(parser)
+    add_examples(
+        parser,
+        "sayso check && sayso serve",
+        then="It reads only files. `sayso doctor` also tries the database and the bots.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -13,7 +13,7 @@ from gateway.app.wiring import assembled
 from gateway.files.problems import ProblemsError
 from gateway.model.errors import SaysoError, StartupError
 from gateway.services.core import Core
-from sayso.cli.terminal import harmless, tell
+from sayso.cli.terminal import harmless, print_json, tell
 
 
 def with_deployment(
@@ -28,8 +28,13 @@ def with_deployment(
             return runner.run(command(deployment))
     except ProblemsError as error:
         print(harmless(str(error)), file=sys.stderr)
+        failure = {"code": "invalid_config", "message": str(error)}
     except (StartupError, SaysoError) as error:
         tell(str(error))
+        code = error.code if isinstance(error, SaysoError) else "failed"
+        failure = {"code": code, "message": str(error)}
+    if args.json:
+        print_json({"error": failure})
     return 1
 
 

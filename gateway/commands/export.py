@@ -11,9 +11,13 @@ from typing import TextIO
 from gateway.commands.options import add_config_option
 from sayso import UsageError
 from sayso.cli.commands.list import add_filters
+from sayso.cli.parser import add_examples
+from sayso.cli.terminal import tell
 from sayso.fields import Filters
 
 SUMMARY = "write requests and their timelines as JSON Lines or CSV"
+
+_SPREADSHEETS = (".xlsx", ".xls", ".ods", ".tsv")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,12 +33,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--shared", action="store_true", help="leave out what people entered in forms"
     )
     add_filters(parser.add_argument_group("filters"))
+    add_examples(
+        parser,
+        "sayso export --window 30d -o audit.csv",
+        "sayso export --tag refund > refunds.jsonl",
+        then="Run it on the gateway's machine, as its user. It needs no key.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     from gateway.commands.execution import with_core
     from gateway.commands.export_formats import WRITERS
-    from gateway.model.errors import InvalidInputError
+    from gateway.model.errors import InvalidInputError, StartupError
     from gateway.rules.queries import parse_query
     from gateway.services.core import Core
     from gateway.services.export import Export
@@ -47,8 +57,14 @@ def run(args: argparse.Namespace) -> int:
             rows = Export(core, query.filters, query.sort, args.shared).rows()
         except InvalidInputError as error:
             raise UsageError(error.message) from None
-        with _opened(args.output) as out:
-            await write(rows, out)
+        try:
+            with _opened(args.output) as out:
+                await write(rows, out)
+        except OSError as error:
+            if args.output is None:
+                raise
+            advice = "Give -o a file in a folder that this user can write."
+            raise StartupError(f"Cannot write {args.output}: {error.strerror}. {advice}") from None
         return 0
 
     return with_core(args, export)
@@ -57,6 +73,8 @@ def run(args: argparse.Namespace) -> int:
 def _format(args: argparse.Namespace) -> str:
     if args.json and args.format == "csv":
         raise UsageError("--json and --format csv contradict each other. Give one of them.")
+    if not args.format and args.output and args.output.suffix.lower() in _SPREADSHEETS:
+        tell(f"{args.output} will hold JSON Lines. For a spreadsheet, name a *.csv file.")
     is_csv_file = args.output and args.output.suffix.lower() == ".csv"
     return args.format or ("csv" if is_csv_file and not args.json else "jsonl")
 

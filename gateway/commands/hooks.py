@@ -3,6 +3,7 @@
 import argparse
 
 from gateway.commands.options import add_config_option
+from sayso.cli.parser import add_examples
 
 SUMMARY = "list hooks, render one without running it, and replay failures"
 
@@ -24,6 +25,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     which = replay.add_mutually_exclusive_group(required=True)
     which.add_argument("id", nargs="?", metavar="DELIVERY_ID", help="from `sayso hooks failed`")
     which.add_argument("--all", action="store_true", help="every fire that was given up")
+    add_examples(
+        parser,
+        "sayso hooks test hooks/log-decisions",
+        "sayso hooks failed",
+        "sayso hooks replay --all",
+        then="A hook is a *.hook.md file in the brain directory. `sayso hooks ACTION --help` has "
+        "each one's options.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from gateway.commands.options import add_config_option
 from sayso import UsageError
+from sayso.cli.parser import add_examples
 from sayso.cli.terminal import print_json, print_text, tell
 
 if TYPE_CHECKING:
@@ -20,6 +21,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         metavar="PERSON",
         help="a name from `people` (default: the primary owner)",
+    )
+    add_examples(
+        parser,
+        "sayso login",
+        "sayso login bob --config /srv/sayso/config.yaml",
+        then="Run it on the gateway's machine, as its user, and open the link in a browser.",
     )
 
 

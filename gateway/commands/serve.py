@@ -8,6 +8,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from gateway.commands.options import add_config_option
+from sayso.cli.parser import add_examples
 from sayso.cli.terminal import print_json, print_text
 
 if TYPE_CHECKING:
@@ -46,6 +47,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--new-key",
         action="store_true",
         help="give up the encryption key that the database was written with, and its secrets",
+    )
+    add_examples(
+        parser,
+        "sayso serve --config /srv/sayso/config.yaml",
+        then="`sayso init` writes a config. Once it runs, `sayso login` prints a link to the "
+        "inbox, and `sayso confirm` asks.",
     )
 
 

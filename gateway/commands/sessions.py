@@ -3,6 +3,7 @@
 import argparse
 
 from gateway.commands.options import add_config_option
+from sayso.cli.parser import add_examples
 
 SUMMARY = "list the latest sessions of roles, or show one turn by turn"
 
@@ -12,6 +13,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "id", nargs="?", metavar="ID", help="a session, one of its turns, or a request it asked"
     )
     add_config_option(parser)
+    add_examples(
+        parser,
+        "sayso sessions",
+        "sayso sessions ID",
+        then="Run it on the gateway's machine, as its user.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -8,16 +8,12 @@ from sayso.calls.opening import Opening
 from sayso.cli import terminal, values
 from sayso.cli.exits import Exit
 from sayso.cli.interrupts import Interrupted, raise_on_first_signal
-from sayso.cli.parser import add_url_flag
+from sayso.cli.parser import FIELD, add_url_flag
 from sayso.cli.progress import Progress, report_closed
 from sayso.drivers import BlockingDriver
 from sayso.endpoint import Endpoint
 from sayso.errors import ApprovalCancelledError
 from sayso.results import Request
-
-# The parser keeps a request's fields apart from the command's own flags by this prefix.
-FIELD = "field:"
-
 
 _TEXT: dict[str, Any] = {"metavar": "TEXT"}
 _FILE: dict[str, Any] = {"metavar": "FILE", "type": values.file_text}
@@ -52,7 +48,11 @@ def add_approval_flags(parser: argparse.ArgumentParser) -> None:
         help="someone who may not approve; repeatable",
     )
     add_field(
-        group, "claim_within_ms", "--claim-within", **_DURATION, help="unused, it then goes stale"
+        group,
+        "claim_within_ms",
+        "--claim-within",
+        **_DURATION,
+        help="an approval not used this soon goes stale",
     )
 
 
@@ -139,9 +139,21 @@ def _add_context_flags(group: argparse._ArgumentGroup) -> None:
     ):
         add_field(group, name, flag, metavar=metavar, help=meaning)
     add_field(
-        group, "business", "--business", action="store_true", help="the chat is with an outsider"
+        group,
+        "business",
+        "--business",
+        action="store_true",
+        help="the chat is with an outsider, so the card goes to the owner's DM",
     )
-    add_field(group, "tags", "-t", "--tag", metavar="TAG", action="append", help="repeatable")
+    add_field(
+        group,
+        "tags",
+        "-t",
+        "--tag",
+        metavar="TAG",
+        action="append",
+        help="for filters and hooks; repeatable",
+    )
     group.add_argument(
         "--metadata",
         metavar="KEY=VALUE",

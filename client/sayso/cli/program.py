@@ -1,6 +1,7 @@
 """Finds the command that was named, runs it, and turns whatever goes wrong into one message."""
 
 import argparse
+import errno
 import importlib
 import io
 import os
@@ -10,17 +11,11 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Protocol, cast
 
-from sayso.cli import terminal
+from sayso.cli import advice, overview, terminal
 from sayso.cli.exits import Exit, exit_for_error, exit_for_signal
 from sayso.cli.interrupts import Interrupted
 from sayso.cli.parser import Parser
-from sayso.errors import (
-    ForbiddenError,
-    NotFoundError,
-    SaysoError,
-    UsageError,
-    error_fields,
-)
+from sayso.errors import SaysoError, UsageError, error_fields
 
 CLIENT_COMMANDS = (
     "confirm",
@@ -52,15 +47,7 @@ SERVER_COMMANDS = (
     "slack-manifest",
     "demo",
 )
-NEEDS_A_PERSON = ("separation", "human_only")
-
-EPILOG = """\
-SAYSO_URL and SAYSO_TOKEN name the gateway and your key. With neither set, commands use the
-gateway that you last started on this machine with no `keys`.
-
-exit codes: 0 approved or answered, 77 decided otherwise, 75 expired or cancelled,
-69 gateway unreachable, 2 bad usage, 1 refused by the gateway;
-`sayso run` exits with its command's code once that has started"""
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Command(Protocol):
@@ -77,29 +64,31 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    args = argparse.Namespace(json=False, parsed_by=None)
     try:
-        return int(_run(words))
+        return int(_run(words, args))
     except SaysoError as error:
-        _report(error, as_json="--json" in takewhile(lambda word: word != "--", words))
+        as_json = "--json" in takewhile(lambda word: word != "--", words)
+        _report(error, args.parsed_by, as_json)
         return exit_for_error(error)
     except Interrupted as interruption:
         return exit_for_signal(interruption.signal_number)
     except KeyboardInterrupt:
         return exit_for_signal(signal.SIGINT)
-    except BrokenPipeError:
-        # The reader has gone, as in `sayso list | head`. Python would complain again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # The reader has gone, as in `sayso list | head`.
+        _drop_unwritten_output()
         return Exit.REFUSED
     except Exception as error:
         if os.environ.get("SAYSO_DEBUG"):
             raise
-        terminal.tell(f"{type(error).__name__}: {error}. SAYSO_DEBUG=1 shows where it happened.")
+        terminal.tell(_explain_unexpected(error))
+        _drop_unwritten_output()
         return Exit.REFUSED
 
 
-def _run(words: list[str]) -> int:
+def _run(words: list[str], args: argparse.Namespace) -> int:
     parser, command = parser_for(words)
-    args = parser.parse_args(words, argparse.Namespace(json=False))
+    parser.parse_command_line(words, args)
     if args.version:
         terminal.print_text(f"sayso {_version()}")
         return Exit.OK
@@ -112,22 +101,25 @@ def _run(words: list[str]) -> int:
 def parser_for(words: Sequence[str]) -> tuple[Parser, Command | None]:
     """The parser of a command line, and the command that it names, if any."""
     name = next((word for word in words if not word.startswith("-")), None)
+    if words and words[0] in ("-h", "--help"):
+        name = None
+    commands = _load(name, words)
+    summaries = {each: command.SUMMARY for each, command in commands.items()}
     parser = Parser(
         prog="sayso",
-        description="Put a question to a person, and act on the answer.",
-        epilog=EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        usage="%(prog)s COMMAND [options]",
+        description=overview.describe(summaries),
+        epilog=overview.EPILOG,
     )
     parser.add_argument("--version", action="store_true", help="print the version")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-    commands = _load(name)
-    for each, command in commands.items():
-        summary = command.SUMMARY
-        command.configure(subparsers.add_parser(each, help=summary, description=summary))
-    return parser, None if name is None else commands[name]
+    if name is None:
+        return parser, None
+    subparsers = parser.add_subparsers(prog="sayso", help=argparse.SUPPRESS)
+    commands[name].configure(subparsers.add_parser(name, description=summaries[name]))
+    return parser, commands[name]
 
 
-def _load(name: str | None) -> dict[str, Command]:
+def _load(name: str | None, words: Sequence[str]) -> dict[str, Command]:
     """Import the named command alone, or for the overview every one."""
     modules = {each: f"sayso.cli.commands.{each.replace('-', '_')}" for each in CLIENT_COMMANDS}
     if name not in modules:
@@ -136,22 +128,18 @@ def _load(name: str | None) -> dict[str, Command]:
         modules |= {entry.name: entry.module for entry in entry_points(group="sayso.commands")}
     if name is not None:
         if name not in modules:
-            raise UsageError(_explain_unknown(name, list(modules)))
+            raise UsageError(_explain_unknown(name, words, list(modules)))
         modules = {name: modules[name]}
     return {each: cast(Command, importlib.import_module(path)) for each, path in modules.items()}
 
 
-def _explain_unknown(name: str, known: list[str]) -> str:
-    import difflib
-
+def _explain_unknown(name: str, words: Sequence[str], known: list[str]) -> str:
     if name in SERVER_COMMANDS:
         return (
             f"`sayso {name}` is part of the server, and only sayso-client is installed here. "
             "Install the server in an environment of its own: `pipx install .` in a Sayso checkout."
         )
-    close = difflib.get_close_matches(name, known, n=1)
-    advice = f"Did you mean `sayso {close[0]}`?" if close else "See `sayso --help`."
-    return f"There is no command {name!r}. {advice}"
+    return advice.about_unknown_command(name, words, known)
 
 
 def _version() -> str:
@@ -161,15 +149,21 @@ def _version() -> str:
     return installed[0].version if installed else "(not installed)"
 
 
-def _report(error: SaysoError, as_json: bool) -> None:
-    terminal.tell(f"{error}{_next_step(error)}")
+def _report(error: SaysoError, command: Parser | None, as_json: bool) -> None:
+    terminal.tell(f"{error} {advice.after_error(error, command) if command else ''}")
     if as_json:
         terminal.print_json({"error": error_fields(error)})
 
 
-def _next_step(error: SaysoError) -> str:
-    if isinstance(error, NotFoundError):
-        return " Check the id with `sayso list`, and check SAYSO_URL."
-    if isinstance(error, ForbiddenError) and error.detail.get("rule") in NEEDS_A_PERSON:
-        return " Put a person's key in SAYSO_TOKEN, or answer in chat or the web inbox."
-    return ""
+def _explain_unexpected(error: Exception) -> str:
+    if isinstance(error, OSError) and (error.filename or error.errno in _CANNOT_WRITE):
+        return advice.after_os_error(error)
+    return f"{type(error).__name__}: {error}. SAYSO_DEBUG=1 shows where it happened."
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try it again at exit, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

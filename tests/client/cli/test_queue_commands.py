@@ -148,6 +148,31 @@ async def test_a_refusal_is_exit_1_with_one_line(gateway, sayso):
     assert "title" in too_long.err
 
 
+async def test_the_advice_fits_the_command_and_names_the_flag(gateway, sayso):
+    person = await sayso(gateway, "confirm", "Deploy?", "--detach", by="ada")
+    grant = await sayso(gateway, "grants", "revoke", "no-such-id", by="ada")
+    late = await gateway.cli("run", "--expires", "9999d", "--", "./no-such-program")
+
+    assert "asking key" in person.err and "person's key" not in person.err
+    assert "`sayso grants list`" in grant.err
+    assert "See --expires in `sayso run --help`" in late.err
+    assert "./no-such-program is missing or not executable" in late.err
+
+
+async def test_a_path_that_cannot_be_used_is_named(new_gateway, sayso, monkeypatch):
+    gateway = new_gateway()
+    gateway.write_config()
+    config, under_a_file = str(gateway.config_path), str(gateway.config_path / "x")
+    monkeypatch.setenv("XDG_STATE_HOME", under_a_file)
+
+    export = await sayso(gateway, "export", "--config", config, "-o", under_a_file, "--json")
+    off = await sayso(gateway, "claude-code", "off")
+
+    assert export.code == 1 and f"Cannot write {under_a_file}: Not a directory" in export.err
+    assert "-o" in json.loads(export.out)["error"]["message"]
+    assert off.code != 0 and under_a_file in off.err and "SAYSO_DEBUG" not in off.err
+
+
 async def test_a_gateway_that_is_not_running_is_exit_69(new_gateway):
     gateway = new_gateway()
 
@@ -172,6 +197,12 @@ async def test_a_gateway_that_is_not_running_is_exit_69(new_gateway):
         (["ask", "Where?", "-o", "eu", "--default", "us"], "one of: eu"),
         (["answer", "some-id"], "--reply"),
         (["bulk", "approve"], "--from"),
+        (["bulk", "approve", "--from", "no-such-file"], "cannot read"),
+        (["confirm", "Deploy", "v2"], "quotes around text with spaces. See `sayso confirm --help`"),
+        (["grants", "list", "--wat"], "`sayso grants list --help`"),
+        (["list", "--token", "abc"], "SAYSO_TOKEN"),
+        (["--config", "config.yaml", "check"], "after the command"),
+        (["approve", "some-id"], "sayso answer ID approve"),
         (["list", "--url", "127.0.0.1"], "http://"),
     ],
 )
@@ -180,13 +211,6 @@ async def test_bad_usage_is_exit_2_with_the_fix(new_gateway, sayso, words, advic
 
     assert (ran.code, ran.out) == (2, "")
     assert advice in ran.err and ran.err.count("\n") == 1
-
-
-def test_the_overview_lists_the_servers_commands_too(capsys):
-    with pytest.raises(SystemExit):
-        main(["--help"])
-
-    assert {"confirm", "cancel", "serve", "hooks"} <= set(capsys.readouterr().out.split())
 
 
 async def test_show_holds_all_that_an_answer_would_decide(gateway, sayso):

@@ -4,7 +4,7 @@ import argparse
 
 from sayso.cli import terminal, values
 from sayso.cli.exits import Exit
-from sayso.cli.parser import add_request_id
+from sayso.cli.parser import add_examples, add_request_id
 from sayso.cli.responses import answers_to, buttons_of, choose
 from sayso.clients import Client
 from sayso.errors import UsageError
@@ -33,8 +33,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--for", dest="hours", metavar="DURATION", type=values.hours, help="the grant's life"
     )
     parser.add_argument("--reply", metavar="TEXT", help="a typed reply, in place of ANSWER")
-    parser.add_argument("--confidence", metavar="0..1", type=float, help="a supervisor's")
+    parser.add_argument("--confidence", metavar="0..1", type=float, help="how sure a supervisor is")
     parser.add_argument("--rationale", metavar="TEXT", help="a supervisor's reasons")
+    add_examples(
+        parser,
+        'sayso answer ID approve --note "Checked"',
+        "sayso answer ID eu",
+        'sayso answer ID --reply "Make it shorter"',
+        then="SAYSO_TOKEN must be one of the config's `keys` with a `person`, or a supervisor's. "
+        "`sayso show ID` lists the choices.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -6,6 +6,7 @@ from sayso.calls.asking import questions
 from sayso.calls.forms import form
 from sayso.cli import values
 from sayso.cli.opening import add_field, add_request_flags, request_fields, send
+from sayso.cli.parser import add_examples
 from sayso.cli.responses import answers_to
 from sayso.errors import UsageError
 
@@ -13,7 +14,7 @@ SUMMARY = "ask a question and print the answer"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("question", metavar="QUESTION")
+    parser.add_argument("question", metavar="QUESTION", help="what to ask")
     parser.add_argument(
         "-o",
         "--option",
@@ -31,6 +32,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--default", metavar="ANSWER", help="the answer if it expires")
     add_field(parser, "title", "--title", metavar="TEXT", help="a title above the question")
     add_request_flags(parser)
+    add_examples(
+        parser,
+        'sayso ask "Which region?" -o eu -o us --expires 1h --default eu',
+        'sayso ask "What should the release be called?"',
+        then="It exits 75 if nobody answers. For a yes that only an owner may give, use `sayso "
+        "confirm`.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

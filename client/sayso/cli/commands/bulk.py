@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sayso.cli import terminal, values
 from sayso.cli.exits import Exit
-from sayso.cli.parser import add_url_flag
+from sayso.cli.parser import add_examples, add_url_flag
 from sayso.clients import Client
 from sayso.errors import ApiError, UnauthorizedError, UsageError
 
@@ -36,6 +36,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--note", metavar="TEXT", help="goes with each, or is why it is cancelled")
     add_url_flag(parser)
+    add_examples(
+        parser,
+        "sayso list --status pending --tag refund --all > batch.txt",
+        'sayso bulk approve --from batch.txt --note "Checked"',
+        then="Delete from the file the rows that you do not mean. To approve or deny, "
+        "SAYSO_TOKEN must be an owner's key. It exits 1 if any is refused.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

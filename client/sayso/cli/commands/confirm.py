@@ -4,6 +4,7 @@ import argparse
 
 from sayso.calls.asking import approval
 from sayso.cli.opening import add_approval_flags, add_request_flags, request_fields, send
+from sayso.cli.parser import add_examples
 
 SUMMARY = "ask for an approval; exit 0 only if it is approved"
 
@@ -12,6 +13,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("title", metavar="TITLE", help="what to approve, in a line")
     add_request_flags(parser)
     add_approval_flags(parser)
+    add_examples(
+        parser,
+        'sayso confirm "Deploy v2?" --operation "./deploy.sh v2" && ./deploy.sh v2',
+        'sayso confirm "Refund order 1187?" --expires 2h --detach',
+        then="It exits 77 if denied, and 75 if expired or cancelled. After --detach, `sayso wait "
+        "ID` gives the verdict.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

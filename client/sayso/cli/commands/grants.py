@@ -4,11 +4,13 @@ import argparse
 
 from sayso.cli import terminal, values
 from sayso.cli.exits import Exit
-from sayso.cli.parser import add_url_flag
+from sayso.cli.parser import add_examples, add_url_flag
 from sayso.clients import Client
 from sayso.results import Grant
 
 SUMMARY = "list, check, give, extend and revoke grants"
+
+_GRANT_ID = "the grant's id, as `sayso grants list` shows it"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,30 +25,46 @@ def configure(parser: argparse.ArgumentParser) -> None:
     listing = action("list", _list, "the grants that stand")
     listing.add_argument("--status", help="live (default), spent, expired, revoked, ended or all")
     listing.add_argument("--subject", help="such as role:mailer")
-    listing.add_argument("--capability")
+    listing.add_argument("--capability", help="only grants that hold it")
 
     check = action("check", _check, "exit 0 if a capability may be used, else 77; spends a call")
-    check.add_argument("capability", metavar="CAPABILITY")
+    check.add_argument("capability", metavar="CAPABILITY", help="such as email:send")
     check.add_argument("--agent", metavar="ID", help="check for this agent of the key's")
     check.add_argument("--ask", action="store_true", help="ask an owner if the grant is missing")
 
     give = action("give", _give, "give a grant, as an owner")
-    give.add_argument("subject", metavar="SUBJECT")
-    give.add_argument("capabilities", metavar="CAPABILITY", nargs="+")
-    give.add_argument("--for", dest="hours", metavar="DURATION", type=values.hours, required=True)
+    give.add_argument("subject", metavar="SUBJECT", help="such as role:mailer or run:deploy-42")
+    give.add_argument("capabilities", metavar="CAPABILITY", nargs="+", help="such as email:send")
+    give.add_argument(
+        "--for",
+        dest="hours",
+        metavar="DURATION",
+        type=values.hours,
+        required=True,
+        help="such as 2h",
+    )
     give.add_argument("--calls", metavar="N", type=int, help="the most calls that it allows")
     give.add_argument("--key", metavar="NAME", help="whose session or run the subject is")
 
     extend = action("extend", _extend, "add time or calls to a grant")
-    extend.add_argument("id", metavar="ID")
-    extend.add_argument("--by", dest="hours", metavar="DURATION", type=values.hours)
+    extend.add_argument("id", metavar="ID", help=_GRANT_ID)
+    extend.add_argument(
+        "--by", dest="hours", metavar="DURATION", type=values.hours, help="how much longer"
+    )
     extend.add_argument("--calls", metavar="N", type=int, help="how many more")
 
-    action("revoke", _revoke, "end a grant for good").add_argument("id", metavar="ID")
+    revoke = action("revoke", _revoke, "end a grant for good")
+    revoke.add_argument("id", metavar="ID", help=_GRANT_ID)
 
     end_run = action("end-run", _end_run, "end a run's grants, and its blocking requests")
-    end_run.add_argument("id", metavar="RUN")
+    end_run.add_argument("id", metavar="RUN", help="the run's id")
     end_run.add_argument("--key", metavar="NAME", help="whose run it is")
+    add_examples(
+        parser,
+        "sayso grants give role:mailer email:send --for 2h --calls 10",
+        "sayso grants list --subject role:mailer",
+        then="`sayso grants ACTION --help` has each one's options.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -6,7 +6,7 @@ import sys
 
 from sayso.cli import table, terminal, values
 from sayso.cli.exits import Exit
-from sayso.cli.parser import add_url_flag
+from sayso.cli.parser import add_examples, add_url_flag
 from sayso.clients import Client
 from sayso.fields import Filters
 from sayso.results import Json, Page
@@ -20,7 +20,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_url_flag(parser)
     add_filters(parser.add_argument_group("filters"))
     paging = parser.add_argument_group("order and paging")
-    paging.add_argument("--sort", choices=("oldest", "newest", "expiry", "risk", "decided"))
+    paging.add_argument(
+        "--sort",
+        choices=("oldest", "newest", "expiry", "risk", "decided"),
+        help="default: oldest for --status pending, else newest",
+    )
     paging.add_argument("-n", "--limit", metavar="N", type=int, help="rows a page (50; up to 200)")
     paging.add_argument("--cursor", type=values.text, help="go on from an earlier page")
     paging.add_argument("--all", action="store_true", help="read every page")
@@ -32,6 +36,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="with --json, add each one's delivery and timeline",
     )
     paging.add_argument("--facets", action="store_true", default=None, help="add counts")
+    add_examples(
+        parser,
+        "sayso list --status pending --sort risk",
+        "sayso list --window 7d -q refund --all",
+        then="Then `sayso show ID` reads one, `sayso answer` decides one, and `sayso bulk` many.",
+    )
 
 
 def add_filters(group: argparse._ArgumentGroup) -> None:

@@ -6,7 +6,7 @@ from typing import cast
 
 from sayso.cli import values
 from sayso.cli.exits import Exit
-from sayso.cli.parser import add_url_flag
+from sayso.cli.parser import add_examples, add_url_flag
 from sayso.endpoint import Endpoint
 from sayso.errors import UsageError
 from sayso.fields import AgentFields
@@ -32,6 +32,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     agent.add_argument("--name", type=values.text, help="shown on its cards (default: mcp)")
     for field, flag, metavar, meaning in _AGENT_FLAGS:
         agent.add_argument(flag, dest=field, metavar=metavar, type=values.text, help=meaning)
+    add_examples(
+        parser,
+        "sayso mcp --name coder --role default",
+        then="Give this command line to your MCP client as a stdio server, with SAYSO_URL and "
+        "SAYSO_TOKEN in its environment.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+import shutil
 from contextlib import closing
 
 from sayso.calls.asking import approval
@@ -10,6 +11,7 @@ from sayso.cli import terminal
 from sayso.cli.child import Child
 from sayso.cli.exits import exit_for_outcome
 from sayso.cli.opening import add_approval_flags, add_request_flags, request_fields, send_and_wait
+from sayso.cli.parser import add_examples
 from sayso.drivers import BlockingDriver
 from sayso.endpoint import Endpoint
 from sayso.errors import UsageError
@@ -25,6 +27,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--title", metavar="TEXT", help="what it does, in a line")
     add_request_flags(parser, runs_it=True)
     add_approval_flags(parser)
+    add_examples(
+        parser,
+        "sayso run --approvals-needed 2 --expires 2h -- ./deploy.sh v2",
+        then="It exits with the command's code. If that never ran: 77 denied, 75 expired or "
+        "cancelled, 69 gateway unreachable.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -32,6 +40,11 @@ def run(args: argparse.Namespace) -> int:
     operation = shlex.join(command)
     title = args.title or f"Run {terminal.shorten(terminal.one_line(command[0]), 200)}?"
     fields = {"allow_reply": False, **request_fields(args), "operation": operation}
+    if not shutil.which(command[0]):  # Only a warning: it may be built while the card waits.
+        terminal.tell(
+            f"{command[0]} is missing or not executable. Mend that before it is approved, "
+            "or the approval is spent on a failed start."
+        )
     with closing(BlockingDriver(Endpoint.resolve(args.url))) as driver:
         request = send_and_wait(driver, approval(title, fields))
         if request.approved:

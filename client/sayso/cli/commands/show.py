@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sayso.cli import terminal
 from sayso.cli.exits import Exit
-from sayso.cli.parser import add_request_id
+from sayso.cli.parser import add_examples, add_request_id
 from sayso.cli.responses import buttons_of
 from sayso.cli.terminal import literal, local_time, one_line
 from sayso.clients import Client
@@ -20,6 +20,11 @@ LABEL_WIDTH = 12
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_request_id(parser)
+    add_examples(
+        parser,
+        "sayso show ID",
+        then="Then decide it with `sayso answer`, or close it with `sayso cancel`.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

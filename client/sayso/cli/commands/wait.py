@@ -2,7 +2,7 @@
 
 import argparse
 
-from sayso.cli.parser import add_request_id
+from sayso.cli.parser import add_examples, add_request_id
 from sayso.cli.progress import Progress, report_end
 from sayso.clients import Client
 
@@ -11,6 +11,11 @@ SUMMARY = "wait for a request to close, and exit as confirm or ask would"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_request_id(parser)
+    add_examples(
+        parser,
+        "sayso wait ID && ./deploy.sh v2",
+        then="ID is what --detach printed. Ctrl-C leaves the request open.",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
