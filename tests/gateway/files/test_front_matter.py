@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -29,9 +30,17 @@ def test_lines_are_counted_from_the_top_of_the_file():
 
 
 def test_a_file_with_no_front_matter_is_all_body():
-    document, _ = read(b"Just words: here.\n")
+    document, report = read(b"Just words: here.\n")
 
+    assert not report.problems
     assert (document.settings.entries(), document.body) == ({}, "Just words: here.")
+
+
+@pytest.mark.parametrize("top", ["# Mailer\n---", "```markdown\n---", "---\n---", "\n"])
+def test_settings_that_are_not_at_the_top_are_warned_of(top):
+    _, report = read(f"{top}\nasking:\n  riskFloor: dangerous\n---\nYou send mail.\n".encode())
+
+    assert [(problem.line, problem.is_error) for problem in report.problems] == [(3, False)]
 
 
 def test_unclosed_front_matter_is_an_error_and_not_an_empty_one():
