@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 from tests.support import economies
@@ -6,6 +8,8 @@ from tests.support.postgres import Postgres
 
 
 def pytest_configure():
+    # A shell's `&` leaves Ctrl-C ignored, and the commands that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     economies.collect_garbage_rarely()
     economies.compile_each_page_once()
 
