@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from gateway.commands.options import add_config_option
 from gateway.files.problems import Problem, ProblemsError
+from gateway.text.counts import findings
 from sayso.cli.parser import add_examples
 from sayso.cli.terminal import print_json, print_text
 
@@ -70,9 +71,4 @@ def _setup_lines(setup: dict[str, Any]) -> list[str]:
 
 def _tally(problems: Sequence[Problem]) -> str:
     errors = sum(problem.is_error for problem in problems)
-    warnings = len(problems) - errors
-    found = []
-    for count, noun in ((errors, "error"), (warnings, "warning")):
-        if count:
-            found.append(f"1 {noun}" if count == 1 else f"{count} {noun}s")
-    return f"Found {' and '.join(found) or 'no problems'}."
+    return findings({"error": errors, "warning": len(problems) - errors})

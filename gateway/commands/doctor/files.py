@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gateway.app.deployment import Deployment
-from gateway.commands.doctor.results import Check, Results, counted
+from gateway.commands.doctor.results import Check, Results
 from gateway.files.problems import Problem, ProblemsError
 from gateway.model.findings import Finding, failure, ok, warning
+from gateway.text.counts import counted
 from gateway.text.log_secrets import LOG_SECRETS
 
 

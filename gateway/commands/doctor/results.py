@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from gateway.model.findings import Finding, Level
+from gateway.text.counts import findings
 from gateway.text.log_secrets import LOG_SECRETS
 from sayso.cli.terminal import one_line, print_json, print_text
 
@@ -61,13 +62,8 @@ class Results:
         if as_json:
             print_json({"ok": not self.failed, "checks": [vars(result) for result in in_order]})
             return
-        counts = {level: self._count(level) for level in (Level.FAILURE, Level.WARNING)}
-        found = " and ".join(counted(count, level) for level, count in counts.items() if count)
-        print_text("\n".join([*map(str, in_order), f"Found {found or 'no problems'}."]))
+        counts = {level.value: self._count(level) for level in (Level.FAILURE, Level.WARNING)}
+        print_text("\n".join([*map(str, in_order), findings(counts)]))
 
     def _count(self, level: Level) -> int:
         return sum(result.status is level for result in self._all)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

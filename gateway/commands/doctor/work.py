@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator
 from datetime import timedelta
 
-from gateway.commands.doctor.results import counted
 from gateway.conversations.unheard import LOOK_BACK, unheard_replies
 from gateway.model import clock
 from gateway.model.events import Event
 from gateway.model.findings import Finding, failure, ok, warning
 from gateway.model.jobs import JobKind
 from gateway.store.tx import Tx
+from gateway.text.counts import counted
 from hooks.hook import Hook
 from hooks.matching import matches
 
