@@ -5,8 +5,9 @@ import argparse
 from sayso.calls.asking import questions
 from sayso.calls.forms import form
 from sayso.cli import values
-from sayso.cli.opening import add_field, add_request_flags, request_fields, send
+from sayso.cli.opening import send
 from sayso.cli.parser import add_examples
+from sayso.cli.request_flags import add_field, add_request_flags, request_fields
 from sayso.cli.responses import answers_to
 from sayso.errors import UsageError
 

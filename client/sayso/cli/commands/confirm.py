@@ -3,8 +3,9 @@
 import argparse
 
 from sayso.calls.asking import approval
-from sayso.cli.opening import add_approval_flags, add_request_flags, request_fields, send
+from sayso.cli.opening import send
 from sayso.cli.parser import add_examples
+from sayso.cli.request_flags import add_approval_flags, add_request_flags, request_fields
 
 SUMMARY = "ask for an approval; exit 0 only if it is approved"
 

@@ -10,8 +10,9 @@ from sayso.calls.claiming import claim, try_to_report
 from sayso.cli import terminal
 from sayso.cli.child import Child
 from sayso.cli.exits import exit_for_outcome
-from sayso.cli.opening import add_approval_flags, add_request_flags, request_fields, send_and_wait
+from sayso.cli.opening import send_and_wait
 from sayso.cli.parser import add_examples
+from sayso.cli.request_flags import add_approval_flags, add_request_flags, request_fields
 from sayso.drivers import BlockingDriver
 from sayso.endpoint import Endpoint
 from sayso.errors import UsageError
