@@ -2,10 +2,11 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing, closing
 from typing import Any, TypeVar, Unpack, cast, overload
 
+from sayso.call_text import ONE_LINE_CHARACTERS as ONE_LINE_CHARACTERS  # released here
 from sayso.call_text import call_text
 from sayso.calls.asking import approval
 from sayso.calls.claiming import RETURNED, claim, raised, try_to_report
@@ -81,22 +82,21 @@ class Guard:
                 except BaseException as error:
                     driver.run(try_to_report(claimed, False, raised(error)))
                     raise
+                # As from an async function under a plain decorator: the work is still to come.
+                if inspect.iscoroutine(returned):
+                    return finish_later(claimed, returned)
                 driver.run(try_to_report(claimed, True, RETURNED))
                 return returned
+
+        async def finish_later(claimed: Request, work: Awaitable[Any]) -> Any:
+            async with aclosing(AsyncDriver(self._find_endpoint())) as driver:
+                return await _await_and_report(driver, claimed, lambda: work)
 
         @functools.wraps(function)
         async def guarded_async(*args: Any, **kwargs: Any) -> Any:
             async with aclosing(AsyncDriver(self._find_endpoint())) as driver:
                 claimed = await driver.run(ask(args, kwargs))
-                try:
-                    returned = await function(*args, **kwargs)
-                except GeneratorExit:  # nothing can be awaited any more
-                    raise
-                except BaseException as error:
-                    await driver.run(try_to_report(claimed, False, raised(error)))
-                    raise
-                await driver.run(try_to_report(claimed, True, RETURNED))
-                return returned
+                return await _await_and_report(driver, claimed, lambda: function(*args, **kwargs))
 
         return cast(Function, guarded_async if inspect.iscoroutinefunction(function) else guarded)
 
@@ -105,6 +105,20 @@ class Guard:
 
 
 requires_approval = Guard()
+
+
+async def _await_and_report(
+    driver: AsyncDriver, claimed: Request, call: Callable[[], Awaitable[Any]]
+) -> Any:
+    try:
+        returned = await call()
+    except GeneratorExit:  # nothing can be awaited any more
+        raise
+    except BaseException as error:
+        await driver.run(try_to_report(claimed, False, raised(error)))
+        raise
+    await driver.run(try_to_report(claimed, True, RETURNED))
+    return returned
 
 
 def _name_of(function: Callable[..., Any]) -> str:

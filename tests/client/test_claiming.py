@@ -112,3 +112,22 @@ async def test_show_tells_what_changed_and_what_came_of_it(gateway, connect):
     assert f"Supersedes {first.hitl_id} Changed operation - pay 40 + pay 4" in shown
     assert "Claim claimed by key:ci Result failed: Declined." in shown
     assert (await client.get(first)).superseded_by == second.hitl_id
+
+
+async def test_a_guarded_call_that_returns_a_coroutine_reports_once_that_has_run(
+    gateway, connect, pending_row
+):
+    async def divide(by):
+        return 6 // by
+
+    guarded = connect(gateway).requires_approval(lambda by: divide(by))
+    calling = asyncio.create_task(asyncio.to_thread(guarded, 0))
+    row = await pending_row(gateway)
+    await gateway.approve(row)
+    work = await calling
+    assert (await gateway.read(row)).get("result") is None
+
+    with pytest.raises(ZeroDivisionError):
+        await work
+
+    assert (await gateway.read(row))["result"]["ok"] is False
