@@ -38,7 +38,7 @@ class Identity:
     user: str
     bot_id: str
     workspace: str
-    scopes: frozenset[str] | None  # None if Slack did not say
+    scopes: frozenset[str] | None = None  # None if Slack did not say
 
 
 class SlackApi:

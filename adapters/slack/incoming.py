@@ -61,6 +61,12 @@ def as_command(message: DirectMessage) -> Command:
     return replace(command, message_id=message.message.id)
 
 
+def read_direct_command(bot: str, event: Json) -> Command | None:
+    """Released, and so kept."""
+    message = read_direct_message(bot, event)
+    return as_command(message) if message else None
+
+
 def is_a_sentence(command: Command) -> bool:
     """A command in a DM has no slash, and "help me with this" only begins like one."""
     return command.argument.lower() not in ("", "on", "off")

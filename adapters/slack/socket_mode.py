@@ -72,7 +72,7 @@ class SocketMode:
         if self._token_problem:
             raise TokenError(self._token_problem)
 
-    async def run(self, own_sockets: Callable[[], int]) -> None:
+    async def run(self, own_sockets: Callable[[], int] = lambda: 1) -> None:
         backoff = Backoff()
         while True:
             began = time.monotonic()

@@ -12,8 +12,10 @@ from gateway.services.readiness import Readiness
 
 
 def add_health_routes(
-    app: FastAPI, core: Core, surfaces: Mapping[str, Surface], readiness: Readiness
+    app: FastAPI, core: Core, surfaces: Mapping[str, Surface], readiness: Readiness | None = None
 ) -> None:
+    readiness = readiness or Readiness(core)
+
     # Many uptime monitors probe with HEAD.
     @app.head("/healthz", include_in_schema=False)
     @app.get("/healthz", operation_id="healthz")

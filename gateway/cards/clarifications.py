@@ -1,5 +1,8 @@
 """How a clarification's card closes."""
 
+from collections.abc import Iterator
+
+from gateway.model.cards import Aside, Block
 from gateway.model.chats import Chat
 from gateway.model.intents import STOP_ASKING
 from gateway.model.requests import Closure, Request, Status
@@ -22,7 +25,7 @@ def as_shown_in(chat: Chat, request: Request, closure: Closure, config: Config) 
     )
 
 
-def afterword(request: Request, config: Config, say: Words) -> str | None:
+def afterword(request: Request, say: Words, config: Config | None = None) -> str | None:
     """What follows from the way in which a clarification closed, if anything does."""
     closure = request.closure
     if request.payload.intent is None or closure is None:
@@ -30,6 +33,12 @@ def afterword(request: Request, config: Config, say: Words) -> str | None:
     if closure.status is not Status.ANSWERED:
         return say("clarifications.not_going_on")
     if closure.response and closure.response.action_id == STOP_ASKING:
-        where = {"platform": closure.surface, "prefix": config.command_prefix(closure.surface)}
+        prefix = config.command_prefix(closure.surface) if config else None
+        where = {"platform": closure.surface, "prefix": prefix}
         return say("clarifications.turned_off", person=closure.by, **where)
     return None
+
+
+def afterword_blocks(request: Request, say: Words, config: Config | None = None) -> Iterator[Block]:
+    if words := afterword(request, say, config):
+        yield Aside(words)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from gateway.cards import content
 from gateway.cards.button_data import CANCEL, ESCALATE, ButtonData, reply_code
-from gateway.cards.clarifications import afterword, as_shown_in
+from gateway.cards.clarifications import afterword_blocks, as_shown_in
 from gateway.cards.closing import outcome_details, outcome_line
 from gateway.cards.deadlines import deadline_blocks
 from gateway.cards.deliberation import approvals_so_far
@@ -89,7 +89,7 @@ class Composer:
             *body,
             Said.bold(heading),
             *outcome_details(shown, timezone, say),
-            *self._afterword(),
+            *afterword_blocks(request, say, self.config),
             *sequel_blocks(request, timezone, say),
         )
         return Card(f"{heading}: {self._headline}", blocks)
@@ -118,10 +118,6 @@ class Composer:
             self._footer(controls),
         )
         return Card(f"{heading}: {self._headline}", blocks, self._buttons(controls))
-
-    def _afterword(self) -> Iterator[Block]:
-        if words := afterword(self.request, self.config, self.say):
-            yield Aside(words)
 
     def _redaction(self) -> Iterator[Block]:
         if hidden := self.request.payload.hidden_characters:

@@ -47,11 +47,11 @@ def after_failure(core: Core, job: Job, error: Exception) -> Unfinished:
         reason.partition("\n")[0],
         exc_info=not isinstance(error, DeliveryError | UnavailableError),
     )
-    due_at = None if gives_up else clock.now() + _back_off(job)
+    due_at = None if gives_up else clock.now() + back_off(job)
     return Unfinished(replace(job, last_error=reason), due_at)
 
 
-def _back_off(job: Job) -> timedelta:
+def back_off(job: Job) -> timedelta:
     """1 s, then 2, 4, 8 for a card, or 4, 16, 64 for the rest, whose targets recover slowly."""
     growth = 2 if job.kind is JobKind.CARD else 4
     return timedelta(seconds=min(growth ** min(job.attempts - 1, 10), _LONGEST_BACK_OFF[job.kind]))

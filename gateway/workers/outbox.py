@@ -14,10 +14,13 @@ from gateway.model.errors import UnavailableError
 from gateway.model.jobs import Job, JobKind, Lease
 from gateway.ports.failures import NotNowError
 from gateway.services.core import Core
-from gateway.workers.failures import after_failure
+from gateway.workers.failures import after_failure, back_off, error_text
 from gateway.workers.outages import despite_outages
 from gateway.workers.remit import Remit
 from gateway.workers.settling import Unfinished, settle
+
+# The two functions were released under this module's name.
+__all__ = ["Handler", "OutboxWorker", "back_off", "error_text"]
 
 log = logging.getLogger(__name__)
 

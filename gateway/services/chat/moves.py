@@ -113,7 +113,7 @@ class Move:
 
     def _told(self, request: Request) -> Reaction:
         config, say = self.ledger.config, self.ledger.say
-        if request.status is Status.ANSWERED and (words := afterword(request, config, say)):
+        if request.status is Status.ANSWERED and (words := afterword(request, say, config)):
             return notice(words)
         if request.closure:
             return notice(say("chat.recorded", outcome=outcome_line(request.closure, say)))
