@@ -6,7 +6,7 @@ INSTALL = $(if $(UV),$(UV) pip install --python $(BIN)/python,$(BIN)/python -m p
 # Without npm, the tests that need these are skipped.
 NODE_MODULES = $(if $(shell command -v npm),tests/node_modules examples/typescript/node_modules)
 
-.PHONY: run demo test lint bench faults
+.PHONY: run demo test lint docs bench faults
 
 run: .venv/.run
 	$(BIN)/sayso serve --login
@@ -22,6 +22,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.dev
+	$(BIN)/python -m scripts.reference
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks

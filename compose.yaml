@@ -1,4 +1,4 @@
-# Sayso with PostgreSQL. Its settings come from .env: see docs/deployment.md.
+# Sayso with PostgreSQL. Its settings come from .env: see docs/how-to/deployment.md.
 name: sayso
 
 services:
@@ -23,8 +23,7 @@ services:
       SLACK_HITL_CHANNEL_ID:
     volumes:
       - data:/var/lib/sayso # holds the encryption key, also on PostgreSQL
-      # - ./my-config.yaml:/etc/sayso/config.yaml:ro
-      # - ./my-brain:/etc/sayso/brain:ro
+      # - ./my-sayso:/etc/sayso:ro # a folder with your config.yaml and brain
     stop_grace_period: 40s # longer than the drain
     init: true # collects the processes that hooks leave behind
     read_only: true

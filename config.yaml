@@ -1,5 +1,6 @@
 # Sayso's settings. This file works as it stands: with no token set, the bots are off and you
-# answer in the web inbox. `sayso check` reports mistakes; docs/configuration.md has every key.
+# answer in the web inbox. `sayso check` reports mistakes, and docs/reference/configuration.md has
+# every key.
 #
 # ${NAME} and ${NAME:-default} come from the environment, then from a .env beside this file.
 # Keep tokens there. Relative paths are relative to this file.
@@ -15,7 +16,8 @@ database: ${SAYSO_DATABASE_URL:-} # empty: SQLite in dataDir; or postgresql://..
 brain: brain # roles, hooks and wording; reloaded when it changes
 timezone: UTC
 
-# Only owners approve. `sayso init` pairs the first with a bot; /id to a bot shows anyone's id.
+# Owners approve, unless `rules` name others. `sayso init` pairs the first with a bot, and /id to a
+# bot shows anyone's id.
 people:
   - name: owner
     owner: true

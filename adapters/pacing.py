@@ -22,7 +22,7 @@ class Pacer:
         self._full_at: dict[str, float] = {}
         self._paused_until: dict[str, float] = {}
 
-    def take(self, rates: dict[str, Rate]) -> None:
+    def spend(self, rates: dict[str, Rate]) -> None:
         """Spend one call from every bucket, or from none and raise `NotNowError`."""
         now = time.monotonic()
         wait = max(self._wait(bucket, rate, now) for bucket, rate in rates.items())
@@ -32,10 +32,10 @@ class Pacer:
             self._full_at[bucket] = max(now, self._full_at.get(bucket, now)) + rate.interval
 
     async def wait_for(self, rates: dict[str, Rate]) -> None:
-        """`take`, for buckets whose turn comes soon enough to wait for."""
+        """Like `spend`, but it waits. Use it for buckets whose turn comes soon."""
         while True:
             try:
-                return self.take(rates)
+                return self.spend(rates)
             except NotNowError as limit:
                 await asyncio.sleep(limit.seconds)
 

@@ -10,7 +10,18 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import get_args
 
-from benchmarks import claude_hook, cycles, grants, history, limits, postgres, press, startup, waits
+from benchmarks import (
+    claude_hook,
+    cycles,
+    grants,
+    history,
+    limits,
+    postgres,
+    press,
+    rules,
+    startup,
+    waits,
+)
 from benchmarks.comparison import Comparison, as_markdown
 from benchmarks.effort import Effort
 
@@ -26,9 +37,10 @@ BENCHMARKS: dict[str, Callable[[Path, Effort], list[Comparison]]] = {
     "confirm": startup.compare,
     "claude-hook": claude_hook.compare,
     "grants": grants.compare,
+    "rules": rules.compare,
     "limits": limits.compare,
 }
-_PEERS = {"langgraph": "aiosqlite", "dbos": "dbos"}  # a module that only the extra brings
+_NEEDED_MODULES = {"langgraph": "aiosqlite", "dbos": "dbos"}  # a module that only the extra brings
 _OTHER_SPELLINGS = {"calls": ["--wakes"]}
 
 
@@ -101,7 +113,7 @@ def _problem_with(args: argparse.Namespace) -> str | None:
     for name in args.names:
         if name not in BENCHMARKS:
             return f"there is no benchmark {name!r}: choose from {', '.join(BENCHMARKS)}"
-        if name in _PEERS and not find_spec(_PEERS[name]):
+        if name in _NEEDED_MODULES and not find_spec(_NEEDED_MODULES[name]):
             return f"{name} needs the bench extra: pip install '.[bench]'"
     if "dbos" in args.names and not postgres.programs():
         return "dbos needs PostgreSQL's programs: install them, or put initdb on the PATH"

@@ -1,4 +1,4 @@
-"""Durable creates, waits and answers under load, beside the floor and the peers."""
+"""Durable creates, waits and answers under load, beside the floor, LangGraph and DBOS."""
 
 from pathlib import Path
 
@@ -22,19 +22,19 @@ def beside_the_floor(folder: Path, effort: Effort) -> list[Comparison]:
 
 def beside_langgraph(folder: Path, effort: Effort) -> list[Comparison]:
     with (
-        servers.baseline("LangGraph", "on_langgraph", str(folder / "graph.db"), folder) as peer,
+        servers.baseline("LangGraph", "on_langgraph", str(folder / "graph.db"), folder) as baseline,
         servers.sayso(folder) as sayso,
     ):
-        return uvloop.run(_under_load("SQLite", peer, sayso, effort, at_least=2))
+        return uvloop.run(_under_load("SQLite", baseline, sayso, effort, at_least=2))
 
 
 def beside_dbos(folder: Path, effort: Effort) -> list[Comparison]:
     with (
         postgres.running(folder, "dbos", "sayso") as (theirs, ours),
-        servers.baseline("DBOS", "on_dbos", theirs, folder) as peer,
+        servers.baseline("DBOS", "on_dbos", theirs, folder) as baseline,
         servers.sayso(folder, database=ours) as sayso,
     ):
-        return uvloop.run(_under_load("PostgreSQL", peer, sayso, effort, at_least=2))
+        return uvloop.run(_under_load("PostgreSQL", baseline, sayso, effort, at_least=2))
 
 
 async def _under_load(

@@ -16,10 +16,11 @@ from benchmarks.comparison import Comparison, in_turns
 from benchmarks.effort import Effort
 from benchmarks.load import REQUEST
 from benchmarks.servers import ASKING_KEY, PERSON_KEY, Server
-from gateway.app.deployment import Deployment
+from gateway.app.loaded_config import LoadedConfig
+from gateway.features.grants.sql import Grants
+from gateway.infra.db.opening import open_store
 from gateway.model import clock
 from gateway.model.grants import Change, Grant
-from gateway.store.opening import open_store
 
 CAPABILITY = "email:send"
 _BATCH = 5000
@@ -62,10 +63,10 @@ def stored_grants(subject: str, count: int) -> Iterator[Grant]:
 
 
 async def fill(folder: Path, grants: Iterator[Grant]) -> None:
-    store = open_store(Deployment.load(folder / "config.yaml").config, serving=False)
+    store = open_store(LoadedConfig.load(folder / "config.yaml").config, serving=False)
     try:
         while batch := list(islice(grants, _BATCH)):
-            await store.write(lambda tx: tx.grants.add(*batch))
+            await store.write(lambda db: Grants(db).add(*batch))
     finally:
         store.close()
 

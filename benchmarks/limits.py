@@ -17,7 +17,7 @@ from pathlib import Path
 import httpx
 import uvloop
 
-from adapters.simulators.telegram import TelegramSimulator
+from adapters.simulators.telegram.simulator import TelegramSimulator
 from benchmarks import servers
 from benchmarks.comparison import Comparison, in_turns
 from benchmarks.effort import Effort

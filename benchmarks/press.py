@@ -6,8 +6,8 @@ from pathlib import Path
 
 import uvloop
 
-from adapters.simulators.telegram import TelegramSimulator
 from adapters.simulators.telegram.chats import Chat, Message
+from adapters.simulators.telegram.simulator import TelegramSimulator
 from benchmarks import servers
 from benchmarks.comparison import Comparison, in_turns
 from benchmarks.effort import Effort

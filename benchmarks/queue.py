@@ -10,13 +10,13 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 from benchmarks.comparison import Comparison, in_turns
-from gateway.api.queue import Listing
-from gateway.app.deployment import Deployment
+from gateway.app.loaded_config import LoadedConfig
 from gateway.app.wiring import assembled
-from gateway.rules.queries import parse_query
-from gateway.services.core import Core
-from gateway.services.credentials import Credentials
-from gateway.services.queue import Queue
+from gateway.core.context import AppContext
+from gateway.features.queue.api import Listing
+from gateway.features.queue.logic import parse_query
+from gateway.features.queue.service import read_page_of_rows
+from gateway.flows.authenticate import Credentials
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class _Read:
     pages: int
     most_growth: float
 
-    async def compare(self, cores: Sequence[Core], rounds: int) -> Comparison:
+    async def compare(self, cores: Sequence[AppContext], rounds: int) -> Comparison:
         times: list[list[float]] = [[], []]
         for side in in_turns((0, 1), rounds):
             times[side].append(await _page_ms(cores[side], self.token, self.query, self.pages))
@@ -71,7 +71,7 @@ async def compare_reads(
         ("facet count", FACETS, 1, scale),
         ("search", SEARCHES, 1, scale),
     )
-    short, long = map(Deployment.load, configs)
+    short, long = map(LoadedConfig.load, configs)
     rows = []
     async with assembled(short) as small, assembled(long) as large:
         gc.freeze()  # as the server does
@@ -81,16 +81,16 @@ async def compare_reads(
                 for reader in readers.items()
                 for query in queries
             ]
-            middle, worst = await _middle_and_worst(reads, (small.core, large.core), rounds)
+            middle, worst = await _middle_and_worst(reads, (small.ctx, large.ctx), rounds)
             rows.append(_named(f"{name}, the middle of {len(reads)}", middle))
             rows.append(_named(f"{name} that grew most", worst))
     return rows
 
 
 async def _middle_and_worst(
-    reads: Sequence[_Read], cores: Sequence[Core], rounds: int
+    reads: Sequence[_Read], cores: Sequence[AppContext], rounds: int
 ) -> tuple[Comparison, Comparison]:
-    """The worst of many is partly bad luck, so those that grew most are measured afresh."""
+    """The worst of many is partly bad luck, so those that grew most are measured again."""
     results = {read: await read.compare(cores, rounds) for read in reads}
     ranked = sorted(reads, key=lambda read: results[read].ratio)
     finals = [await read.compare(cores, 2 * rounds) for read in ranked[-_FINALISTS:]]
@@ -101,13 +101,13 @@ def _named(what: str, comparison: Comparison) -> Comparison:
     return replace(comparison, measure=f"{what} ({comparison.measure}), CPU ms")
 
 
-async def _page_ms(core: Core, token: str, query_string: str, pages: int) -> float:
+async def _page_ms(ctx: AppContext, token: str, query_string: str, pages: int) -> float:
     """Processor time for each of the first pages, from the query string to the reply's JSON."""
-    actor = await Credentials(core).authenticate(token)
+    actor = await Credentials(ctx).authenticate(token)
     started, read, cursor = time.process_time(), 0, ""
     while read < pages and (cursor or not read):
         query = parse_query([*parse_qsl(query_string), ("cursor", cursor)])
-        page, rows = await Queue(core).rows(actor, query)
+        page, rows = await read_page_of_rows(ctx, actor, query)
         Listing(items=rows, next_cursor=page.next_cursor, facets=page.facets).model_dump_json()
         read, cursor = read + 1, page.next_cursor or ""
     return (time.process_time() - started) * 1000 / read

@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gateway.text.redaction import REDACTED, Redactor
+from gateway.infra.text.redaction import REDACTED, Redactor
 
 ALPHABETS = {
     "digits": string.digits,

@@ -12,16 +12,17 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from gateway.app.deployment import Deployment
+from gateway.app.loaded_config import LoadedConfig
 from gateway.app.wiring import assembled
+from gateway.core.context import AppContext
+from gateway.core.decisions import cancel_request
+from gateway.flows.answer_request import answer_request
+from gateway.flows.open_request import open_request
+from gateway.infra.db.opening import SQLITE_FILE
 from gateway.model.actors import API, KeyActor, PersonActor
 from gateway.model.asks import Ask
 from gateway.model.brain import DEFAULT_ROLE
 from gateway.model.responses import Response
-from gateway.services.asking import Asking
-from gateway.services.core import Core
-from gateway.services.deciding import Deciding
-from gateway.store.opening import SQLITE_FILE
 
 PATTERNS = 4000
 A_DAY = 2000
@@ -45,37 +46,39 @@ _PATTERN = "(n % :patterns + 1)"
 
 
 def seed(config_path: Path, total: int, pending: int) -> None:
-    deployment = Deployment.load(config_path)
+    loaded = LoadedConfig.load(config_path)
     patterns = min(PATTERNS, total)
-    asyncio.run(_make_requests(deployment, patterns, close=True))
-    with closing(sqlite3.connect(deployment.config.data_dir / SQLITE_FILE)) as db:
+    asyncio.run(_make_requests(loaded, patterns, close=True))
+    with closing(sqlite3.connect(loaded.config.data_dir / SQLITE_FILE)) as db:
         db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
         db.execute("PRAGMA cache_size = -1000000")
         with db:
             _multiply(db, patterns, total - pending)
         db.execute("PRAGMA journal_mode = WAL")  # or the gateway would take it for a backup
-    asyncio.run(_make_requests(deployment, pending, close=False))
+    asyncio.run(_make_requests(loaded, pending, close=False))
 
 
-async def _make_requests(deployment: Deployment, count: int, *, close: bool) -> None:
-    async with assembled(deployment) as parts:
-        await asyncio.gather(*(_make_request(parts.core, number, close) for number in range(count)))
+async def _make_requests(loaded: LoadedConfig, count: int, *, close: bool) -> None:
+    async with assembled(loaded) as components:
+        await asyncio.gather(
+            *(_make_request(components.ctx, number, close) for number in range(count))
+        )
 
 
-async def _make_request(core: Core, number: int, close: bool) -> None:
+async def _make_request(ctx: AppContext, number: int, close: bool) -> None:
     chance = random.Random(number)
-    askers = [key for key in core.config.keys if key.person is None]
+    askers = [key for key in ctx.config.keys if key.person is None]
     asker = KeyActor(askers[number % len(askers)], DEFAULT_ROLE)
     fields = _fields(chance, number)
-    request = (await Asking(core).open(asker, Ask.model_validate(fields))).request
+    request = (await open_request(ctx, asker, Ask.model_validate(fields))).request
     if not close:
         return
     if chance.random() < 0.05:
-        await Deciding(core).cancel(asker, request.id)
+        await cancel_request(ctx, asker, request.id)
         return
     is_approval = request.kind == "approval"
     response = Response(action_id="approve") if is_approval else Response(custom_reply="eu-west")
-    await Deciding(core).answer(PersonActor(core.config.primary_owner, API), request.id, response)
+    await answer_request(ctx, PersonActor(ctx.config.primary_owner, API), request.id, response)
 
 
 def _fields(chance: random.Random, number: int) -> dict[str, Any]:

@@ -1,5 +1,5 @@
 # The image's /etc/sayso/config.yaml: one owner, one asking key, and a bot for each token that is
-# set. For more, mount a copy of your own in its place. docs/configuration.md has every key.
+# set. For more, mount your own folder at /etc/sayso. docs/reference/configuration.md has every key.
 
 server:
   host: ${SAYSO_HOST:-0.0.0.0}

@@ -1,1 +1,1 @@
-"""The core of Sayso: rules, store, services, HTTP API, inbox and wiring."""
+"""Sayso's server. docs/architecture.md says what each folder holds."""

@@ -1,13 +1,13 @@
-"""A hook, as its file describes it once it has been checked."""
+"""A hook, as its file describes it once it has been checked, and the events that it matches."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
 from gateway.model.chats import Chat
-from gateway.model.events import EventName
+from gateway.model.events import Event, EventName
 
 
 @dataclass(frozen=True)
@@ -58,3 +58,36 @@ class Hook:
                 return f"webhook {name}"
             case Notify(chat):
                 return f"notify {chat}"
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A field of a hook's filter that an event does not pass."""
+
+    field: str
+    wanted: tuple[Any, ...]
+    found: Any  # None: the event has no such field
+
+
+def matches(hook: Hook, event: Event) -> bool:
+    return hook.event == event.name and not mismatches(hook, event)
+
+
+def mismatches(hook: Hook, event: Event) -> list[Mismatch]:
+    tests = ((name, wanted, _field_of(event, name)) for name, wanted in hook.filter.items())
+    return [
+        Mismatch(name, wanted, found)
+        for name, wanted, found in tests
+        if not _matches_any(wanted, found)
+    ]
+
+
+def _field_of(event: Event, name: str) -> Any:
+    outer, _, inner = name.partition(".")
+    found = event.body.get(outer)
+    return found.get(inner) if inner and found else found
+
+
+def _matches_any(wanted: Sequence[Any], field: Any) -> bool:
+    present = field if isinstance(field, list | tuple) else [field]
+    return any(value in present for value in wanted)

@@ -4,17 +4,13 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from gateway.files.chats import read_chat
-from gateway.files.commands import read_command, read_env
-from gateway.files.documents import Markdown, read_markdown
-from gateway.files.durations import read_duration
-from gateway.files.jinja import check_jinja
-from gateway.files.nodes import Scalar
-from gateway.files.problems import Place, Report
-from gateway.files.saved import SavedFile
-from gateway.files.spelling import closest, respell
-from gateway.files.values import Value
-from gateway.files.variables import Variables
+from gateway.infra.config.brain import check_jinja
+from gateway.infra.config.fields import read_chat, read_command, read_duration, read_env
+from gateway.infra.config.files import SavedFile
+from gateway.infra.config.problems import Place, Report, closest, respell
+from gateway.infra.config.values import Markdown, Setting, Value, read_markdown
+from gateway.infra.config.variables import Variables
+from gateway.infra.config.yaml_tree import Scalar
 from gateway.model.brain import Role
 from gateway.model.events import EventName
 from gateway.model.settings import Config
@@ -24,9 +20,39 @@ from hooks.rendering import JINJA, PLACEHOLDER_NAMES
 
 _SUFFIX = ".hook.md"
 _ACTIONS = ("agent", "run", "webhook", "notify")
-_OPTIONS = ("filter", "template", "env", "timeout", "attempts", "concurrency", "description")
 _EVENTS = tuple(event.value for event in EventName)
 _MEANT_AS_PLACEHOLDER = re.compile(r"\{\{[ \t]*(\w+)(\.[\w.]+)?[ \t]*\}\}")
+
+_AGENT_KEYS = {
+    "role": Setting("text", "The agent's role."),
+    "interactive": Setting(
+        "boolean",
+        "Whether the agent may ask a person, and be resumed with the answer.",
+        default=False,
+    ),
+}
+HOOK_KEYS = {
+    "event": Setting("text", "The event that fires the hook.", required=True),
+    "agent": Setting("mapping", "Gives the body to a fresh agent.", keys=_AGENT_KEYS),
+    "run": Setting("command", "Gives the body to a command, on standard input."),
+    "webhook": Setting("text", "Posts the body to a name from `webhooks`."),
+    "notify": Setting("text", "Sends the body to a chat, as a plain message."),
+    "filter": Setting(
+        "mapping",
+        "Fields of the event, each with the values that it may have. Without it, every event "
+        "fires the hook.",
+    ),
+    "template": Setting(
+        "text", "How the body is rendered: `placeholders` or `jinja`.", default="placeholders"
+    ),
+    "env": Setting("mapping", "Variables for the command."),
+    "timeout": Setting("duration", "The time limit of one attempt.", default=Hook.timeout),
+    "attempts": Setting("number", "How often to try.", default=Hook.attempts),
+    "concurrency": Setting(
+        "number", "How many fires of this hook may run at once.", default=Hook.concurrency
+    ),
+    "description": Setting("text", "A note for readers."),
+}
 
 
 def hook_name(path: str) -> str | None:
@@ -45,7 +71,7 @@ class HookReader:
         document = read_markdown(file, report)
         if document is None or _is_for_another_program(document.settings):
             return None
-        fields = document.settings.section("event", *_ACTIONS, *_OPTIONS)
+        fields = document.settings.section(*HOOK_KEYS)
         fields["event"].required(
             f"Start the file with front matter such as `event: {_EVENTS[-1]}`."
         )
@@ -55,7 +81,7 @@ class HookReader:
         jinja = fields["template"].choice(("placeholders", "jinja"), "a template") == "jinja"
         _check_body(document, jinja)
 
-        tests = read_filter(fields["filter"], event)
+        tests = read_filter(fields["filter"], event, self.config)
         env = read_env(fields["env"], self.variables)
         timeout = read_duration(fields["timeout"]) or Hook.timeout
         attempts = fields["attempts"].integer(Hook.attempts, 1, 1000)
@@ -91,7 +117,7 @@ class HookReader:
     def _read_agent(self, agent: Value) -> StartAgent | None:
         value, interactive = agent, False
         if not isinstance(agent.node, Scalar):
-            fields = agent.section("role", "interactive")
+            fields = agent.section(*_AGENT_KEYS)
             value, interactive = fields["role"], fields["interactive"].flag(False)
         value.required("Write `agent: {role: <name>}`.")
         name = value.reference(self.role_names, "a role")

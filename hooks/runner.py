@@ -6,6 +6,14 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from gateway.infra.processes.run import (
+    CommandRun,
+    describe_failure,
+    end_of_output,
+    output_of,
+    running_command,
+)
+from gateway.infra.text.units import duration_in_words
 from gateway.model.brain import Brain
 from gateway.model.events import Event, EventName
 from gateway.model.settings import Config
@@ -15,14 +23,11 @@ from gateway.ports.hooks import (
     Fire,
     HookAgents,
     Notifier,
-    Setting,
     Subscriber,
+    TurnSetting,
     WebhookCaller,
 )
-from gateway.text.durations import in_words
-from hooks.hook import CallWebhook, Hook, Notify, RunCommand, StartAgent
-from hooks.jobs import Job, run_job
-from hooks.matching import matches
+from hooks.hook import CallWebhook, Hook, Notify, RunCommand, StartAgent, matches
 from hooks.rendering import event_fields, render
 
 
@@ -40,12 +45,12 @@ class _Attempt:
 
 @dataclass(frozen=True, kw_only=True)
 class HookRunner:
-    config: Config
+    config: Callable[[], Config]
     brain: Callable[[], Brain]
     hooks: Callable[[], Mapping[str, Hook]]
     agents: HookAgents
-    webhooks: WebhookCaller
-    notifier: Notifier
+    call_webhook: WebhookCaller
+    notify: Notifier
 
     def has(self, name: str) -> bool:
         return name in self.hooks()
@@ -70,21 +75,21 @@ class HookRunner:
             case StartAgent() as action:
                 await self._start_agent(attempt, action)
             case RunCommand(command):
-                await run_job(self._job(attempt, command))
+                await run_command(self._command_run(attempt, command))
             case CallWebhook(name):
-                await _send(hook, self.webhooks.call(name, fire.delivery_id, attempt.webhook_body))
+                await _send(hook, self.call_webhook(name, fire.delivery_id, attempt.webhook_body))
             case Notify(chat):
                 # A Jinja2 body may choose to say nothing, and no chat takes an empty message.
                 if text.strip():
-                    await _send(hook, self.notifier.notify(chat, text, fire.delivery_id))
+                    await _send(hook, self.notify(chat, text, fire.delivery_id))
 
-    def setting(self, hook: str) -> Setting:
+    def setting(self, hook: str) -> TurnSetting:
         found = self.hooks().get(hook)
-        return Setting(env=found.env, timeout=found.timeout) if found else Setting()
+        return TurnSetting(env=found.env, timeout=found.timeout) if found else TurnSetting()
 
     async def _start_agent(self, attempt: _Attempt, action: StartAgent) -> None:
         hook, role = attempt.hook, self.brain().roles.get(action.role)
-        if role is None or not role.can_run(self.config.default_run):
+        if role is None or not role.can_run(self.config().default_run):
             raise DeliveryError(f"Nothing runs the role {action.role} now. Run `sayso check`.")
         task = AgentTask(
             hook=hook.name,
@@ -98,18 +103,26 @@ class HookRunner:
         )
         await self.agents.run(task)
 
-    def _job(self, attempt: _Attempt, command: tuple[str, ...]) -> Job:
-        hook = attempt.hook
-        ours = {"SAYSO_URL": self.config.server.local_url, "SAYSO_DELIVERY_ID": attempt.delivery_id}
-        return Job(
+    def _command_run(self, attempt: _Attempt, command: tuple[str, ...]) -> CommandRun:
+        hook, config = attempt.hook, self.config()
+        ours = {"SAYSO_URL": config.server.local_url, "SAYSO_DELIVERY_ID": attempt.delivery_id}
+        return CommandRun(
             command=command,
             stdin=f"{attempt.text}\n",
             timeout=hook.timeout,
-            cwd=self.config.brain_dir,
+            cwd=config.brain_dir,
             env={**hook.env, **ours},
             files={"SAYSO_EVENT_FILE": json.dumps(attempt.event, ensure_ascii=False)},
-            secrets=[*self.config.secrets, *hook.env.values()],
+            secrets=[*config.secrets, *hook.env.values()],
         )
+
+
+async def run_command(run: CommandRun) -> None:
+    """Raises `DeliveryError`, with the end of the output, unless the command exits with 0."""
+    async with running_command(run) as group:
+        ended = await group.wait(run.timeout.total_seconds())
+    if fault := describe_failure(run, ended):
+        raise DeliveryError(f"{fault}\n{end_of_output(output_of(run, ended))}".strip())
 
 
 async def _send(hook: Hook, sending: Awaitable[None]) -> None:
@@ -117,7 +130,7 @@ async def _send(hook: Hook, sending: Awaitable[None]) -> None:
         async with asyncio.timeout(hook.timeout.total_seconds()):
             await sending
     except TimeoutError:
-        raise DeliveryError(f"It timed out after {in_words(hook.timeout)}.") from None
+        raise DeliveryError(f"It timed out after {duration_in_words(hook.timeout)}.") from None
     except WebhookGoneError:
         raise
     except RefusedError as error:

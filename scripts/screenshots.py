@@ -11,7 +11,7 @@ from typing import Any
 
 from playwright.async_api import Browser
 
-from gateway.app.demo.page import showing
+from gateway.app.demo.page import serve_demo
 from tests.support.browser import DESKTOP, PHONE, chromium, sign_in
 from tests.support.gateway import Gateway
 
@@ -94,7 +94,7 @@ async def shoot(browser: Browser, gateway: Gateway, name: str, path: str, **devi
 async def shoot_demo(browser: Browser) -> None:
     """Two refusals in, with the owner about to approve."""
     size = {"viewport": {"width": 1240, "height": 750}, "reduced_motion": "reduce"}
-    async with showing() as url, await browser.new_context(**size) as context:
+    async with serve_demo() as url, await browser.new_context(**size) as context:
         page = await context.new_page()
         await page.goto(url)
         for step in ("stranger", "colleague"):

@@ -12,6 +12,7 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     economies.collect_garbage_rarely()
     economies.compile_each_page_once()
+    economies.take_each_saved_config_at_once()
 
 
 def pytest_collection_finish():

@@ -21,7 +21,7 @@ class Faults:
 
     @property
     def spent(self) -> bool:
-        """Whether every planned fault has struck."""
+        """Whether every planned fault has happened."""
         return not any((*self._before.values(), *self._after.values()))
 
     def fail_next(self, method: str, error: Exception | None = None, times: int = 1) -> None:

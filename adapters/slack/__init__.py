@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from gateway.model.settings import Bot, ChatSyntax, Server
 from gateway.ports.desk import Desk
 from gateway.ports.setup import Pairing, Probe, Setup
-from gateway.ports.surface import Platform, Surface
+from gateway.ports.surface import Platform, Surface, UserGroups
 
 
 def _check_user(user: str) -> str | None:
@@ -25,6 +25,12 @@ def _check_chat(chat: str) -> str | None:
 def _check_thread(thread: str) -> str | None:
     if not re.fullmatch(r"[0-9]{1,12}\.[0-9]{1,6}", thread):
         return "A Slack thread is named by its first message's ts, such as 1712345678.000100."
+    return None
+
+
+def _check_user_group(group: str) -> str | None:
+    if not re.fullmatch(r"S[A-Z0-9]{2,20}", group):
+        return "A Slack user group's id looks like S01ONCALL. Copy it from the group's menu."
     return None
 
 
@@ -54,6 +60,12 @@ def _pairing(bot: Bot) -> AbstractAsyncContextManager[Pairing]:
     return listening(bot)
 
 
+async def _members_of(bot: Bot, group: str) -> frozenset[str]:
+    from adapters.slack.user_groups import members_of
+
+    return await members_of(bot, group)
+
+
 SLACK = Platform(
     name="slack",
     syntax=ChatSyntax(
@@ -68,6 +80,7 @@ SLACK = Platform(
     connect=_connect,
     credentials=("appToken", "signingSecret"),
     check=_check_bot,
+    user_groups=UserGroups(_check_user_group, _members_of),
     setup=Setup(
         token_source="Slack: create an app from `sayso slack-manifest`, install it, copy xoxb-...",
         owns_token=lambda token: token.startswith("xoxb-"),

@@ -83,12 +83,12 @@ class SlackApi:
             return aiohttp_socks.ProxyConnector.from_url(self._socks_proxy, rdns=True)
         return aiohttp.TCPConnector()
 
-    def pace(self, method: str, lane: str | None = None) -> None:
-        """Take a turn, or raise `NotNowError`. Posts also queue in a lane, such as their chat."""
+    def pace(self, method: str, target: str | None = None) -> None:
+        """Spend one call, or raise `NotNowError`. A post also counts against its target's limit."""
         rates = {method: RATES.get(method, FIFTY_A_MINUTE)}
-        if lane:
-            rates[f"{method} {lane}"] = POSTS_TO_ONE_CHANNEL
-        self._pacer.take(rates)
+        if target:
+            rates[f"{method} {target}"] = POSTS_TO_ONE_CHANNEL
+        self._pacer.spend(rates)
 
     @contextmanager
     def calling(self, method: str) -> Iterator[None]:

@@ -82,7 +82,7 @@ class Connection(SocketModeClient):
         self._dismissed.set()
 
     async def _until(self, event: asyncio.Event) -> None:
-        """Or until the connection is cut, for which the SDK has no callback."""
+        """The wait also ends if the connection is cut, for which the SDK has no callback."""
         while await self.is_connected() and not event.is_set():
             with suppress(TimeoutError):
                 async with asyncio.timeout(WATCH_SECONDS):

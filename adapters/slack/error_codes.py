@@ -89,6 +89,7 @@ _REFUSED_VIEW = {
     "invalid_trigger_id",
     "not_enabled",
 }
+_NO_USER_GROUP = {"no_such_subteam", "plan_upgrade_required"}
 _WRONG_CALL = {
     "alt_txt_too_large",
     "as_user_not_supported",
@@ -131,5 +132,6 @@ LASTING = {
     *_FIXED_MESSAGE,
     *_REFUSED_FILE,
     *_REFUSED_VIEW,
+    *_NO_USER_GROUP,
     *_WRONG_CALL,
 }

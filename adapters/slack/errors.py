@@ -18,6 +18,7 @@ DISPENSABLE = (
     "conversations.leave",
     "conversations.history",
     "conversations.replies",
+    "usergroups.",
 )
 
 FIXES = {
@@ -33,6 +34,8 @@ FIXES = {
     "ekm_access_denied": "An admin has turned off messages to this channel.",
     "accesslimited": "Add this machine's address to the app's allowed IP address ranges.",
     "message_limit_exceeded": "The workspace is over its plan's limit on messages.",
+    "no_such_subteam": "Check the user group's id.",
+    "plan_upgrade_required": "User groups need a paid Slack plan.",
 }
 
 

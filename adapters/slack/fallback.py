@@ -1,4 +1,4 @@
-"""Humbler drawings, for when Slack refuses the usual one. Each keeps the card's buttons."""
+"""Simpler drawings, for when Slack refuses the usual one. Each keeps the card's buttons."""
 
 import zlib
 

@@ -65,7 +65,8 @@ def as_command(message: DirectMessage) -> Command:
 
 def is_a_sentence(command: Command) -> bool:
     """A command in a DM has no slash, and "help me with this" only begins like one."""
-    return command.argument.lower() not in ("", "on", "off")
+    gives_a_length = command.name == "away" and command.argument[:1].isdigit()
+    return not gives_a_length and command.argument.lower() not in ("", "on", "off")
 
 
 def read_slash_command(bot: str, form: Json) -> Command:

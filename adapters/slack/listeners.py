@@ -16,7 +16,7 @@ from gateway.ports.desk import Addition, Command, Desk, DirectMessage, Reply
 
 ANYTHING = re.compile("")
 UNKNOWN_COMMAND = (
-    "My commands are id, login, pending and clarify, and help explains them. "
+    "My commands are id, login, pending, away, back and clarify, and help explains them. "
     "To answer a card, reply in its thread."
 )
 
@@ -40,7 +40,7 @@ class Listeners:
         # Slack keeps retrying an event that no listener takes.
         app.event(ANYTHING)(self._on_other_event)
 
-    async def take_reply(self, reply: Reply) -> None:
+    async def handle_reply(self, reply: Reply) -> None:
         reaction = await self._desk.reply(reply)
         if reply.user:
             self._responder.tell(reply.user, reply.message.chat, reaction.notice)
@@ -51,7 +51,7 @@ class Listeners:
             if reaction.prompt:
                 self._responder.ask(press.user, press.card, reaction.prompt, body["trigger_id"])
             if reaction.for_presser:
-                self._responder.confide(press.user, press.card.chat, reaction.for_presser)
+                self._responder.tell_privately(press.user, press.card.chat, reaction.for_presser)
             else:
                 self._responder.tell(press.user, press.card.chat, reaction.notice)
         await ack()
@@ -74,14 +74,14 @@ class Listeners:
         me = await self._api.me()
         if reply := incoming.read_reply(self._bot, me, event["channel"], event):
             try:
-                await self.take_reply(reply)
+                await self.handle_reply(reply)
             except UnavailableError:
                 self.on_missed_reply()  # Slack's own retries may end before the outage does
                 raise
         elif message := incoming.read_direct_message(self._bot, me, event):
-            await self._take_direct(message)
+            await self._handle_direct(message)
 
-    async def _take_direct(self, message: DirectMessage) -> None:
+    async def _handle_direct(self, message: DirectMessage) -> None:
         command = incoming.as_command(message)
         if incoming.is_a_sentence(command):
             taken = await self._pass_on(message) or await self._obey(command)

@@ -34,8 +34,9 @@ SCOPES = (
     Scope("groups:write", "leaving a private channel that is not admitted", optional=True),
     Scope("files:write", "sending long text as a file, not as several messages", optional=True),
     Scope("commands", "the /sayso command", optional=True),
+    Scope("usergroups:read", "following a user group in the config's `groups`", optional=True),
 )
-# The Home tab's needs no scope.
+# The Home tab's event needs no scope.
 EVENTS = (*dict.fromkeys(event for scope in SCOPES for event in scope.events), "app_home_opened")
 
 
@@ -44,8 +45,8 @@ def manifest(name: str, request_url: str | None) -> dict[str, Any]:
     called_at = {"request_url": request_url} if request_url else {}
     command = {
         "command": "/sayso",
-        "description": "Show your id, sign in to the inbox, or list what waits for you",
-        "usage_hint": "id | login | pending | clarify | new | help",
+        "description": "Sign in to the inbox, list what waits for you, or say that you are away",
+        "usage_hint": "id | login | pending | away 7d | back | clarify | new | help",
         **({"url": request_url} if request_url else {}),
     }
     return {

@@ -25,7 +25,7 @@ async def listening(bot: Bot) -> AsyncIterator["SlackPairing"]:
         )
     api, app, background = SlackApi(bot), build_app(bot.name), Background(bot.name)
     pairing, connected = SlackPairing(api), asyncio.Event()
-    app.event("message")(pairing.take)
+    app.event("message")(pairing.on_message)
     socket = SocketMode(api, bot.credentials["appToken"], app, background, connected.set)
     async with api.keeping_connections():
         running = asyncio.create_task(socket.run(own_sockets=lambda: 1))
@@ -57,7 +57,7 @@ class SlackPairing:
     def invitation(self, code: str) -> str:
         return f"In Slack, open the app under Apps, and send it this in its Messages tab: {code}"
 
-    async def take(self, event: drawing.Json) -> None:
+    async def on_message(self, event: drawing.Json) -> None:
         self._heard.put_nowait(read_heard(event))
 
     async def hear(self) -> Heard:

@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from adapters.slack import drawing, fallback, twins
+from adapters.slack import drawing, duplicates, fallback
 from adapters.slack.api import SlackApi
 from adapters.slack.attachments import Attachments
-from adapters.slack.catch_up import CatchUp
 from adapters.slack.channels import Channels
 from adapters.slack.drawing import Json
 from adapters.slack.errors import DrawingError
+from adapters.slack.missed_replies import MissedReplies
 from gateway.model.cards import Card
 from gateway.model.chats import Chat, Message
 from gateway.ports.failures import RefusedError
@@ -24,24 +24,30 @@ Result = TypeVar("Result")
 
 class Poster:
     def __init__(
-        self, api: SlackApi, channels: Channels, attachments: Attachments, catch_up: CatchUp
+        self,
+        api: SlackApi,
+        channels: Channels,
+        attachments: Attachments,
+        missed_replies: MissedReplies,
     ) -> None:
         self._api = api
         self._channels = channels
         self._attachments = attachments
-        self._catch_up = catch_up
+        self._missed_replies = missed_replies
 
     async def post(self, post: Post) -> Message:
         chat = await self._channels.resolve(post.chat)
-        extras: Json = {"metadata": twins.marking(post.key)}
+        extras: Json = {"metadata": duplicates.marking(post.key)}
         if post.under:
             chat = replace(chat, thread=chat.thread or post.under)
             # Only those who follow a thread would see a plain reply in it.
             extras["reply_broadcast"] = True
-        if post.maybe_sent and (earlier := await twins.find_earlier(self._api, chat, post.key)):
+        if post.maybe_sent and (
+            earlier := await duplicates.find_earlier(self._api, chat, post.key)
+        ):
             await self.update(earlier, post.card)
             # People could reply to it while we did not know that it was there.
-            self._catch_up.request(earlier)
+            self._missed_replies.request(earlier)
             return earlier
 
         async def send(content: Json) -> Message:

@@ -10,8 +10,8 @@ from adapters.slack.errors import FIXES, OPEN_SOCKET, SlackRefusedError
 from adapters.slack.history import read_page
 from adapters.slack.manifest import SCOPES, Scope
 from gateway.model.chats import Chat
-from gateway.model.findings import Finding, failure, ok, skipped, warning
 from gateway.model.settings import Bot
+from gateway.ports.setup import Finding, failure, ok, skipped, warning
 
 
 @asynccontextmanager

@@ -30,9 +30,9 @@ class Responder:
     def tell(self, user: str, chat: Chat, notice: str) -> None:
         """`chat.thread` must be one that has replies: in any other, Slack shows nothing."""
         if notice:
-            self.confide(user, chat, Card.saying(notice))
+            self.tell_privately(user, chat, Card.saying(notice))
 
-    def confide(self, user: str, chat: Chat, card: Card) -> None:
+    def tell_privately(self, user: str, chat: Chat, card: Card) -> None:
         self._background.start(_persist(partial(self._whisper, user, chat, card)))
 
     def answer(self, dm: Chat, card: Card) -> None:

@@ -89,7 +89,7 @@ class SocketMode:
         try:
             self._connection = new = await self._open(own_sockets, replacing=old is not None)
         finally:
-            if old:  # also if that failed: Slack may have had no room for both
+            if old:  # even if that failed: Slack may have had no room for both
                 await old.finish()
         await new.ended(self._recount_seconds)
         if not await new.is_connected():

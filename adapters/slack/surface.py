@@ -10,9 +10,9 @@ from adapters.slack.api import SlackApi
 from adapters.slack.attachments import Attachments
 from adapters.slack.background import Background
 from adapters.slack.bolt_app import build_app
-from adapters.slack.catch_up import CatchUp
 from adapters.slack.channels import Channels
 from adapters.slack.listeners import Listeners
+from adapters.slack.missed_replies import MissedReplies
 from adapters.slack.posting import Poster
 from adapters.slack.responder import Responder
 from adapters.slack.signed_http import receive_signed
@@ -46,15 +46,15 @@ class SlackSurface(Surface):
         responder = Responder(self._api, channels, self._background)
         listeners = Listeners(bot.name, self._api, desk, responder)
         listeners.register(self._app)
-        self._catch_up = CatchUp(bot.name, self._api, desk, listeners.take_reply)
-        listeners.on_missed_reply = self._catch_up.request
+        self._missed_replies = MissedReplies(bot.name, self._api, desk, listeners.handle_reply)
+        listeners.on_missed_reply = self._missed_replies.request
         self._attachments = Attachments(self._api, channels)
-        self._poster = Poster(self._api, channels, self._attachments, self._catch_up)
+        self._poster = Poster(self._api, channels, self._attachments, self._missed_replies)
         self._socket: SocketMode | None = None
         if bot.mode == "socket":
             app_token = bot.credentials["appToken"]
             self._socket = SocketMode(
-                self._api, app_token, self._app, self._background, self._catch_up.request
+                self._api, app_token, self._app, self._background, self._missed_replies.request
             )
 
     async def run(self, replicas: Replicas) -> None:
@@ -63,8 +63,8 @@ class SlackSurface(Surface):
             try:
                 async with asyncio.TaskGroup() as tasks:
                     tasks.create_task(self._keep_checking())
-                    tasks.create_task(self._catch_up.run())
-                    tasks.create_task(replicas.on_departure(self._catch_up.request))
+                    tasks.create_task(self._missed_replies.run())
+                    tasks.create_task(replicas.on_departure(self._missed_replies.request))
                     if self._socket:
                         tasks.create_task(self._socket.run(lambda: replicas.count))
             finally:
@@ -107,6 +107,7 @@ class SlackSurface(Surface):
         return Decimal(message.id)  # its `ts`
 
     async def attach(self, chat: Chat, attachment: Attachment) -> str | None:
+        """Returns a link for the card, because Slack may show the file itself late."""
         if self._socket:
             await self._socket.require_good_token()
         return await self._attachments.send(chat, attachment)
@@ -128,5 +129,5 @@ class SlackSurface(Surface):
             backoff.reset()
             if not self._socket:
                 # Over HTTP there is no reconnect to tell us that Slack could not reach us.
-                self._catch_up.request()
+                self._missed_replies.request()
             await asyncio.sleep(CHECK_SECONDS)

@@ -61,7 +61,7 @@ class Answerer:
             if not reaction.private or in_their_dm:
                 await self._sender.reply(message, notice)
             elif user is not None:
-                await self._sender.confide(Chat(message.chat.bot, user), notice)
+                await self._sender.tell_privately(Chat(message.chat.bot, user), notice)
 
     async def command(self, message: Message, answer: Card) -> None:
         async with _best_effort("a command"):
@@ -69,7 +69,7 @@ class Answerer:
 
     async def _confide(self, user: telegram.User, card: Card) -> bool:
         async with _best_effort("a press in private"):
-            await self._sender.confide(Chat(self._bot_name, str(user.id)), card)
+            await self._sender.tell_privately(Chat(self._bot_name, str(user.id)), card)
             return True
         return False
 

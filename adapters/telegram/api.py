@@ -7,8 +7,8 @@ import telegram
 from telegram.request import HTTPXRequest
 
 from adapters.telegram.errors import translated
+from gateway.infra.text.redaction import LOG_SECRETS
 from gateway.model.settings import Bot
-from gateway.text.log_secrets import LOG_SECRETS
 from sayso.proxies import UnusableProxyError, proxy_for
 
 # Always sent, or the choice of the last program to use the token would stay in force.

@@ -14,8 +14,8 @@ from telegram.error import (
     TelegramError,
 )
 
+from gateway.infra.text.redaction import LOG_SECRETS
 from gateway.ports.failures import ChatMovedError, DeliveryError, NotNowError, RefusedError
-from gateway.text.log_secrets import LOG_SECRETS
 
 # Refusals that are about the chat or the message, by a lower-case part of their description.
 ADVICE = {

@@ -33,7 +33,7 @@ class Intake:
         self._answerer = answerer
         self._desk = desk
 
-    async def take(self, raw: RawUpdate) -> None:
+    async def handle(self, raw: RawUpdate) -> None:
         """Return once the update may be acknowledged.
 
         Only an outage raises: `UnavailableError`, or `DeliveryError` before the bot knows
@@ -51,7 +51,7 @@ class Intake:
             # The last is the one that may not have been confirmed, and so may come again.
             update_id = text[-1].update_id
             with self._giving_up(update_id):
-                await self._take_text(reader, update_id, pastes.messages_of(text))
+                await self._handle_text(reader, update_id, pastes.messages_of(text))
 
     @contextmanager
     def _giving_up(self, update_id: int) -> Iterator[None]:
@@ -69,11 +69,11 @@ class Intake:
         if chat := reader.opened_chat(update):
             await _retrying(partial(self._desk.chat_opened, chat))
         if update.callback_query:
-            await self._take_press(reader, update.update_id, update.callback_query)
+            await self._handle_press(reader, update.update_id, update.callback_query)
         elif update.message:
-            await self._take_message(reader, raw, update.message)
+            await self._handle_message(reader, raw, update.message)
 
-    async def _take_press(
+    async def _handle_press(
         self, reader: Reader, update_id: int, query: telegram.CallbackQuery
     ) -> None:
         answer = partial(self._answerer.press, query)
@@ -82,7 +82,7 @@ class Intake:
         else:
             await answer(Reaction())
 
-    async def _take_message(
+    async def _handle_message(
         self, reader: Reader, raw: RawUpdate, message: telegram.Message
     ) -> None:
         if move := reader.move(message):
@@ -90,9 +90,9 @@ class Intake:
             return
         piece = reader.piece(raw, message)
         if piece is None or not await _retrying(partial(self._desk.hold, piece)):
-            await self._take_text(reader, raw["update_id"], [message])
+            await self._handle_text(reader, raw["update_id"], [message])
 
-    async def _take_text(
+    async def _handle_text(
         self, reader: Reader, update_id: int, pieces: Sequence[telegram.Message]
     ) -> None:
         places = [place(self._bot_name, piece) for piece in pieces]

@@ -66,7 +66,7 @@ class TelegramPairing:
             await self._api.send_message(user, text)
 
     async def confirm(self) -> None:
-        """Or the gateway would answer the code as a message of its own, which is harmless."""
+        """Without this, the gateway would later answer the code as a message. That is harmless."""
         with suppress(DeliveryError):
             await self._api.raw_updates(self._offset, 0)
 

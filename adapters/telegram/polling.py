@@ -28,7 +28,7 @@ class Poller:
                 await self._poll(wait)
                 wait = LONG_POLL
             except (DeliveryError, UnavailableError) as error:
-                # Only a poll that is left in peace shows that a competitor has gone.
+                # Only a poll that is not interrupted shows that a competitor has gone.
                 wait = LONG_POLL if isinstance(error, CompetingPollerError) else 0
                 await self._status.back_off(error)
 
@@ -54,12 +54,12 @@ class Poller:
         # Telegram goes on from a random id.
         self._offset = None
         for update in updates:
-            await self._intake.take(update)
+            await self._intake.handle(update)
             self._offset = update["update_id"] + 1
         self._status.working(f"Polling as @{me.username}.")
 
     async def _remove_own_webhook(self) -> None:
-        """One left from `mode: webhook` is ours to remove. Another service's is not."""
+        """A webhook left from `mode: webhook` is ours to remove. Another service's is not."""
         with translated():
             url = (await self._api.get_webhook_info()).url
             if url == self._own_webhook_url:

@@ -10,8 +10,8 @@ from adapters.telegram.api import Api
 from adapters.telegram.errors import ADVICE, COMPETING_POLLER, FREE_THE_BOT, translated
 from adapters.telegram.webhook import webhook_url
 from gateway.model.chats import Chat
-from gateway.model.findings import Finding, failure, ok, warning
 from gateway.model.settings import Bot, Server
+from gateway.ports.setup import Finding, failure, ok, warning
 
 Json = dict[str, Any]
 

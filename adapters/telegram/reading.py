@@ -76,7 +76,7 @@ class Reader:
     def direct_message(
         self, update_id: int, pieces: Sequence[telegram.Message]
     ) -> DirectMessage | None:
-        """Not a service message, such as that something was pinned."""
+        """A service message, such as that something was pinned, does not count."""
         message = pieces[0]
         if message.chat.type != telegram.Chat.PRIVATE or not _is_written_by_a_person(message):
             return None
@@ -95,7 +95,7 @@ class Reader:
         return Chat(self._bot_name, str(old_id)), str(new_id)
 
     def addition(self, update: telegram.Update) -> Addition | None:
-        """A promotion is not one, and nor is being unblocked in a DM."""
+        """The bot was added to a chat. A promotion does not count, nor being unblocked in a DM."""
         change = update.my_chat_member
         if change is None or change.chat.type == telegram.Chat.PRIVATE:
             return None
@@ -112,7 +112,7 @@ class Reader:
         )
 
     def opened_chat(self, update: telegram.Update) -> Chat | None:
-        """The chat in which the bot has just been given leave to write."""
+        """The chat in which the bot has just been allowed to write."""
         if change := update.my_chat_member:
             may_write = _may_write(change.new_chat_member)
             return Chat(self._bot_name, str(change.chat.id)) if may_write else None

@@ -51,7 +51,7 @@ class Sender:
         with self._paced(to.chat, is_answer=True):
             await _drawn(card, partial(self._send, to.chat, silent=True, reply=reply))
 
-    async def confide(self, dm: Chat, card: Card) -> None:
+    async def tell_privately(self, dm: Chat, card: Card) -> None:
         """Tell a person in their DM what is for them alone, and not for forwarding."""
         with self._paced(dm, is_answer=True):
             await _drawn(card, partial(self._send, dm, silent=False, protected=True))
@@ -70,7 +70,7 @@ class Sender:
     ) -> telegram.Message | None:
         """The quoted message, if it has those words: reply to it, and delete the reply.
 
-        Nearly every look fails and posts nothing, so it spends none of the chat's budget.
+        Nearly every attempt fails and posts nothing, so it spends none of the chat's budget.
         """
         await self._pacer.wait_for({"bot": WHOLE_BOT})
         try:
@@ -137,7 +137,7 @@ class Sender:
         rates = {"bot": WHOLE_BOT, chat.id: GROUP if chat.id.startswith("-") else DM}
         if is_answer:
             rates[f"answers in {chat.id}"] = ANSWERS
-        self._pacer.take(rates)
+        self._pacer.spend(rates)
         try:
             yield
         except NotNowError as error:

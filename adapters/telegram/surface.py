@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from adapters.telegram import drawing, twins
+from adapters.telegram import drawing, duplicates
 from adapters.telegram.answering import Answerer
 from adapters.telegram.api import Api
 from adapters.telegram.errors import translated
@@ -76,10 +76,10 @@ class TelegramSurface(Surface):
         await self._sender.edit(message, card)
 
     def places_before(self, messages: Sequence[Message]) -> Sequence[Message]:
-        return twins.places_before(messages)
+        return duplicates.places_before(messages)
 
     async def read_button(self, message: Message, like: Card, note: str) -> str | None:
-        quote = twins.quoting(message, drawing.draw(like))
+        quote = duplicates.quoting(message, drawing.draw(like))
         found = await self._sender.look_at(message.chat, quote, note) if quote else None
         if found is None or found.from_user != await self._api.identity():
             return None

@@ -10,11 +10,11 @@ from adapters.telegram.api import WANTED_UPDATES, Api, RawUpdate
 from adapters.telegram.errors import translated
 from adapters.telegram.intake import Intake
 from adapters.telegram.status import Status
+from gateway.infra.text.redaction import LOG_SECRETS
 from gateway.model.errors import UnavailableError
 from gateway.model.settings import Bot, Server
 from gateway.ports.failures import DeliveryError
 from gateway.ports.surface import Acknowledgement, Inbound
-from gateway.text.log_secrets import LOG_SECRETS
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ class Webhook:
         if update is None:
             return Acknowledgement(400, "The body is not a Telegram update.")
         try:
-            await self._intake.take(update)
+            await self._intake.handle(update)
         except (DeliveryError, UnavailableError) as error:
             log.warning("Telegram must send update %s again. %s", update["update_id"], error)
             return Acknowledgement(503, "The update could not be stored yet.")

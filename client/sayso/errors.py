@@ -88,7 +88,10 @@ ERROR_BY_STATUS: Mapping[int, type[ApiError]] = {
 
 
 class ApprovalCancelledError(SaysoError):
-    """The request closed with no decision. `reason` starts with `expired:` or `cancelled:`."""
+    """The request closed with no decision. `reason` starts with `expired:` or `cancelled:`.
+
+    For a question or a form that one of the operator's rules denied, it starts with `denied:`.
+    """
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -96,7 +99,8 @@ class ApprovalCancelledError(SaysoError):
         self.expired = request.status == "expired"
         given = request.outcome.quote if request.outcome else None
         fallback = "nobody answered in time" if self.expired else "no reason was given"
-        self.reason = f"{request.status}: {given or fallback}"
+        ending = "denied" if request.verdict == "denied" else request.status
+        self.reason = f"{ending}: {given or fallback}"
 
     def __str__(self) -> str:
         return self.reason

@@ -1,7 +1,8 @@
 """The keyword arguments of each call, and how they are spelled on the wire."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, Required, TypedDict
+from decimal import Decimal
+from typing import Any, Literal, NotRequired, Required, TypedDict
 
 from sayso.results import Request
 from sayso.schemas import Model
@@ -206,6 +207,14 @@ class AgentFields(TypedDict, total=False):
     session_id: str | None
     run_id: str | None
     started_by: str | None
+
+
+class BudgetFields(TypedDict):
+    sum: str
+    """An expression that gives a request's amount, such as `call.arguments.eur`."""
+    at_most: float | Decimal
+    per: NotRequired[str | None]
+    """A rolling window, such as `1d`. Without one, the budget is for the allowance's whole life."""
 
 
 def to_wire(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""Wiring: the only package that knows the core, the adapters and the hooks all at once."""
+"""The program itself: the only package that knows the core, the adapters and the hooks at once."""

@@ -1,4 +1,4 @@
-"""The running gateway: its bots, workers and web server, started and stopped in order."""
+"""Starting and stopping a gateway in order, with every job handler and every timed chore."""
 
 import asyncio
 import logging
@@ -7,140 +7,152 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
 from adapters.registry import PLATFORMS
-from gateway.api.app import create_app
-from gateway.app.data_dir import LOCAL_KEY_FILE
-from gateway.app.deployment import Deployment
-from gateway.app.http_server import listen, serving
-from gateway.app.wiring import Parts, assembled
-from gateway.conversations.afresh import NewCommand
-from gateway.conversations.hearing import Hearing
-from gateway.conversations.replying import Replier
-from gateway.inbox.app import add_inbox
-from gateway.mcp.route import add_mcp_route
+from gateway.app.loaded_config import LoadedConfig
+from gateway.app.reloading import ConfigFollower, share_local_key
+from gateway.app.routes import web_app
+from gateway.app.server import listen, serving
+from gateway.app.wiring import Components, assembled
+from gateway.core.context import AppContext
+from gateway.core.deliveries import PostsInFlight
+from gateway.core.outbox.leadership import Leadership
+from gateway.core.outbox.scheduler import Scheduler, sweep_deadlines
+from gateway.core.outbox.worker import Handler, OutboxWorker
+from gateway.features.admission.jobs import run_admission_job
+from gateway.features.agents.service import end_agents_of_old_tokens
+from gateway.features.bots.service import follow_renames, post_missing_cards
+from gateway.features.claims.jobs import unless_lapsed
+from gateway.features.clarifications.jobs import send_abandoned_notice
+from gateway.features.grants.allowances import end_allowances_of_former_owners
+from gateway.features.grants.jobs import RiskUpdater
+from gateway.features.hooks.jobs import fire_callback, fire_hook
+from gateway.features.login.service import forget_removed_people
+from gateway.features.preferences.service import follow_absences
+from gateway.features.queue.jobs import prune_closed
+from gateway.features.reminders.jobs import ReminderJob
+from gateway.features.restore.service import make_safe_if_restored
+from gateway.features.secrets.service import forget_expired_secrets, report_unreadable_secrets
+from gateway.features.teams.jobs import TeamFollower
+from gateway.features.teams.stuck import send_stuck_notice
+from gateway.flows.deliver_card import CardJob
+from gateway.flows.send_notice import send_notice
+from gateway.frontends.chat.commands import chat_commands
+from gateway.frontends.chat.desk import ChatDesk
+from gateway.frontends.chat.pastes import deliver_paste
+from gateway.frontends.conversations.jobs import post_reply
+from gateway.frontends.conversations.service import new_command
+from gateway.frontends.responders.service import ask_responder
+from gateway.frontends.turns.jobs import TurnJob, prune_sessions, sweep_turns
 from gateway.model.jobs import JobKind
-from gateway.model.settings import Config
-from gateway.responses.routes import add_response_routes
-from gateway.services.agents import Agents
-from gateway.services.bots import follow_renames, post_missing_cards
-from gateway.services.chat.commands import chat_commands
-from gateway.services.chat.desk import ChatDesk
-from gateway.services.chat.in_flight import PostsInFlight
-from gateway.services.core import Core
-from gateway.services.grants.rating import Rating
-from gateway.services.login import Login
-from gateway.services.restoring import make_safe_if_restored
-from gateway.services.retention import prune_closed
-from gateway.services.secrets import Secrets
-from gateway.turns.chores import prune_sessions, sweep_turns
-from gateway.turns.jobs import TurnJobs
-from gateway.turns.routes import add_turn_routes
-from gateway.turns.speaking import Speaking
-from gateway.workers.abandonment import tell_abandoned
-from gateway.workers.admissions import Doorkeeper
-from gateway.workers.cards import CardCourier
-from gateway.workers.election import Election
-from gateway.workers.hook_fires import fire_hook, unless_lapsed
-from gateway.workers.notices import Notices
-from gateway.workers.nudges import Nudger
-from gateway.workers.outbox import Handler, OutboxWorker
-from gateway.workers.pastes import Pastes
-from gateway.workers.scheduler import Scheduler, sweep_deadlines
-from gateway.workers.webhooks import Callbacks, OutsideQuestions
-from sayso import local
 
 log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 0.5
+_GROUP_SECONDS = 2
 _PRUNE_SECONDS = 60
 _MISSING_CARDS_SECONDS = 3600  # the first run finds them, unless the database is away
 _RESTART_SECONDS = 5
 
 
 @asynccontextmanager
-async def running(deployment: Deployment, *, new_key: bool = False) -> AsyncIterator[Core]:
+async def running(loaded: LoadedConfig, *, new_key: bool = False) -> AsyncIterator[AppContext]:
+    """Whatever is started here is stopped in the reverse order."""
     async with AsyncExitStack() as stack:
-        listener = stack.enter_context(listen(deployment.config.server))
-        parts = await stack.enter_async_context(
-            assembled(deployment, serving=True, new_key=new_key)
+        listener = stack.enter_context(listen(loaded.config.server))
+        components = await stack.enter_async_context(
+            assembled(loaded, serving=True, new_key=new_key)
         )
-        core, in_flight = parts.core, PostsInFlight(parts.core)
-        await make_safe_if_restored(core)
-        _connect_bots(parts, in_flight)
-        await follow_renames(core, parts.surfaces)
+        ctx, surfaces = components.ctx, components.surfaces
+        in_flight = PostsInFlight(ctx)
+        await make_safe_if_restored(ctx)
+        _connect_bots(components, in_flight)
+        await follow_renames(ctx, surfaces)
+        await components.user_groups.refresh()  # before anything is judged by old members
         await stack.enter_async_context(
-            core.store.peers.joined(core.cipher.key_id, parts.surfaces, core.signals)
+            ctx.store.replicas.joined(ctx.cipher.key_id, surfaces, ctx.signals)
         )
-        app = create_app(core, parts.surfaces)
-        speaking = Speaking(core, parts.turns.endings)
-        add_turn_routes(app.state.api, speaking)
-        add_response_routes(app.state.api, core)
-        add_inbox(app, core, parts.surfaces)
-        add_mcp_route(app, core, speaking)
-        await Login(core).forget_removed_people()
-        await Agents(core).end_those_of_old_tokens()
-        await Secrets(core).report_unreadable()
+        app = web_app(components)
+        await forget_removed_people(ctx)
+        await end_allowances_of_former_owners(ctx)
+        await end_agents_of_old_tokens(ctx)
+        await report_unreadable_secrets(ctx)
 
-        await stack.enter_async_context(_kept_running("The brain's watcher", deployment.watch))
-        for name, surface in parts.surfaces.items():
-            run = partial(surface.run, Election(core, name))
+        await stack.enter_async_context(_kept_running("The brain's watcher", loaded.watch))
+        for name, surface in surfaces.items():
+            run = partial(surface.run, Leadership(ctx, name))
             await stack.enter_async_context(_kept_running(f"The bot {name}", run))
-        outbox = await stack.enter_async_context(_working(parts, in_flight))
-        _share_local_key(deployment.config)
+        outbox = await stack.enter_async_context(_background_work(components, in_flight))
+        share_local_key(ctx.config)
+        await stack.enter_async_context(_following_the_config(components, loaded))
         await stack.enter_async_context(serving(app, listener))
-        stack.callback(core.signals.close)
-        stack.push_async_callback(_drain, core, outbox)
-        yield core
+        stack.callback(ctx.signals.close)
+        stack.push_async_callback(_drain_jobs, ctx, outbox)
+        yield ctx
 
 
-async def _drain(core: Core, outbox: OutboxWorker) -> None:
-    """Jobs end first, while the API is still there for the commands that they run."""
-    seconds = core.config.server.drain_seconds
-    log.info("Stopping. Running jobs have %g s to finish.", seconds)
-    core.signals.draining = True
-    await outbox.stop(seconds)
+def _job_handlers(components: Components, in_flight: PostsInFlight) -> dict[JobKind, Handler]:
+    ctx, surfaces, webhooks = components.ctx, components.surfaces, components.webhooks
+    notify = partial(send_notice, ctx, surfaces)
+    return {
+        JobKind.CARD: CardJob(ctx, surfaces, in_flight),
+        JobKind.REMINDER: ReminderJob(ctx, surfaces, in_flight),
+        JobKind.HOOK: unless_lapsed(ctx, partial(fire_hook, ctx.hooks())),
+        JobKind.TURN: TurnJob(components.runner),
+        JobKind.REPLY: partial(post_reply, ctx, surfaces, in_flight),
+        JobKind.CALLBACK: unless_lapsed(ctx, partial(fire_callback, ctx, webhooks)),
+        JobKind.QUESTION: partial(ask_responder, ctx, webhooks),
+        JobKind.ABANDONMENT: partial(send_abandoned_notice, ctx, notify),
+        JobKind.NOTICE: partial(send_stuck_notice, ctx, notify),
+        JobKind.PASTE: partial(deliver_paste, ctx, surfaces),
+        JobKind.ADMISSION: partial(run_admission_job, ctx, surfaces),
+    }
 
 
-def _connect_bots(parts: Parts, in_flight: PostsInFlight) -> None:
-    config = parts.core.config
-    commands = dict(chat_commands(parts.core, parts.surfaces))
-    commands["new"] = NewCommand(parts.core, parts.surfaces)
-    desk = ChatDesk(parts.core, parts.surfaces, in_flight, commands, Hearing(parts.surfaces))
-    for bot in config.bots:
+def _chores(
+    components: Components, outbox: OutboxWorker, risk_updater: RiskUpdater
+) -> list[tuple[float, Callable[[], Awaitable[None]]]]:
+    """Each timed chore, with the seconds between its runs."""
+    ctx = components.ctx
+    return [
+        (_MISSING_CARDS_SECONDS, partial(post_missing_cards, ctx, list(components.surfaces))),
+        (_SWEEP_SECONDS, partial(sweep_deadlines, ctx)),
+        (_SWEEP_SECONDS, partial(follow_absences, ctx)),
+        (_SWEEP_SECONDS, risk_updater.follow_policy),
+        (_SWEEP_SECONDS, TeamFollower(ctx).follow),
+        (_GROUP_SECONDS, components.user_groups.load),
+        (_GROUP_SECONDS, components.user_groups.refresh),
+        (_SWEEP_SECONDS, outbox.wake_due),
+        (_SWEEP_SECONDS, outbox.recover_leases),
+        (_PRUNE_SECONDS, partial(prune_closed, ctx)),
+        (_PRUNE_SECONDS, partial(forget_expired_secrets, ctx)),
+        (_SWEEP_SECONDS, partial(sweep_turns, ctx, components.turns)),
+        (_PRUNE_SECONDS, partial(prune_sessions, ctx)),
+    ]
+
+
+def _connect_bots(components: Components, in_flight: PostsInFlight) -> None:
+    ctx, surfaces = components.ctx, components.surfaces
+    commands = dict(chat_commands(ctx, surfaces))
+    commands["new"] = partial(new_command, ctx, surfaces)
+    desk = ChatDesk(ctx, surfaces, in_flight, commands)
+    for bot in ctx.config.bots:
         if bot.on:
-            parts.surfaces[bot.name] = PLATFORMS[bot.platform].connect(bot, config.server, desk)
+            surfaces[bot.name] = PLATFORMS[bot.platform].connect(bot, ctx.config.server, desk)
         else:
             log.info("The bot %s (%s) is off: it has no token.", bot.name, bot.platform)
 
 
 @asynccontextmanager
-async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[OutboxWorker]:
-    core = parts.core
-    handlers: dict[JobKind, Handler] = {
-        JobKind.CARD: CardCourier(core, parts.surfaces, in_flight),
-        JobKind.NUDGE: Nudger(core, parts.surfaces, in_flight),
-        JobKind.HOOK: unless_lapsed(core, partial(fire_hook, core.hooks())),
-        JobKind.TURN: TurnJobs(parts.turns),
-        JobKind.REPLY: Replier(core, parts.surfaces, in_flight),
-        JobKind.CALLBACK: unless_lapsed(core, Callbacks(core, parts.webhooks)),
-        JobKind.QUESTION: OutsideQuestions(core, parts.webhooks),
-        JobKind.ABANDONMENT: partial(tell_abandoned, core, Notices(core, parts.surfaces)),
-        JobKind.PASTE: Pastes(core, parts.surfaces),
-        JobKind.ADMISSION: Doorkeeper(core, parts.surfaces),
-    }
-    rating = Rating(core)
-    await rating.follow_policy()
-    outbox = OutboxWorker(core, handlers, parts.surfaces)
+async def _background_work(
+    components: Components, in_flight: PostsInFlight
+) -> AsyncIterator[OutboxWorker]:
+    ctx = components.ctx
+    risk_updater = RiskUpdater(ctx)
+    await risk_updater.follow_policy()
+    outbox = OutboxWorker(ctx, _job_handlers(components, in_flight), components.surfaces)
     await outbox.start()
     scheduler = Scheduler()
-    scheduler.every(_MISSING_CARDS_SECONDS, partial(post_missing_cards, core, list(parts.surfaces)))
-    scheduler.every(_SWEEP_SECONDS, partial(sweep_deadlines, core))
-    scheduler.every(_SWEEP_SECONDS, rating.follow_policy)
-    scheduler.every(_SWEEP_SECONDS, outbox.wake_due)
-    scheduler.every(_SWEEP_SECONDS, outbox.take_over)
-    scheduler.every(_PRUNE_SECONDS, partial(prune_closed, core))
-    scheduler.every(_PRUNE_SECONDS, Secrets(core).forget_expired)
-    scheduler.every(_SWEEP_SECONDS, partial(sweep_turns, core, parts.turns.endings))
-    scheduler.every(_PRUNE_SECONDS, partial(prune_sessions, core))
+    for seconds, chore in _chores(components, outbox, risk_updater):
+        scheduler.every(seconds, chore)
     scheduler.start()
     try:
         yield outbox
@@ -150,8 +162,21 @@ async def _working(parts: Parts, in_flight: PostsInFlight) -> AsyncIterator[Outb
 
 
 @asynccontextmanager
+async def _following_the_config(
+    components: Components, loaded: LoadedConfig
+) -> AsyncIterator[None]:
+    follower = ConfigFollower(components.ctx, loaded, components.user_groups)
+    await follower.report()
+    async with (
+        _kept_running("The config's watcher", follower.apply_each_version),
+        _kept_running("Storing the config's changes", follower.keep_the_database_in_step),
+    ):
+        yield
+
+
+@asynccontextmanager
 async def _kept_running(what: str, run: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
-    """One broken part stops no other, and gets another try."""
+    """Start `run` again whenever it ends, so that one broken part stops no other."""
 
     async def keep_running() -> None:
         while True:
@@ -169,12 +194,9 @@ async def _kept_running(what: str, run: Callable[[], Awaitable[None]]) -> AsyncI
         await asyncio.wait([task])
 
 
-def _share_local_key(config: Config) -> None:
-    url = config.server.local_url
-    try:
-        if config.keys:
-            local.retract(url)
-        else:
-            local.announce(url, config.data_dir / LOCAL_KEY_FILE)
-    except OSError as error:
-        log.warning("The CLI will not find the local key by itself (%s). Set SAYSO_TOKEN.", error)
+async def _drain_jobs(ctx: AppContext, outbox: OutboxWorker) -> None:
+    """Jobs end first, while the API is still there for the commands that they run."""
+    seconds = ctx.config.server.drain_seconds
+    log.info("Stopping. Running jobs have %g s to finish.", seconds)
+    ctx.signals.draining = True
+    await outbox.stop(seconds)

@@ -1,4 +1,7 @@
-"""Putting the parts together."""
+"""Building a gateway's components on an open database, with every listener of every feature.
+
+Job handlers and timed chores are listed in `running.py`, and routes in `routes.py`.
+"""
 
 import os
 from collections.abc import AsyncIterator
@@ -6,83 +9,116 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from gateway.app.data_dir import prepare_data_dir
-from gateway.app.deployment import Deployment
-from gateway.app.encryption_key import adopt_key, key_in_use
-from gateway.conversations.origin import ConversationOrigin
-from gateway.conversations.records import CONVERSATION_ORIGIN
+from adapters.registry import PLATFORMS
+from gateway.app.data_dir import adopt_key, key_in_use, prepare_data_dir
+from gateway.app.loaded_config import LoadedConfig
+from gateway.core.context import AppContext
+from gateway.core.live_config import LiveConfig
+from gateway.core.transaction import Listeners
+from gateway.features.admission.service import settle_admission
+from gateway.features.agents.parent_first import release_when_due
+from gateway.features.claims.service import mark_stale_when_due
+from gateway.features.clarifications.service import enqueue_abandoned_notice
+from gateway.features.hooks.jobs import enqueue_callback, enqueue_hooks
+from gateway.features.preferences.service import follow_absences
+from gateway.features.reminders.service import enqueue_due_reminders, start_reminders
+from gateway.features.teams.stuck import forget_when_dealt_with
+from gateway.features.user_groups.jobs import UserGroupFollower
+from gateway.flows.send_notice import send_notice
+from gateway.frontends.conversations.model import CONVERSATION_SOURCE
+from gateway.frontends.conversations.session_source import ConversationSource
+from gateway.frontends.responses.reading import RESPONSES_SOURCE
+from gateway.frontends.responses.service import ResponsesSource
+from gateway.frontends.turns.jobs import HOOK_SOURCE, HookSource, HookTurns
+from gateway.frontends.turns.lifecycle import TurnLifecycle, update_session
+from gateway.frontends.turns.runner import TurnRunner
+from gateway.infra.db.opening import SQLITE_FILE, open_store
+from gateway.infra.text.redaction import Redactor
+from gateway.infra.text.wording import Words
+from gateway.infra.webhooks import Webhooks
 from gateway.model.errors import StartupError
 from gateway.ports.surface import Surface
-from gateway.responses.origin import ResponsesOrigin
-from gateway.responses.reading import RESPONSES_ORIGIN
-from gateway.services.core import Core
-from gateway.store.opening import SQLITE_FILE, open_store
-from gateway.text.redaction import Redactor
-from gateway.text.wording import Words
-from gateway.turns.endings import Endings
-from gateway.turns.following import SessionFollower
-from gateway.turns.hook_agents import HOOK_ORIGIN, HookOrigin, HookTurns
-from gateway.turns.runner import Runner
-from gateway.workers.notices import Notices
-from gateway.workers.webhooks import Webhooks
 from hooks.runner import HookRunner
 
 
 @dataclass(frozen=True)
-class Parts:
-    core: Core
+class Components:
+    ctx: AppContext
     webhooks: Webhooks
-    turns: Runner
+    turns: TurnLifecycle
+    runner: TurnRunner
+    user_groups: UserGroupFollower
     surfaces: dict[str, Surface]  # by bot; empty until the bots are connected
 
 
 @asynccontextmanager
 async def assembled(
-    deployment: Deployment, *, serving: bool = False, new_key: bool = False
-) -> AsyncIterator[Parts]:
-    """The core on an open database, with nothing running. Enough for a command."""
+    loaded: LoadedConfig, *, serving: bool = False, new_key: bool = False
+) -> AsyncIterator[Components]:
+    """The components, with nothing running yet. That is enough for a command."""
     if not serving:
-        _check_there_is_a_gateway(deployment)
-    config = prepare_data_dir(deployment.config)
-    async with AsyncExitStack() as closing:
+        _check_there_is_a_gateway(loaded)
+    config = prepare_data_dir(loaded.config)
+    async with AsyncExitStack() as stack:
         adopt = partial(adopt_key, config, new_key=new_key) if serving else None
         store = open_store(config, serving=serving, accept=adopt)
-        closing.callback(store.close)
-        endings = Endings(
-            origins={
-                HOOK_ORIGIN: HookOrigin(lambda: hooks),
-                CONVERSATION_ORIGIN: ConversationOrigin(),
-                RESPONSES_ORIGIN: ResponsesOrigin(),
+        stack.callback(store.close)
+        # The hooks are built last, as they need `ctx`. Until then, lambdas stand in for them.
+        turns = TurnLifecycle(
+            sources={
+                HOOK_SOURCE: HookSource(lambda: hooks),
+                CONVERSATION_SOURCE: ConversationSource(),
+                RESPONSES_SOURCE: ResponsesSource(),
             }
         )
-        core: Core = Core(
-            config=config,
-            brain=lambda: deployment.brain,
+        ctx: AppContext = AppContext(
+            live_config=LiveConfig(config),
+            brain=lambda: loaded.brain,
             hooks=lambda: hooks,
             store=store,
             redactor=Redactor(config.secrets),
-            say=Words(lambda: deployment.brain.templates),
+            say=Words(lambda: loaded.brain.templates),
             secret_key=await key_in_use(config, store),
-            followers=(SessionFollower(endings),),
+            listeners=_listeners(turns),
         )
-        webhooks = Webhooks(config.webhooks)
-        parts = Parts(core, webhooks, Runner(core, endings, webhooks), surfaces={})
-        closing.push_async_callback(parts.webhooks.close)
+        await follow_absences(ctx)
+        user_groups = UserGroupFollower(ctx, PLATFORMS)
+        await user_groups.load()
+        webhooks = Webhooks(lambda: ctx.config.webhooks)
+        stack.push_async_callback(webhooks.close)
+        runner = TurnRunner(ctx, turns, webhooks)
+        surfaces: dict[str, Surface] = {}
         hooks: HookRunner = HookRunner(
-            config=config,
-            brain=core.brain,
-            hooks=lambda: deployment.hooks,
-            agents=HookTurns(parts.turns),
-            webhooks=parts.webhooks,
-            notifier=Notices(core, parts.surfaces),
+            config=lambda: ctx.config,
+            brain=ctx.brain,
+            hooks=lambda: loaded.hooks,
+            agents=HookTurns(runner),
+            call_webhook=webhooks.call,
+            notify=partial(send_notice, ctx, surfaces),
         )
-        yield parts
+        yield Components(ctx, webhooks, turns, runner, user_groups, surfaces)
 
 
-def _check_there_is_a_gateway(deployment: Deployment) -> None:
+def _listeners(turns: TurnLifecycle) -> Listeners:
+    """All that features do when the core takes a step, or when a request's time comes."""
+    return Listeners(
+        on_step=(
+            settle_admission,
+            enqueue_abandoned_notice,
+            start_reminders,
+            forget_when_dealt_with,
+            enqueue_hooks,
+            enqueue_callback,
+            partial(update_session, turns),
+        ),
+        on_due=(release_when_due, enqueue_due_reminders, mark_stale_when_due),
+    )
+
+
+def _check_there_is_a_gateway(loaded: LoadedConfig) -> None:
     """Run from the wrong folder, a command would make an empty database and seem to work."""
-    config = deployment.config
-    if deployment.config_path or config.database or os.path.lexists(config.data_dir / SQLITE_FILE):
+    config = loaded.config
+    if loaded.config_path or config.database or os.path.lexists(config.data_dir / SQLITE_FILE):
         return
     raise StartupError(
         f"There is no config.yaml here, and no gateway's database in {config.data_dir}. "

@@ -1,1 +1,1 @@
-"""The nouns of Sayso. Plain values, with no input or output of their own."""
+"""The values that every part shares. Nothing here reads a file, a database or the network."""

@@ -6,25 +6,35 @@ from urllib.parse import urlsplit
 from pydantic import Field, StrictBool, StrictInt, ValidationInfo, field_validator, model_validator
 from pydantic_core import to_json
 
-from gateway.model.intents import Sources
+from gateway.model.brain import Sources
+from gateway.model.capabilities import Remember
+from gateway.model.json_model import (
+    JsonModel,
+    Label,
+    Maybe,
+    Name,
+    Title,
+    is_stored,
+    item_limit,
+    text_limit,
+)
 from gateway.model.payload import Wording
-from gateway.model.reminders import MOST_REMINDERS
 from gateway.model.responses import Response
 from gateway.model.risk import Risk
-from gateway.model.terms import Remember
-from gateway.model.wire import Label, Maybe, Name, Title, Wire, is_stored, item_limit, text_limit
 
-MOST_METADATA_BYTES = 64 * 1024
+DEFAULT_REMINDERS = 3
+MOST_REMINDERS = 100
+_MOST_METADATA_BYTES = 64 * 1024
 _TEN_YEARS_MS = 10 * 366 * 24 * 3600 * 1000
 _Milliseconds = Annotated[StrictInt, Field(gt=0, le=_TEN_YEARS_MS)]
 
-# A model picks the words, never the rules.
+# A model writes a request's words. Its rules come from the model's record and role.
 FIELDS_FOR_MODELS = frozenset(
     {"kind", "risk", "supersedes", "intent", "will_claim", *Wording.model_fields}
 )
 
 
-class Link(Wire):
+class Link(JsonModel):
     type: Name
     id: Name
     title: Maybe[Title] = None
@@ -83,6 +93,8 @@ class Ask(Wording):
     @field_validator("metadata")
     @classmethod
     def _is_small(cls, metadata: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        if not is_stored(info) and (size := len(to_json(metadata))) > MOST_METADATA_BYTES:
-            raise ValueError(f"is {size:,} bytes of JSON, and the limit is {MOST_METADATA_BYTES:,}")
+        if not is_stored(info) and (size := len(to_json(metadata))) > _MOST_METADATA_BYTES:
+            raise ValueError(
+                f"is {size:,} bytes of JSON, and the limit is {_MOST_METADATA_BYTES:,}"
+            )
         return metadata

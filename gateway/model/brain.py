@@ -1,24 +1,32 @@
-"""Behaviour, as the brain directory's manifest and role files describe it."""
+"""What the brain directory describes: the manifest, roles, intents, templates and widgets."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
 
 from gateway.model.capabilities import (
     DENY_AND_CANCEL,
     GOVERN,
+    MS_PER_HOUR,
     READ_ALL,
     REGISTER_CHILDREN,
     REQUEST_APPROVALS,
     Policy,
 )
-from gateway.model.intents import Intent
+from gateway.model.json_model import JsonModel, Label, Name, item_limit
 from gateway.model.risk import Risk
-from gateway.model.terms import MS_PER_HOUR
 
 # These reach other askers' requests and grants, so they must be granted by name.
 _NOT_IN_WILDCARD = frozenset({READ_ALL, DENY_AND_CANCEL, GOVERN})
+
+SOURCE_CHOICE = "source_choice"
+BEST_JUDGMENT = "best_judgment"
+STOP_ASKING = "stop_asking"
+TAKING_THE_FALLBACK = (BEST_JUDGMENT, STOP_ASKING)
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,7 @@ class Manifest:
 
 
 @dataclass(frozen=True)
-class Asking:
+class AskingLimits:
     """The limits that a role puts on what its agents ask."""
 
     risk_floor: Risk = Risk.SAFE
@@ -52,7 +60,7 @@ class Role:
     parent_first_ms: int | None = None  # None takes the manifest's
     child_roles: tuple[str, ...] | None = None  # None allows only this same role
     may_ask_questions: bool = True
-    asking: Asking = Asking()
+    asking: AskingLimits = AskingLimits()
     run: tuple[str, ...] = ()
     webhook: str | None = None
     workdir: Path | None = None
@@ -78,6 +86,27 @@ class FeatureContext:
     features: frozenset[str]
     keep: int  # how many turns it stays for, after that of its card
     text: str
+
+
+@dataclass(frozen=True)
+class Intent:
+    title: str
+    schema: dict[str, Any]
+    fallback: dict[str, Any] | None = None  # the `data` of someone who would rather not say
+
+
+class Source(JsonModel):
+    id: Name
+    label: Label
+
+
+def _each_once(sources: tuple[Source, ...]) -> tuple[Source, ...]:
+    if len({source.id for source in sources}) < len(sources):
+        raise ValueError("repeats an id. Each must differ")
+    return sources
+
+
+Sources = Annotated[tuple[Source, ...], item_limit(50), AfterValidator(_each_once)]
 
 
 @dataclass(frozen=True)

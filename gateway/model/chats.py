@@ -1,6 +1,7 @@
-"""Where in a chat platform something is."""
+"""Chats and their messages, and the delivery of a request's card to each chat."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Self
 
 
@@ -27,3 +28,51 @@ class Message:
 
     chat: Chat
     id: str
+
+
+class CopyState(StrEnum):
+    QUEUED = "queued"
+    POSTED = "posted"
+    REFUSED = "refused"
+    SKIPPED = "skipped"  # the request closed before the card went out
+
+
+@dataclass(frozen=True, slots=True)
+class Destination:
+    chat: Chat
+    names_source: bool = False  # the work happens elsewhere, so the card says where and for whom
+    detour: str | None = None  # why the card is not where it was meant to go
+    # Whose DM it was meant for. If set, this chat is a group, and is told only that it waits.
+    waits_for: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CardDelivery:
+    """One request's card in one chat."""
+
+    id: str  # random, and in the data of every button
+    request_id: str
+    destination: Destination
+    stage: int  # the stage of the request that it was posted for
+    state: CopyState = CopyState.QUEUED
+    sends: int = 0  # attempts that may have landed: any beyond its messages may be a duplicate
+    last_error: str | None = None
+    # The digest of the whole text, once it was sent beside the card. While the text goes out as
+    # messages, `<digest>/<how many were sent>`.
+    attached: str | None = None
+    attached_link: str | None = None  # to its file, where the platform gives one
+    draft_by: str | None = None  # whose half-given answer the card shows
+    withdrawn: bool = False  # those who read its chat are not asked any more
+
+    @property
+    def chat(self) -> Chat:
+        return self.destination.chat
+
+
+@dataclass(frozen=True, slots=True)
+class Posted:
+    """A message that shows a delivery's card. A retried post can leave two."""
+
+    card_id: str
+    message: Message
+    shows: str | None = None  # the digest of the card that it was last made to show

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+_REQUEST_NOTE = "hitlId="
+
 
 class SaysoError(Exception):
     code = "internal_error"
@@ -19,7 +21,7 @@ class SaysoError(Exception):
 
 
 class TurnedAwayError(SaysoError):
-    """The call fails, but what it brought to light is kept: a refusal, or a passed deadline."""
+    """The call fails, but its transaction commits, to keep a refusal or a passed deadline."""
 
 
 class UnauthorizedError(SaysoError):
@@ -118,8 +120,28 @@ class InvalidInputError(SaysoError):
     code, status = "invalid_input", 422
 
 
+class RuleError(SaysoError):
+    """The condition of one of the operator's rules cannot be evaluated for a request."""
+
+    code, status = "rule_error", 422
+
+    def __init__(self, rule: str, cause: str) -> None:
+        message = f"The rule {rule} cannot judge this request, as {cause}."
+        super().__init__(message, detail={"rule": rule})
+        self.rule = rule
+
+
 class InvalidResponseError(SaysoError):
     code, status = "input_response_invalid", 422
+
+
+class EditRefusedError(InvalidResponseError):
+    """The operator's rules would not let anyone approve the edited values."""
+
+    code = "edit_refused"
+
+    def __init__(self, message: str, rule: str | None) -> None:
+        super().__init__(message, param="data", detail={"rule": rule})
 
 
 class NothingInCommonError(InvalidResponseError, TurnedAwayError):
@@ -174,3 +196,17 @@ class UnavailableError(SaysoError):
 
 class StartupError(Exception):
     """The gateway cannot start. The message names the cause and the fix."""
+
+
+def mark_with_request(error: BaseException, request_id: str | None) -> None:
+    """Note on the error which request it is about, for the log."""
+    if request_id:
+        error.add_note(_REQUEST_NOTE + request_id)
+
+
+def marked_request(error: BaseException) -> str | None:
+    """The request that an error is about. The first note was made nearest to the fault."""
+    notes: list[str] = getattr(error, "__notes__", [])
+    return next(
+        (note.removeprefix(_REQUEST_NOTE) for note in notes if note.startswith(_REQUEST_NOTE)), None
+    )

@@ -10,6 +10,7 @@ from typing import Any
 class EventName(StrEnum):
     REQUESTED = "hitl:requested"
     ESCALATED = "hitl:escalated"
+    REASSIGNED = "hitl:reassigned"
     VOTED = "hitl:voted"
     UNDELIVERABLE = "hitl:undeliverable"
     RESULT = "hitl:result"
@@ -22,8 +23,13 @@ class StepType(StrEnum):
     HELD = "held"
     RELEASED = "released"
     ESCALATED = "escalated"
+    REASSIGNED = "reassigned"
     EDITED = "edited"
+    REROUTED = "rerouted"  # an edit has put it under another rule
     VOTED = "voted"
+    APPROVAL_DROPPED = "approval_dropped"  # its giver may no longer approve
+    OUT_OF_REACH = "out_of_reach"  # too few people are left to settle it
+    WITHIN_REACH = "within_reach"
     ADVISED = "advised"
     DELIVERED = "delivered"
     DELIVERY_REFUSED = "delivery_refused"
@@ -46,6 +52,8 @@ class StepType(StrEnum):
 PUBLISHED: Mapping[StepType, EventName] = {
     StepType.REQUESTED: EventName.REQUESTED,
     StepType.ESCALATED: EventName.ESCALATED,
+    StepType.REROUTED: EventName.ESCALATED,
+    StepType.REASSIGNED: EventName.REASSIGNED,
     StepType.VOTED: EventName.VOTED,
     StepType.UNDELIVERABLE: EventName.UNDELIVERABLE,
     StepType.ANSWERED: EventName.RESPONDED,
@@ -54,9 +62,20 @@ PUBLISHED: Mapping[StepType, EventName] = {
     StepType.RESULT: EventName.RESULT,
 }
 
+CLOSING_STEPS = frozenset({StepType.ANSWERED, StepType.CANCELLED, StepType.EXPIRED})
+
 # An open page of the inbox is read again after any of these.
 SHOWN_LIVE = frozenset(
-    {*PUBLISHED, StepType.CLAIMED, StepType.VOIDED, StepType.STALE, StepType.GIVEN_UP}
+    {
+        *PUBLISHED,
+        StepType.APPROVAL_DROPPED,
+        StepType.OUT_OF_REACH,
+        StepType.WITHIN_REACH,
+        StepType.CLAIMED,
+        StepType.VOIDED,
+        StepType.STALE,
+        StepType.GIVEN_UP,
+    }
 )
 
 # The top-level names that an event's body can have: what hooks filter on and fill in.
@@ -66,6 +85,7 @@ EVENT_FIELDS = (
     "response",
     "respondedBy",
     "responder",
+    "grantId",
     "kind",
     "producer",
     "agentId",
@@ -75,8 +95,13 @@ EVENT_FIELDS = (
     "tags",
     "askedBy",
     "risk",
+    "rule",
+    "route",
+    "call",
     "title",
     "note",
+    "reassignedBy",
+    "to",
     "ok",
     "summary",
 )

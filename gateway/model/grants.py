@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from decimal import Decimal
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import StrictBool
+from pydantic import Field, StrictBool
 
-from gateway.model.capabilities import CapabilityName
-from gateway.model.subjects import Subject
-from gateway.model.terms import Calls, Capabilities, Hours
-from gateway.model.wire import Maybe, Name, Remark, Time, Wire
+from gateway.model.allowances import Allowance, Budget, BudgetRow
+from gateway.model.capabilities import Calls, Capabilities, CapabilityName, Hours, Subject
+from gateway.model.json_model import JsonModel, Maybe, Name, Remark, Time
 
 GRANT_ID_PREFIX = "grant_"
 
@@ -20,10 +20,10 @@ class GrantStatus(StrEnum):
     SPENT = "spent"
     EXPIRED = "expired"
     REVOKED = "revoked"
-    ENDED = "ended"  # with its run, or by a restore
+    ENDED = "ended"  # with its run, by a restore, or as an allowance's giver stopped being an owner
 
 
-class Change(Wire):
+class Change(JsonModel):
     what: Literal["given", "extended", "revoked", "ended"]
     at: Time
     by: str | None  # None: the gateway itself
@@ -43,7 +43,21 @@ class Grant:
     stopped: GrantStatus | None = None  # revoked or ended, which is for good
     request_id: str | None = None
     remembers: str | None = None  # the digest of the approvals that it stands in for
+    allowance: Allowance | None = None
+    spent: Decimal | None = None  # of its budget, in the present window, if that has been read
     seq: int = 0
+
+    @property
+    def budget(self) -> Budget | None:
+        return self.allowance.budget if self.allowance else None
+
+    @property
+    def budget_row(self) -> BudgetRow | None:
+        budget, spent = self.budget, self.spent
+        if budget is None:
+            return None
+        assert spent is not None
+        return BudgetRow(**dict(budget), spent=spent, left=budget.left_after(spent))
 
     @property
     def given(self) -> Change:
@@ -72,7 +86,7 @@ class Holder:
 
 
 @dataclass(frozen=True, slots=True)
-class GrantSight:
+class GrantVisibility:
     """Which grants an actor may read: those that meet any condition given, or all if none is."""
 
     key: str | None = None
@@ -88,7 +102,7 @@ class GrantQuery:
     limit: int = 50
 
 
-class NewGrant(Wire):
+class GrantOfCapabilities(JsonModel):
     subject: Subject
     capabilities: Capabilities
     life_hours: Hours
@@ -97,7 +111,15 @@ class NewGrant(Wire):
     note: Remark | None = None
 
 
-class Extension(Wire):
+class NewGrant(GrantOfCapabilities):
+    """It has `capabilities`, or else it is an allowance and has `when`."""
+
+    capabilities: Capabilities = ()
+    when: str | None = Field(None, description="The condition, in CEL, of the approvals to pass.")
+    budget: Budget | None = None
+
+
+class Extension(JsonModel):
     """Both are added to what the grant has."""
 
     life_hours: Hours | None = None
@@ -105,7 +127,7 @@ class Extension(Wire):
     note: Remark | None = None
 
 
-class Check(Wire):
+class Check(JsonModel):
     capability: CapabilityName
     agent_id: Name | None = None
     session_id: Name | None = None
@@ -116,18 +138,20 @@ class Check(Wire):
     reason: Remark | None = None
 
 
-class Checked(Wire):
+class Checked(JsonModel):
     allowed: bool
     code: Maybe[Literal["missing_grant"]] = None
     hitl_id: Maybe[str] = None
 
 
-class GrantRow(Wire):
+class GrantRow(JsonModel):
     grant_id: str
     subject: str
     key: str | None
     capabilities: tuple[str, ...]
     allows: str | None
+    when: Maybe[str] = None
+    budget: Maybe[BudgetRow] = None
     status: GrantStatus
     created_at: Time
     granted_by: str | None

@@ -1,4 +1,4 @@
-"""Follow-up work: a row in the outbox, committed together with the change that owes it."""
+"""Follow-up work: a row in the outbox, committed together with the change that queued it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,45 +9,23 @@ from typing import Any
 from gateway.model.chats import Chat
 from gateway.model.events import EventName
 
-_CHAT_LANE = "chat"
-_HOOK_LANE = "hook"
-_PASTE_LANE = "paste"
+_CHAT_QUEUE = "chat"
+_HOOK_QUEUE = "hook"
+_PASTE_QUEUE = "paste"
 
 
-def chat_lane(chat: Chat) -> str:
-    """All threads of a chat share one lane, so its jobs start in order."""
-    return f"{_CHAT_LANE}:{Chat(chat.bot, chat.id)}"
-
-
-def paste_lane(chat: Chat, user: str) -> str:
-    return f"{_PASTE_LANE}:{Chat(chat.bot, chat.id, user)}"
-
-
-def bot_of_lane(lane: str) -> str | None:
-    family, _, address = lane.partition(":")
-    return Chat.parse(address).bot if family in (_CHAT_LANE, _PASTE_LANE) else None
-
-
-NO_REQUEST = ""  # the `request_id` of work that no request owes
-
-
-def hook_lane(hook: str) -> str:
-    return f"{_HOOK_LANE}:{hook}"
-
-
-def hook_of_lane(lane: str) -> str | None:
-    family, _, hook = lane.partition(":")
-    return hook if family == _HOOK_LANE else None
+NO_REQUEST = ""  # the `request_id` of a job that belongs to no request
 
 
 class JobKind(StrEnum):
     CARD = "card"
-    NUDGE = "nudge"
+    REMINDER = "nudge"
     HOOK = "hook"
     CALLBACK = "callback"
     QUESTION = "question"  # to an outside responder
     ADMISSION = "admission"
-    ABANDONMENT = "abandonment"  # word to a chat that a clarification went unanswered
+    ABANDONMENT = "abandonment"  # tells a chat that a clarification went unanswered
+    NOTICE = "notice"  # tells the owners which requests are stuck
     PASTE = "paste"  # one piece of a long text that a person sent
     TURN = "turn"
     REPLY = "reply"  # what a turn said, to the chat of its conversation
@@ -57,7 +35,7 @@ class Priority(IntEnum):
     BLOCKING_CARD = 0
     NORMAL = 1
     DETACHED_CARD = 2
-    NUDGE = 3
+    REMINDER = 3
     AFTER_CARDS = 4
 
 
@@ -65,8 +43,8 @@ class Priority(IntEnum):
 class Job:
     id: str  # the delivery id: the same on every attempt
     kind: JobKind
-    target: str  # a copy's id, a hook's name, a webhook's name or a chat
-    lane: str  # jobs of one lane start in order, and hold up no other lane
+    target: str  # a card's id, a hook's name, a webhook's name or a chat
+    queue_name: str  # jobs of one queue start in order, and hold up no other queue
     request_id: str
     created_at: datetime
     body: Mapping[str, Any] | None = None
@@ -78,7 +56,7 @@ class Job:
     last_error: str | None = None
 
     @property
-    def in_a_step(self) -> dict[str, str]:
+    def step_detail(self) -> dict[str, str]:
         """How a timeline names it."""
         return {"kind": self.kind.value, "name": self.target, "deliveryId": self.id}
 
@@ -93,5 +71,28 @@ class Job:
 @dataclass(frozen=True, slots=True)
 class Lease:
     job_id: str
-    lane: str
+    queue_name: str
     replica: int
+
+
+def chat_queue(chat: Chat) -> str:
+    """All threads of a chat share one queue, so its jobs start in order."""
+    return f"{_CHAT_QUEUE}:{Chat(chat.bot, chat.id)}"
+
+
+def paste_queue(chat: Chat, user: str) -> str:
+    return f"{_PASTE_QUEUE}:{Chat(chat.bot, chat.id, user)}"
+
+
+def hook_queue(hook: str) -> str:
+    return f"{_HOOK_QUEUE}:{hook}"
+
+
+def bot_of_queue(queue_name: str) -> str | None:
+    family, _, address = queue_name.partition(":")
+    return Chat.parse(address).bot if family in (_CHAT_QUEUE, _PASTE_QUEUE) else None
+
+
+def hook_of_queue(queue_name: str) -> str | None:
+    family, _, hook = queue_name.partition(":")
+    return hook if family == _HOOK_QUEUE else None

@@ -1,40 +1,74 @@
 """What is asked: the words and choices of a request, as opposed to its rules."""
 
+import json
+import re
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field, StrictBool
+from pydantic import AfterValidator, AnyHttpUrl, Field, StrictBool, ValidationInfo, field_validator
 
-from gateway.model.calls import Call
-from gateway.model.capabilities import CapabilityName, Declaration
+from gateway.model.capabilities import (
+    Calls,
+    Capabilities,
+    CapabilityName,
+    Declaration,
+    GrantTerms,
+    Hours,
+    Remember,
+    Subject,
+)
 from gateway.model.cards import Style
-from gateway.model.revisions import Revision
-from gateway.model.sign_in_url import SignInUrl
-from gateway.model.subjects import Subject
-from gateway.model.terms import Calls, Capabilities, GrantTerms, Hours, Remember
-from gateway.model.widgets import Widget
-from gateway.model.wire import (
+from gateway.model.json_model import (
+    JsonModel,
     Label,
     LongText,
     Maybe,
     Name,
     Remark,
     Title,
-    Wire,
+    is_stored,
     item_limit,
     text_limit,
 )
+from gateway.model.revisions import Revision
 
 MOST_CHOICES = 50
+_MOST_ARGUMENT_CHARACTERS = 100_000
+
+FORM_WIDGET = "ui://engine/form"
+REVIEW_WIDGET = "ui://engine/review"
+BRAIN_WIDGET_PREFIX = "ui://brain/"
+
+_LONGEST_URL = 2000
+# Browsers skip or reinterpret whatever this leaves out, each in its own way.
+_PLAIN_START = re.compile(r"https?://([^/?#]+)", re.IGNORECASE)
+_PLAIN_HOST = re.compile(r"[a-z0-9_.-]{1,253}|\[[0-9a-f:]+\]")
 
 
-class Action(Wire):
+class Widget(JsonModel):
+    file: Name = Field(
+        description=f"{FORM_WIDGET}, {REVIEW_WIDGET}, or {BRAIN_WIDGET_PREFIX}<name>."
+    )
+    input: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def brain_name(self) -> str | None:
+        """A key of `Brain.widgets`. It is never used as a path."""
+        return (
+            self.file.removeprefix(BRAIN_WIDGET_PREFIX)
+            if self.file.startswith(BRAIN_WIDGET_PREFIX)
+            else None
+        )
+
+
+class Action(JsonModel):
     id: Label
     label: Label
     style: Maybe[Style] = None
     widget: Maybe[Widget] = None
 
 
-class Option(Wire):
+class Option(JsonModel):
     id: Maybe[Label] = None
     label: Label
     description: Maybe[Remark] = None
@@ -44,21 +78,67 @@ class Option(Wire):
         return self.id or self.label
 
 
-class Question(Wire):
+class Question(JsonModel):
     question: Annotated[str, text_limit(100_000)]
     header: Maybe[Title] = None
     options: Maybe[Annotated[tuple[Option, ...], item_limit(MOST_CHOICES)]] = None
     multi_select: StrictBool = False
 
 
-class Editable(Wire):
+class Editable(JsonModel):
     """Values that an approver may correct, and the JSON Schema that they must then fit."""
 
     values: dict[str, Any] = Field(default_factory=dict)  # beside a call, its arguments
     values_schema: dict[str, Any] = Field(alias="schema")
 
 
-class Wording(Wire):
+class Call(JsonModel):
+    name: Name
+    arguments: dict[str, Any] = Field(default_factory=dict)
+
+    @field_validator("arguments")
+    @classmethod
+    def _fit(cls, arguments: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        if is_stored(info):
+            return arguments
+        size, most = len(json.dumps(arguments, ensure_ascii=False)), _MOST_ARGUMENT_CHARACTERS
+        if size > most:
+            raise ValueError(f"is {size:,} characters of JSON, and the limit is {most:,}")
+        return arguments
+
+
+def _as_a_browser_reads_it(url: str, info: ValidationInfo) -> str:
+    """Pydantic parses by the browsers' standard, so letters outside ASCII become punycode."""
+    if is_stored(info):
+        return url
+    start = _PLAIN_START.match(url)
+    if start is None:
+        raise ValueError("must be an http or https URL")
+    if not url.isprintable() or " " in url or "\\" in url:
+        raise ValueError("must hold no space, backslash or unseen character: percent-encode it")
+    if "@" in start[1]:
+        raise ValueError("must have no user name before its host, as that can pass for the host")
+    try:
+        parsed = AnyHttpUrl(url)
+    except ValueError:
+        raise ValueError("must be a URL with a valid host and port") from None
+    if not _PLAIN_HOST.fullmatch(parsed.host or ""):
+        raise ValueError("must be a URL with a valid host and port")
+    if (length := len(str(parsed))) > _LONGEST_URL:
+        raise ValueError(
+            f"has {length:,} characters once encoded, and the limit is {_LONGEST_URL:,}"
+        )
+    return str(parsed)
+
+
+_SignInUrl = Annotated[
+    str,
+    AfterValidator(_as_a_browser_reads_it),
+    Field(description="An http or https URL of at most 2,000 characters, with no user name."),
+]
+
+
+class Wording(JsonModel):
     """The fields that any asker may fill, a model included."""
 
     title: Maybe[Title] = None
@@ -82,7 +162,7 @@ class Wording(Wire):
     life_hours: Maybe[Hours] = None
     max_calls: Maybe[Calls] = None
     service: Maybe[Name] = None
-    url: Maybe[SignInUrl] = None
+    url: Maybe[_SignInUrl] = None
 
 
 class Payload(Wording):
@@ -115,3 +195,12 @@ class Payload(Wording):
         if self.title:
             return self.title
         return self.questions[0].question if self.questions else ""
+
+
+def host_of(url: str) -> str:
+    """With its port, if it names one."""
+    return urlsplit(url).netloc
+
+
+def has_lookalike_host(url: str) -> bool:
+    return any(label.startswith("xn--") for label in host_of(url).split("."))

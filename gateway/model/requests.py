@@ -1,26 +1,23 @@
 """A stored request. What was asked, by whom and under which rules is fixed when it opens.
 
-The exception is one that names capabilities: while it is pending, its risk follows the policy.
-Everything else only moves forward.
+The one exception is the risk of a request that names capabilities, which follows the policy while
+the request is pending.
 """
 
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
-from gateway.model.agents import Ancestor
+from gateway.model.actors import Ancestor
 from gateway.model.asks import Link
 from gateway.model.clock import after
-from gateway.model.deliberation import NOTHING_SAID, Deliberation
+from gateway.model.json_model import JsonModel, Maybe, Time
 from gateway.model.payload import Payload
-from gateway.model.reminders import NO_REMINDERS, Cadence, Reminders
-from gateway.model.responses import Outcome, Response, Verdict
+from gateway.model.responses import NO_VOTES_OR_ADVICE, Outcome, Response, Verdict, VotesAndAdvice
 from gateway.model.risk import Risk
 from gateway.model.routes import Audience, Stage
-from gateway.model.sequels import LAPSED, NO_SEQUEL, Claim, ClaimState, Sequel
-from gateway.model.wire import Maybe, Time, Wire
 
-# The one kind whose yes is used once, by a claim. The model cannot ask the kinds, which import it.
+# The one kind whose yes is used once, by a claim. It is named here as the kinds import this file.
 CLAIMABLE_KIND = "approval"
 
 
@@ -39,6 +36,7 @@ class Verb(StrEnum):
     REPLY = "reply"
     CANCEL = "cancel"
     ESCALATE = "escalate"
+    REASSIGN = "reassign"
     COMPLETE = "complete"  # reporting how a sign-in ended
 
 
@@ -50,7 +48,7 @@ class DeliveryState(StrEnum):
     INBOX_ONLY = "inbox_only"
 
 
-class Context(Wire):
+class Context(JsonModel):
     """Who asked, and where."""
 
     asked_by: str
@@ -71,7 +69,7 @@ class Context(Wire):
     business: Maybe[bool] = None
 
 
-class Cover(Wire):
+class SupervisorScope(JsonModel):
     """A supervisor whose scope held the request when it opened."""
 
     name: str
@@ -79,8 +77,55 @@ class Cover(Wire):
     may_decide: bool  # False above its `maxRisk`
 
 
-class Rules(Wire):
-    """Resolved once, when the request opens, so that later edits to a role cannot loosen them."""
+class Cadence(JsonModel):
+    every_ms: int
+    most: int  # under each card, so each tier starts again from none
+
+
+class Reminder(JsonModel):
+    """The reminders under one card."""
+
+    sent: int = 0
+    next_at: Time | None  # None: one is on its way, or there will be no more
+
+
+class Reminders(JsonModel):
+    """The reminders under the current tier's cards, by card id."""
+
+    by_copy: dict[str, Reminder]
+
+    @property
+    def next_at(self) -> Time | None:
+        return min((each.next_at for each in self.by_copy.values() if each.next_at), default=None)
+
+
+NO_REMINDERS = Reminders(by_copy={})
+
+
+class Chosen(JsonModel):
+    """What the asker itself set, before any floor. It is kept only for replaying the request."""
+
+    route: Maybe[str] = None
+    risk: Maybe[Risk] = None
+    approvals_needed: Maybe[int] = None
+
+
+class OwnRoute(JsonModel):
+    route: Maybe[str] = None
+    approvals_needed: int
+
+
+class OwnRules(JsonModel):
+    """What the asker set or is held to under any of the operator's rules. An edit keeps it."""
+
+    risk: Risk
+    approvals_needed: int
+    with_no_rule: OwnRoute
+    under_floors: OwnRoute  # under a rule that names nobody
+
+
+class Rules(JsonModel):
+    """Resolved when the request opens. Whom its tiers name then follows the config."""
 
     owner: str  # the name of the key behind the asker, or `hook:<name>`
     credential: str  # the actor that asked
@@ -94,10 +139,20 @@ class Rules(Wire):
     consequence: Maybe[str] = None
     callback: Maybe[str] = None
     route: Maybe[str] = None
-    supervisors: tuple[Cover, ...] = ()
+    rule: Maybe[str] = None  # the name of the operator's rule that governs it
+    condition_digest: Maybe[str] = None  # by which that rule is found again if it is renamed
+    routed_by_rule: bool = False  # that rule chose its tiers
+    rule_is_gone: bool = False  # the config has lost that rule, or the rule has lost its tiers
+    denial: Maybe[str] = None  # the reason, if that rule denies it
+    risk_before_rule: Maybe[Risk] = None  # what conditions see, if a rule has raised `risk`
+    own: Maybe[OwnRules] = None  # only if its values can be edited
+    supervisors: tuple[SupervisorScope, ...] = ()
     started_by: tuple[str, ...] = ()  # supervisors that may never answer it
     approvals_needed: int = 1
-    not_by: tuple[str, ...] = ()
+    chosen: Maybe[Chosen] = None  # None if a version that had no `rules` stored it
+    not_by: tuple[str, ...] = ()  # people's names, and aliases that nobody had
+    not_by_aliases: tuple[str, ...] = ()  # every alias that was given, such as `github:p-one`
+    not_by_credentials: tuple[str, ...] = ()  # by which those people are found if they are renamed
     operation_digest: str = ""  # keyed, and taken before redaction
     call_digest: Maybe[str] = None  # the same, of the call as it was asked
     will_claim: bool = False
@@ -112,19 +167,64 @@ class Rules(Wire):
         return f"{self.remembers} at {self.risk}" if self.remembers else None
 
     @property
+    def is_routed(self) -> bool:
+        """False if it has only the one tier of the owners, the addressee and supervisors."""
+        return self.route is not None or self.routed_by_rule or any(it.pinned for it in self.stages)
+
+    @property
     def first_tier(self) -> int:
         """The index of the first stage after any parent's head start."""
         return int(self.stages[0].audience is Audience.PARENT)
 
 
-class Closure(Wire):
+class Resolution(JsonModel):
     status: Status
     at: Time
     outcome: Outcome
     response: Maybe[Response] = None
     by: Maybe[str] = None
     by_name: Maybe[str] = None  # for a card: an agent's name, or all who approved
+    stands_in_for: Maybe[tuple[str, ...]] = None  # those who were away, if `by` is their backup
     surface: Maybe[str] = None
+
+
+class ClaimState(StrEnum):
+    """An approval leaves `unclaimed` once, and for good."""
+
+    UNCLAIMED = "unclaimed"
+    CLAIMED = "claimed"
+    VOIDED = "voided"
+    STALE = "stale"
+
+
+LAPSED = (ClaimState.VOIDED, ClaimState.STALE)
+
+
+class Claim(JsonModel):
+    state: ClaimState
+    at: Maybe[Time] = None  # when it left `unclaimed`
+    by: Maybe[str] = None
+    restored: Maybe[bool] = None  # a restore voided it, and not a newer version
+    stale_at: Maybe[Time] = None  # only while it is unclaimed
+    expected: Maybe[bool] = None  # it is unclaimed, and its asker said that it would claim
+
+
+class Result(JsonModel):
+    ok: bool
+    summary: Maybe[str] = None
+    at: Time
+    by: str
+
+
+class FollowUp(JsonModel):
+    claim: Maybe[Claim] = None
+    result: Maybe[Result] = None
+    superseded_by: Maybe[str] = None
+    # Stands for the last claim or result, so that a caller who lost the reply can repeat it.
+    receipt: Maybe[str] = None
+
+
+NO_FOLLOW_UP = FollowUp()
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,25 +240,25 @@ class Request:
     stage_ends_at: datetime | None = None
     deliver_at: datetime | None = None
     delivery: DeliveryState = DeliveryState.INBOX_ONLY
-    deliberation: Deliberation = NOTHING_SAID
+    votes_and_advice: VotesAndAdvice = NO_VOTES_OR_ADVICE
     reminders: Reminders = NO_REMINDERS
-    closure: Closure | None = None
-    sequel: Sequel = NO_SEQUEL
+    resolution: Resolution | None = None
+    follow_up: FollowUp = NO_FOLLOW_UP
     stuck: bool = False
     seq: int = 0  # the order of creation, given by the store
 
     @property
     def pending(self) -> bool:
-        return self.closure is None
+        return self.resolution is None
 
     @property
     def status(self) -> Status:
-        return self.closure.status if self.closure else Status.PENDING
+        return self.resolution.status if self.resolution else Status.PENDING
 
     @property
     def response(self) -> Response | None:
         """The answer that closed it, if one did."""
-        return self.closure.response if self.closure else None
+        return self.resolution.response if self.resolution else None
 
     @property
     def audience(self) -> Audience:
@@ -171,20 +271,20 @@ class Request:
 
     @property
     def decided_by_someone(self) -> bool:
-        return self.closure is not None and self.closure.by is not None
+        return self.resolution is not None and self.resolution.by is not None
 
     @property
     def claim(self) -> Claim | None:
         """Whether the approval has been used. None for a request that is not an approved one."""
-        closure = self.closure
-        if self.kind != CLAIMABLE_KIND or closure is None:
+        resolution = self.resolution
+        if self.kind != CLAIMABLE_KIND or resolution is None:
             return None
-        if closure.outcome.verdict != Verdict.APPROVED:
+        if resolution.outcome.verdict != Verdict.APPROVED:
             return None
-        stale_at = after(closure.at, self.rules.claim_within_ms)
+        stale_at = after(resolution.at, self.rules.claim_within_ms)
         expected = True if self.rules.will_claim or stale_at else None
         unclaimed = Claim(state=ClaimState.UNCLAIMED, stale_at=stale_at, expected=expected)
-        return self.sequel.claim or unclaimed
+        return self.follow_up.claim or unclaimed
 
     @property
     def lapsed(self) -> ClaimState | None:
@@ -195,7 +295,7 @@ class Request:
     @property
     def approved(self) -> bool:
         """Whether it is a yes: approved whole, and neither voided nor stale."""
-        verdict = self.closure.outcome.verdict if self.closure else None
+        verdict = self.resolution.outcome.verdict if self.resolution else None
         return verdict is Verdict.APPROVED and not self.lapsed
 
     def as_of(self, now: datetime) -> "Request":
@@ -204,12 +304,12 @@ class Request:
         if claim is None or claim.stale_at is None or now < claim.stale_at:
             return self
         stale = Claim(state=ClaimState.STALE, at=claim.stale_at)
-        return replace(self, sequel=self.sequel.model_copy(update={"claim": stale}))
+        return replace(self, follow_up=self.follow_up.model_copy(update={"claim": stale}))
 
     @property
     def due_at(self) -> datetime | None:
         """When time alone next changes this request."""
-        if self.closure:
+        if self.resolution:
             return claim.stale_at if (claim := self.claim) else None
         moments = (self.expires_at, self.stage_ends_at, self.reminders.next_at)
         return min(filter(None, moments), default=None)

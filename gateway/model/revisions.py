@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from gateway.model.wire import Maybe, Wire
+from gateway.model.json_model import JsonModel, Maybe
 
 Section = Literal[
     "title",
@@ -27,21 +27,22 @@ Section = Literal[
 ]
 
 
-class Change(Wire):
+class Change(JsonModel):
     field: Section
     # Each line starts with `- `, `+ ` or two spaces, or is `…` for unchanged lines left out.
     # Empty if only a redacted part of the operation or the call changed.
     diff: str
 
 
-class FirstVersion(Wire):
+class FirstVersion(JsonModel):
     hitl_id: str
     changes: tuple[Change, ...]
 
 
-class Revision(Wire):
+class Revision(JsonModel):
     supersedes: str
     changes: tuple[Change, ...]
     first: Maybe[FirstVersion] = None  # unless that is the one which it supersedes
+    withheld: Maybe[bool] = None  # its readers may not read the older one, so it lists no changes
     already_claimed: bool = False  # the older one was used, so approving this does the work again
     grant_id: Maybe[str] = None  # what the older one granted, which a revision does not take back

@@ -1,16 +1,18 @@
 """The deployment, as `config.yaml` describes it once it has been checked."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+import ipaddress
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, time, timedelta
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from gateway.model.chats import Chat
-from gateway.model.quiet_hours import QuietHours
 from gateway.model.risk import Risk
-from gateway.model.routes import Stage
+from gateway.model.routes import OWNERS, OperatorRule, Stage
 
 IMPLICIT_OWNER = "owner"
 
@@ -48,6 +50,28 @@ class Server:
 
 
 @dataclass(frozen=True)
+class QuietHours:
+    """In the person's local time. `start` and `end` differ, and may span midnight."""
+
+    start: time
+    end: time  # the first minute outside them
+    timezone: ZoneInfo
+
+    def hold_at(self, moment: datetime) -> bool:
+        shown = moment.astimezone(self.timezone).time()
+        if self.start < self.end:
+            return self.start <= shown < self.end
+        return shown >= self.start or shown < self.end
+
+    def over_at(self, moment: datetime) -> datetime:
+        """The first moment from this one on that is not quiet."""
+        # Stepping through real time stays right when the clocks skip or repeat `end`.
+        while self.hold_at(moment):
+            moment = moment.astimezone(UTC).replace(second=0, microsecond=0) + timedelta(minutes=1)
+        return moment
+
+
+@dataclass(frozen=True)
 class Person:
     """One identity on every surface. Someone not listed is named `<platform>:<id>`."""
 
@@ -56,12 +80,41 @@ class Person:
     accounts: Mapping[str, str] = field(default_factory=dict)  # user id by platform
     groups: tuple[str, ...] = ()
     quiet_hours: QuietHours | None = None
+    other_aliases: tuple[str, ...] = ()  # such as `github:p-one`, in lower case
+    backup: str | None = None
+    # These three are not in the file. `Config.as_it_stands` fills them in.
+    away: bool = False
+    stands_in_for: tuple["Person", ...] = ()
+    # Their backup while they are away, and those who are away with them as backup.
+    counts_as_one_with: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def aliases(self) -> frozenset[str]:
         """Every name by which a request may address this person."""
         accounts = (f"{platform}:{user}" for platform, user in self.accounts.items())
-        return frozenset([self.name, *accounts])
+        return frozenset([self.name, *accounts, *self.other_aliases])
+
+    @cached_property
+    def targets(self) -> frozenset[str]:
+        """Every entry of a tier's `to` that names this person, whatever the request."""
+        groups = (f"group:{group}" for group in self.groups)
+        return frozenset([f"person:{self.name}", *groups, *([OWNERS] if self.owner else [])])
+
+    def backing(self, absent: Collection["Person"]) -> "Person":
+        """This person, as the backup of those who are away."""
+        names = tuple(person.name for person in absent)
+        if not self.away:
+            return replace(self, stands_in_for=tuple(absent), counts_as_one_with=names)
+        # A backup who is away too stands in for nobody, and passes that on to nobody.
+        return replace(self, counts_as_one_with=(*names, self.backup) if self.backup else names)
+
+
+@dataclass(frozen=True)
+class FollowedGroup:
+    """A group whose members are those of a chat platform's user group."""
+
+    platform: str
+    id: str
 
 
 @dataclass(frozen=True)
@@ -111,6 +164,10 @@ class Key:
     def asks(self) -> bool:
         return self.person is None and self.supervisor is None
 
+    def is_held_like(self, other: "Key") -> bool:
+        """Whether both are the same token, standing for the same caller."""
+        return (self.token, self.person, self.asks) == (other.token, other.person, other.asks)
+
     def reaches(self, session_id: str | None) -> bool:
         return _matches(session_id, self.sessions)
 
@@ -142,6 +199,8 @@ class Config:
     has_local_key: bool = False  # the config has no `keys`, so askers run as the gateway's user
     webhooks: Mapping[str, Webhook] = field(default_factory=dict)
     routes: Mapping[str, tuple[Stage, ...]] = field(default_factory=dict)
+    rules: tuple[OperatorRule, ...] = ()
+    followed_groups: Mapping[str, FollowedGroup] = field(default_factory=dict)  # `groups`
     default_run: tuple[str, ...] = ()
     retention_days: float | None = None  # None keeps closed requests for ever
     secret_ttl_hours: float = 24
@@ -153,7 +212,8 @@ class Config:
 
     @property
     def primary_owner(self) -> Person:
-        return next(person for person in self.people if person.owner)
+        """Once the last owner is removed, it is someone with no account who cannot sign in."""
+        return next((person for person in self.people if person.owner), Person("an owner"))
 
     def bot(self, name: str) -> Bot | None:
         return next((bot for bot in self.bots if bot.name == name), None)
@@ -161,9 +221,32 @@ class Config:
     def key(self, name: str) -> Key | None:
         return next((key for key in self.keys if key.name == name), None)
 
+    def rule(self, name: str) -> OperatorRule | None:
+        return self._rules_by_name.get(name)
+
+    def as_it_stands(
+        self, away: Collection[str], members: Mapping[str, Collection[str]]
+    ) -> "Config":
+        """With who is away, and who is in each followed group. Both are given by name."""
+        people = []
+        for person in self.people:
+            followed = (it for it in self.followed_groups if person.name in members.get(it, ()))
+            groups = tuple(dict.fromkeys((*person.groups, *followed)))
+            people.append(replace(person, groups=groups, away=person.name in away))
+        covered: dict[str | None, list[Person]] = defaultdict(list)
+        for person in people:
+            if person.away:
+                covered[person.backup].append(person)
+        return replace(self, people=tuple(it.backing(covered[it.name]) for it in people))
+
+    def named_by(self, to: Iterable[str]) -> list[Person]:
+        """The listed people whom these entries of a tier's `to` name, in the config's order."""
+        positions = {it for target in to for it in self._positions_by_target.get(target, ())}
+        return [self.people[position] for position in sorted(positions)]
+
     def listed(self, alias: str) -> Person | None:
-        """The listed person with this name or `<platform>:<id>`."""
-        return self._people_by_alias.get(alias)
+        """The listed person with this name, `<platform>:<id>` or other alias."""
+        return self._people_by_alias.get(alias) or self._people_by_other_alias.get(alias.lower())
 
     def account_holder(self, platform: str, user: str) -> Person:
         """Who holds a chat account, listed or not."""
@@ -210,3 +293,26 @@ class Config:
     @cached_property
     def _people_by_alias(self) -> Mapping[str, Person]:
         return {alias: person for person in self.people for alias in person.aliases}
+
+    @cached_property
+    def _people_by_other_alias(self) -> Mapping[str, Person]:
+        return {alias: person for person in self.people for alias in person.other_aliases}
+
+    @cached_property
+    def _positions_by_target(self) -> Mapping[str, list[int]]:
+        positions = defaultdict(list)
+        for position, person in enumerate(self.people):
+            for target in person.targets:
+                positions[target].append(position)
+        return dict(positions)
+
+    @cached_property
+    def _rules_by_name(self) -> Mapping[str, OperatorRule]:
+        return {rule.name: rule for rule in self.rules}
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -24,5 +24,5 @@ def hash_token(token: str) -> str:
 
 
 def doctor_token(bot_tokens: Iterable[str]) -> str:
-    """It only reads the bots' states, as doctor sends it to whatever listens at our port."""
+    """A token that can only read the bots' states, as doctor sends it to whatever has our port."""
     return hash_token(" ".join(("doctor", *sorted(bot_tokens))))

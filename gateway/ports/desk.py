@@ -1,4 +1,4 @@
-"""What people do in a chat, in the core's terms, and the desk that takes it in.
+"""What people do in a chat, in the core's terms, and the `Desk` that an adapter hands it to.
 
 Each call returns once its effect is stored, and raises if it could not be. So an adapter
 acknowledges an update to its platform only after the call returns. An update handed in twice

@@ -1,6 +1,6 @@
 """What the core asks of hooks, and what it does for them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, Protocol
@@ -8,10 +8,15 @@ from typing import Any, Protocol
 from gateway.model.chats import Chat
 from gateway.model.events import Event, EventName
 
+# Given a webhook's name, a delivery id and a body, POST it once. Raises `DeliveryError`.
+WebhookCaller = Callable[[str, str, Mapping[str, Any]], Awaitable[None]]
+# Given a chat, plain text of any length and a delivery id, send it once. Raises `DeliveryError`.
+Notifier = Callable[[Chat, str, str], Awaitable[None]]
+
 
 @dataclass(frozen=True, slots=True)
 class Subscriber:
-    """A hook that an event is owed to."""
+    """A hook that is to be fired for an event."""
 
     name: str
     attempts: int
@@ -26,13 +31,13 @@ class Fire:
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
+class TurnSetting:
     """What a turn is given beyond what its role has."""
 
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     timeout: timedelta | None = None
     preface: str = ""  # put above the message, for this turn alone
-    may_learn_secrets: bool = False  # the answer's, by another way than its environment
+    may_learn_secrets: bool = False  # the answer's secrets may reach it outside its environment
 
 
 class Hooks(Protocol):
@@ -44,7 +49,7 @@ class Hooks(Protocol):
     def subscribers(self, event: Event) -> Sequence[Subscriber]:
         """Called inside a transaction, from any thread: it must be quick and do no I/O."""
 
-    def setting(self, hook: str) -> Setting:
+    def setting(self, hook: str) -> TurnSetting:
         """What this hook gives its agents now. Also called inside a transaction."""
 
     async def fire(self, fire: Fire) -> None:
@@ -52,7 +57,7 @@ class Hooks(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class AgentPass:
+class AgentToken:
     agent_id: str
     token: str = field(repr=False)
 
@@ -68,19 +73,9 @@ class AgentTask:
     delivery_id: str
     responds_to: str | None  # the request that it may claim
     interactive: bool
-    setting: Setting
+    setting: TurnSetting
 
 
 class HookAgents(Protocol):
     async def run(self, task: AgentTask) -> None:
         """Run a fresh agent's first turn. A `DeliveryError` says what went wrong."""
-
-
-class WebhookCaller(Protocol):
-    async def call(self, name: str, delivery_id: str, body: Mapping[str, Any]) -> None:
-        """POST signed JSON to a webhook of the config, once. Raises `DeliveryError`."""
-
-
-class Notifier(Protocol):
-    async def notify(self, chat: Chat, text: str, delivery_id: str) -> None:
-        """Send plain text of any length to a chat, once. Raises `DeliveryError`."""

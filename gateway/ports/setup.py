@@ -6,11 +6,26 @@ As in `surface.py`, a call that fails raises a `DeliveryError` that an operator 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Protocol
 
 from gateway.model.chats import Chat
-from gateway.model.findings import Finding
 from gateway.model.settings import Bot, Server
+
+
+class Level(StrEnum):
+    OK = "ok"
+    SKIPPED = "skipped"
+    WARNING = "warning"
+    FAILURE = "failure"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """The result of one check."""
+
+    level: Level
+    message: str  # what works, or else the cause and then the fix
 
 
 class Probe(Protocol):
@@ -61,3 +76,19 @@ class Setup:
     pairing: Callable[[Bot], AbstractAsyncContextManager[Pairing]]
     # By mode, the further credentials to ask for: what to call each, by its key in the config.
     asks_for: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+
+def ok(message: str) -> Finding:
+    return Finding(Level.OK, message)
+
+
+def skipped(message: str) -> Finding:
+    return Finding(Level.SKIPPED, message)
+
+
+def warning(message: str) -> Finding:
+    return Finding(Level.WARNING, message)
+
+
+def failure(message: str) -> Finding:
+    return Finding(Level.FAILURE, message)

@@ -5,7 +5,7 @@ message that an operator can act on. The outbox does all retrying.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -123,6 +123,15 @@ class Surface(ABC):
 
 
 @dataclass(frozen=True)
+class UserGroups:
+    """A platform's own groups of people, which the config's `groups` can follow."""
+
+    check_id: Callable[[str], str | None]  # returns the fix, or None for a good id
+    # The user ids in the group with this id. The bot need not be running.
+    members: Callable[[Bot, str], Awaitable[frozenset[str]]]
+
+
+@dataclass(frozen=True)
 class Platform:
     """All that the gateway knows of a platform. Registering one is all it takes to add it."""
 
@@ -134,4 +143,5 @@ class Platform:
     credentials: tuple[str, ...] = ()  # extra keys that its bots take in the config
     # What is wrong with a bot that is on, as the fix by config key.
     check: Callable[[Bot, Server], Mapping[str, str]] = field(default=lambda bot, server: {})
+    user_groups: UserGroups | None = None
     setup: Setup | None = None  # without it, `init` cannot pair its bots nor `doctor` probe them

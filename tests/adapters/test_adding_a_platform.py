@@ -20,7 +20,9 @@ from tests.support.hooks import add_hook, written
 from tests.support.manual import ROOT, blocks_in
 from tests.support.waiting import until
 
-ADAPTER, REGISTRY, CONFIG = (it.code for it in blocks_in(ROOT / "docs" / "adding-a-platform.md"))
+ADAPTER, REGISTRY, CONFIG = (
+    it.code for it in blocks_in(ROOT / "docs" / "internals/adding-a-platform.md")
+)
 TOKEN, SECRET = "parley-token-0123456789", "parley-secret-0123456789"
 ADA, CLEO, ROOM = "u1", "u2", "r42"
 

@@ -6,11 +6,12 @@ import re
 from benchmarks import history
 from benchmarks.command import main
 from benchmarks.comparison import Comparison
-from gateway.app.deployment import Deployment
+from gateway.app.loaded_config import LoadedConfig
 from gateway.app.wiring import assembled
+from gateway.features.queue.logic import parse_query
+from gateway.features.queue.service import read_page
+from gateway.features.restore.sql import Restored
 from gateway.model.actors import API, PersonActor
-from gateway.rules.queries import parse_query
-from gateway.services.queue import Queue
 
 BRIEFLY = ["--rounds=1", "--seconds=0.01", "--clients=2", "--calls=1"]
 
@@ -30,6 +31,12 @@ def test_the_chosen_benchmarks_print_one_table(tmp_path, capsys):
     assert not list(tmp_path.glob(".benchmark-*"))
 
 
+def test_a_create_is_measured_under_many_rules(tmp_path, capsys):
+    main(["rules", *BRIEFLY, f"--folder={tmp_path}"])
+
+    assert capsys.readouterr().out.count("| create with 200 rules and 1,000 people") == 2
+
+
 def test_a_row_says_when_its_target_is_missed():
     row = Comparison("cycles/s", [1000, 2000, 9000], [900], at_least=0.5, beside="the floor")
 
@@ -37,13 +44,13 @@ def test_a_row_says_when_its_target_is_missed():
 
 
 def test_a_seeded_history_is_one_that_the_gateway_reads(tmp_path):
-    deployment = Deployment.load(history.deploy(tmp_path, total=40, pending=5))
-    owner = PersonActor(deployment.config.primary_owner, API)
+    loaded = LoadedConfig.load(history.deploy(tmp_path, total=40, pending=5))
+    owner = PersonActor(loaded.config.primary_owner, API)
 
     async def statuses():
-        async with assembled(deployment) as parts:
-            page = await Queue(parts.core).page(owner, parse_query([("facets", "true")]))
-            assert not await parts.core.store.read(lambda tx: tx.restored.is_backup())
+        async with assembled(loaded) as components:
+            page = await read_page(components.ctx, owner, parse_query([("facets", "true")]))
+            assert not await components.ctx.read(lambda tables: Restored(tables.db).is_backup())
             return page.facets["status"]
 
     counts = asyncio.run(statuses())

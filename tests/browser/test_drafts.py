@@ -29,8 +29,8 @@ async def open_page(page, gateway, row):
     await page.goto(f"{gateway.url}/requests/{row['hitlId']}")
 
 
-async def test_a_draft_is_not_applied_to_a_twin_or_a_revision(gateway, page):
-    first, twin = await ask_refund(gateway), await ask_refund(gateway)
+async def test_a_draft_is_not_applied_to_an_identical_request_or_a_revision(gateway, page):
+    first, identical = await ask_refund(gateway), await ask_refund(gateway)
     await open_page(page, gateway, first)
     await page.get_by_text("Edit the values").click()
     await page.get_by_label("Amount").fill("40")
@@ -39,10 +39,27 @@ async def test_a_draft_is_not_applied_to_a_twin_or_a_revision(gateway, page):
     revision = await ask_refund(gateway, supersedes=first["hitlId"])
 
     await expect(page.locator("#unsent")).to_contain_text("Amount: 40")
-    for other in (twin, revision):
+    for other in (identical, revision):
         await open_page(page, gateway, other)
         await page.get_by_role("button", name="Approve").click()
         assert (await gateway.decided(other))["response"] == {"actionId": "approve"}
+
+
+async def test_an_edit_counts_as_sent_though_the_next_page_never_ran_its_script(gateway, page):
+    row = await ask_refund(gateway)
+    await open_page(page, gateway, row)
+    await page.wait_for_selector("html.scripted")
+    await page.get_by_text("Edit the values").click()
+    await page.get_by_label("Amount").fill("40")
+    await page.route("**/inbox.js", lambda route: route.abort())
+    await page.get_by_role("button", name="Approve").click()
+    await page.wait_for_url(lambda url: url.endswith("sent=answer"))
+    await page.unroute("**/inbox.js")
+
+    await open_page(page, gateway, row)
+
+    await page.wait_for_selector("html.scripted")
+    await expect(page.locator("#unsent")).to_be_hidden()
 
 
 async def test_a_form_that_closes_lists_what_was_not_sent(gateway, page):
@@ -206,13 +223,13 @@ async def test_a_page_that_the_browser_kept_whole_is_read_again(gateway, page):
     assert await page.evaluate("performance.getEntriesByType('navigation')[0].type") == "reload"
 
 
-async def test_news_of_ones_own_answer_does_not_pass_it_off_as_unsent(gateway, page):
+async def test_a_live_update_for_ones_own_answer_does_not_pass_it_off_as_unsent(gateway, page):
     row = await gateway.approval(actions=[reviewing(1)])
     await page.goto(gateway.url + page_of(row))
     await page.wait_for_selector("html.scripted")
     await page.get_by_text("Approve", exact=True).click()
 
-    async def answer_after_the_news(route):
+    async def answer_after_the_update(route):
         if route.request.method != "POST":
             await route.fallback()
             return
@@ -223,7 +240,7 @@ async def test_news_of_ones_own_answer_does_not_pass_it_off_as_unsent(gateway, p
             pass
         await route.fulfill(response=reply)
 
-    await page.route(f"**{page_of(row)}", answer_after_the_news)
+    await page.route(f"**{page_of(row)}", answer_after_the_update)
     await page.get_by_role("button", name="Send decisions").click(no_wait_after=True)
 
     await expect(page.get_by_text("Approved by ada").first).to_be_visible()

@@ -7,9 +7,9 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import Page, expect
 
-from gateway.forms.fields import FieldType
-from gateway.forms.schemas import load_schema
-from gateway.kinds import KINDS
+from gateway.core.kinds import KINDS
+from gateway.infra.forms.fields import FieldType
+from gateway.infra.forms.schemas import load_schema
 from tests.support.browser import see_a_live_update
 from tests.support.gateway import Gateway
 from tests.support.manual import ROOT
@@ -193,6 +193,8 @@ async def test_no_page_with_inputs_is_left_out_of_these_tests():
     }
     covered = {template for case in CASES.values() for template in case.templates}
     covered |= {"parts.html", "settings.html", "queue/toolbar.html", "queue/filters.html"}
+    covered |= {"status/allowance.html"}  # it answers no request, and test_grants.py drives it
+    covered |= {"request/reassign.html"}  # nor does this, which test_reassign.py drives
 
     assert with_inputs - covered == set()
     # An admission's page is an approval's, and a sign-in's has no inputs.

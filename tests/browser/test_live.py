@@ -1,6 +1,10 @@
 import pytest
 from playwright.async_api import expect
 
+from tests.support.away import come_back, go_away
+from tests.support.browser import PHONE, sign_in
+from tests.support.teams import add_finance, set_finance
+
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
@@ -82,8 +86,28 @@ async def test_signing_out_in_one_tab_clears_another(gateway, page):
 async def test_an_open_page_follows_the_claim(gateway, page):
     row = await gateway.approved(willClaim=True)
     await page.goto(f"{gateway.url}/requests/{row['hitlId']}")
-    await expect(page.locator("#sequel")).to_contain_text("Not claimed yet")
+    await expect(page.locator("#follow-up")).to_contain_text("Not claimed yet")
 
     await gateway.claim(row)
 
-    await expect(page.locator("#sequel")).to_contain_text("No result yet")
+    await expect(page.locator("#follow-up")).to_contain_text("No result yet")
+
+
+async def test_an_approvers_list_follows_absences_and_membership(gateway, new_page):
+    add_finance(gateway, "bob", "cleo")
+    gateway.config["people"][2]["backup"] = "dan"
+    await gateway.reload()
+    await gateway.approval("Refund?")
+    page = await new_page(**PHONE)
+    async with page.expect_response(lambda response: "/live?" in response.url):
+        await sign_in(page, gateway, "dan")
+    rows = page.locator("[data-row]")
+
+    await go_away(gateway, "cleo")
+    await expect(rows).to_have_text(["Refund?"])
+    await come_back(gateway, "cleo")
+    await expect(rows).to_have_count(0)
+
+    set_finance(gateway, "bob", "cleo", "dan")
+    await gateway.reload()
+    await expect(rows).to_have_text(["Refund?"])

@@ -124,7 +124,7 @@ async def test_a_decision_elsewhere_dismisses_the_page(page, gateway):
 
 
 async def test_the_manuals_widget_proposes_and_the_person_confirms(noisy_page, gateway):
-    page, example = noisy_page, await begin_example(gateway, "widgets.md", 1)
+    page, example = noisy_page, await begin_example(gateway, "how-to/forms.md", 3)
 
     async def listed():
         return (await gateway.call("GET", "/v1/requests")).json()["items"]

@@ -3,7 +3,7 @@ from tests.support.manual import begin_example
 
 
 async def test_the_manuals_example_searches_what_was_chosen(gateway, pending_row):
-    example = await begin_example(gateway, "clarifications.md")
+    example = await begin_example(gateway, "reference/requests.md")
 
     await gateway.answer(await pending_row(gateway), {"data": {"sources": ["crm"]}})
 

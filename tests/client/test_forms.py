@@ -123,7 +123,7 @@ async def test_a_schema_file_is_asked_and_answered_from_a_shell(gateway, pending
     ],
 )
 async def test_the_manuals_examples_run(gateway, pending_row, position, response, printed):
-    example = await begin_example(gateway, "forms.md", position)
+    example = await begin_example(gateway, "how-to/forms.md", position)
 
     await gateway.answer(await pending_row(gateway), response)
 

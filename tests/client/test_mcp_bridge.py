@@ -23,10 +23,10 @@ async def test_a_wait_rides_out_a_kill_and_leaving_ends_the_agent(new_gateway):
         assert (answered["hitlId"], answered["outcome"]["quote"]) == (question["hitlId"], "eu")
         assert answered["context"]["sessionId"] == "s1"
 
-        unheard = await model.call("AskUserQuestion", questions=REGION, wait=0)
+        unanswered = await model.call("AskUserQuestion", questions=REGION, wait=0)
         detached = await model.call("hitl_request_approval", title="Publish?")
 
-    assert (await gateway.read(unheard))["requestStatus"] == "cancelled"
+    assert (await gateway.read(unanswered))["requestStatus"] == "cancelled"
     assert (await gateway.read(detached))["requestStatus"] == "pending"
     agent = await gateway.call("GET", f"/v1/agents/{answered['context']['agentId']}")
     assert agent.json()["status"] == "ended"

@@ -9,6 +9,7 @@ from tests.support.routes import add_route, add_supervisors
 @pytest.fixture
 async def gateway(new_gateway):
     gateway = new_gateway()
+    gateway.config["people"][0]["aliases"] = ["github:ada-l"]
     add_supervisors(gateway, "triage", "lead", "starter")
     machines = {"to": ["supervisor:*"], "agree": 2, "minConfidence": 0.8}
     add_route(gateway, machines, "person:cleo", "owners", name="deploys")
@@ -49,7 +50,8 @@ async def test_one_of_two_approvals_is_not_an_approval(gateway, connect):
 
 
 async def test_not_by_shuts_a_person_out(gateway):
-    flags = ("--not-by", "ada", "--on-timeout", "escalate", "--expires", "1h", "--detach")
+    not_by = ("--not-by", "dan", "--not-by", "github:Ada-L")
+    flags = (*not_by, "--on-timeout", "escalate", "--expires", "1h", "--detach")
     row = {"hitlId": (await gateway.cli("confirm", "Pay?", *flags)).out.strip()}
 
     assert (await gateway.approve(row, by="ada")).status_code == 403

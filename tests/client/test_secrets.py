@@ -6,7 +6,7 @@ from tests.support.secrets import SECRET, ask_secret, give_secret
 
 
 async def test_the_manuals_example_fetches_the_key(gateway, pending_row):
-    example = await begin_example(gateway, "secrets.md")
+    example = await begin_example(gateway, "how-to/secrets.md")
 
     await gateway.answer(await pending_row(gateway), {"data": {"key": "seven77"}})
 

@@ -148,7 +148,7 @@ async def test_the_example_passes_as_a_user_would_run_it(tmp_path):
 
 
 async def test_the_manuals_test_passes_with_the_manuals_conftest(tmp_path):
-    test, conftest = examples_in("testing.md")
+    test, conftest = examples_in("reference/sdk.md")[-2:]
     (tmp_path / "test_theirs.py").write_text(test)
     (tmp_path / "conftest.py").write_text(conftest)
 

@@ -1,28 +1,24 @@
 """`sayso run` from the card to the result, and the manual's pages on it and on reminders."""
 
 import asyncio
-import re
 import shlex
 from datetime import datetime, timedelta
-from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from gateway.app.deployment import Deployment
+from gateway.app.loaded_config import LoadedConfig
 from gateway.app.wiring import assembled
+from gateway.features.reminders.logic import after_posting, when_due
 from gateway.model.chats import Chat
-from gateway.model.reminders import Reminder
-from gateway.rules.reminders import once_seen, when_due
+from gateway.model.requests import Reminder
 from tests.support.gateway import token_of
 from tests.support.hooks import written
+from tests.support.manual import example
 from tests.support.processes import lines_of
 from tests.support.waiting import until
 
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def example(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
+APPROVALS = "how-to/approvals.md"
+REMINDERS = "how-to/routes.md#Reminders and quiet hours"
 
 
 def configure_from(gateway, page, **variables):
@@ -67,18 +63,20 @@ async def test_two_owners_approve_and_the_command_runs_once(telegram, slack, new
 async def test_the_page_on_approvals_does_what_it_says(new_gateway):
     gateway = new_gateway()
     keys = {f"{name.upper()}_KEY": token_of(name) for name in ("ci", "ada", "bob")}
-    configure_from(gateway, "approvals.md", **keys)
-    gateway.write("failures.hook.md", example("approvals.md", "markdown"))
+    configure_from(gateway, APPROVALS, **keys)
+    gateway.write("failures.hook.md", example(APPROVALS, "markdown"))
     await gateway.start()
 
-    run = await gateway.begin_cli(*shlex.split(example("approvals.md", "sh"))[1:])
+    run = await gateway.begin_cli(*shlex.split(example(APPROVALS, "sh"))[1:])
     row = await the_request(gateway)
     first = await gateway.cli("answer", row["hitlId"], "approve", by="ada")
     await gateway.approve(row, by="bob")
 
     assert (first.code, first.out) == (0, "recorded; still pending, with 1 of 2 approvals (ada)\n")
     assert (await run.communicate())[0] == b"deploying v2\n"
-    failing = await gateway.approved("Migrate")
+    failing = await gateway.approval("Migrate")
+    await gateway.approve(failing, by="ada")
+    await gateway.approve(failing, by="bob")
     await gateway.claim(failing)
     await gateway.report(failing, ok=False, summary="No disk.")
     assert await written(gateway, "brain/failures.log") == ["Migrate failed: No disk."]
@@ -86,25 +84,25 @@ async def test_the_page_on_approvals_does_what_it_says(new_gateway):
 
 async def test_the_page_on_reminders_does_what_it_says(telegram, new_gateway):
     gateway = new_gateway(telegram)
-    configure_from(gateway, "reminders.md", TELEGRAM_BOT_TOKEN=telegram.token)
+    configure_from(gateway, REMINDERS, TELEGRAM_BOT_TOKEN=telegram.token)
     gateway.config["bots"][0]["apiUrl"] = telegram.sim.url
     gateway.config["keys"] = [key for key in gateway.config["keys"] if key["name"] in ("ci", "ada")]
     for person in gateway.config["people"]:
         person["telegram"] = telegram.users[person["name"]]
     await gateway.start()
 
-    asked = await gateway.cli(*shlex.split(example("reminders.md", "sh"))[1:], "--detach")
+    asked = await gateway.cli(*shlex.split(example(REMINDERS, "sh"))[1:], "--detach")
 
     await telegram.card("Which region?", telegram.dm("cleo"))
-    async with assembled(Deployment.load(gateway.config_path)) as parts:
-        request = await parts.core.store.read(lambda tx: tx.requests.get(asked.out.strip()))
+    async with assembled(LoadedConfig.load(gateway.config_path)) as components:
+        request = await components.ctx.read(lambda tables: tables.requests.get(asked.out.strip()))
 
     def due_at(new_york, sent):
         now = datetime.fromisoformat(f"2026-01-{new_york}-05:00")
         dm, reminder = Chat("tg", telegram.users["cleo"]), Reminder(sent=sent, next_at=now)
-        after = when_due(request, dm, reminder, parts.core.config, now)
+        after = when_due(request, dm, reminder, components.ctx.config, now)
         if after.sent > sent:
-            after = once_seen(request.rules.cadence, after.sent, now)
+            after = after_posting(request.rules.cadence, after.sent, now)
         return after.sent, after.next_at and after.next_at - now
 
     assert due_at("10T21:50", sent=0) == (1, timedelta(minutes=20))

@@ -113,5 +113,5 @@ async def test_kill_9_loses_no_button_no_held_question_and_no_hook(both, telegra
     assert "Approved by bob" in (await telegram.closed(in_telegram)).text
     await telegram.card("Which port?")
     await slack.card("Which port?")
-    owed = {"Send the invoice? was approved", "Deploy v2? was approved"}
-    await until(lambda: set(fired(both)) == owed)
+    expected = {"Send the invoice? was approved", "Deploy v2? was approved"}
+    await until(lambda: set(fired(both)) == expected)

@@ -27,9 +27,9 @@ async def test_nothing_is_lost_or_applied_twice_across_kill_9(chat, new_gateway)
     await card_of(gateway, chat, unposted)
     await chat.press(unrecorded_card, "Approve", by="bob")
     assert steps(await gateway.decided(unrecorded)).count("answered") == 1
-    for twin in chat.messages():
-        if "Posted, but not recorded?" in twin.text:
-            assert "Approved by bob" in (await chat.closed(twin)).text
+    for message in chat.messages():
+        if "Posted, but not recorded?" in message.text:
+            assert "Approved by bob" in (await chat.closed(message)).text
     assert (await gateway.decided(brief))["requestStatus"] == "expired"
 
     # Another start reads the same replies again, where the platform keeps them.
@@ -40,7 +40,7 @@ async def test_nothing_is_lost_or_applied_twice_across_kill_9(chat, new_gateway)
     assert answers == [{"text": "shop"}, {"text": "green"}, {"text": "large"}]
 
 
-async def test_an_edit_that_was_owed_is_made_after_a_restart(chat, gateway):
+async def test_an_edit_that_was_queued_is_made_after_a_restart(chat, gateway):
     row = await gateway.approval()
     card = await card_of(gateway, chat, row)
     chat.outage(True)

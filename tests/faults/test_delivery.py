@@ -34,18 +34,18 @@ async def test_a_flood_limit_delays_cards_and_keeps_their_order(chat, gateway):
     assert chat.messages() == cards
 
 
-async def test_a_card_whose_post_seemed_to_fail_works_and_closes_with_its_twin(chat, gateway):
+async def test_a_card_whose_post_seemed_to_fail_works_and_closes_with_its_duplicate(chat, gateway):
     chat.lose_next_post_response()
     row = await gateway.approval()
     await gateway.delivery(row, "delivered")
-    twins = chat.messages()
+    cards = chat.messages()
     # Only Slack lets a bot look for what it has posted.
-    assert len(twins) == {"telegram": 2, "slack": 1}[chat.platform]
+    assert len(cards) == {"telegram": 2, "slack": 1}[chat.platform]
 
-    await chat.press(twins[0], "Approve", by="ada")
+    await chat.press(cards[0], "Approve", by="ada")
 
-    for twin in twins:
-        assert "Approved by ada" in (await chat.closed(twin)).text
+    for card in cards:
+        assert "Approved by ada" in (await chat.closed(card)).text
 
 
 async def test_a_press_that_overtakes_the_post_counts(chat, gateway):

@@ -47,7 +47,7 @@ async def test_cancelling_is_neither_an_approval_nor_a_denial(chat, gateway):
     assert "Cancelled by bob" in (await chat.closed(card)).text
 
 
-async def test_silence_is_put_down_to_no_one_and_admits_no_late_press(chat, gateway):
+async def test_silence_is_put_down_to_no_one_and_accepts_no_late_press(chat, gateway):
     default = {"onTimeout": "default", "defaultResponse": {"actionId": "deny"}}
     expiring = await gateway.approval(expiresInMs=1500, consequence="The release slips.")
     defaulting = await gateway.approval(expiresInMs=1500, **default)

@@ -1,4 +1,4 @@
-"""An answer lands on its own card, once, and every copy shows what was stored."""
+"""An answer lands on its own card, once, and every card shows what was stored."""
 
 import asyncio
 import sqlite3
@@ -58,7 +58,7 @@ async def test_a_repeated_update_takes_effect_once(chat, gateway):
     assert answers == [{"text": "shop"}, {"selected": ["cdn"]}]
 
 
-async def test_every_copy_closes_when_the_answer_comes_from_elsewhere(telegram, slack, new_gateway):
+async def test_every_card_closes_when_the_answer_comes_from_elsewhere(telegram, slack, new_gateway):
     gateway = await new_gateway(telegram, slack).start()
     row = await gateway.approval(message="Ships the new checkout.", operation="make deploy")
     cards = {chat: await card_of(gateway, chat, row) for chat in (telegram, slack)}

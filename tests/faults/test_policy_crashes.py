@@ -29,7 +29,7 @@ async def test_reminders_grants_and_admissions_carry_on_after_each_kill_9(telegr
     await gateway.kill()
     await gateway.spawn()
 
-    await until(lambda: chat.nudges(first_card), "ada's reminder")
+    await until(lambda: chat.replies_to(first_card), "ada's reminder")
     assert (await ok(check(gateway, "crm:write", agent, ask=True)))["hitlId"] == wanted["hitlId"]
     await chat.press(chat.now(grant_card), "Approve 2 of 3", by="ada")
     outcome = (await gateway.decided(wanted))["outcome"]
@@ -45,7 +45,7 @@ async def test_reminders_grants_and_admissions_carry_on_after_each_kill_9(telegr
     await gateway.start()
 
     backup_card = await chat.card("Approval needed", chat.dm("bob"))
-    await until(lambda: chat.nudges(backup_card), "bob's reminder")
+    await until(lambda: chat.replies_to(backup_card), "bob's reminder")
     await chat.closed(first_card)
     assert [await allowed(gateway, "crm:write", agent) for _ in range(2)] == [True, False]
     assert (await ok(change(gateway, "extend", outcome, maxCalls=1)))["status"] == "live"

@@ -25,13 +25,13 @@ async def test_the_group_hears_only_that_it_waits_and_start_brings_it(telegram, 
     never_pressed_start(telegram, "cleo")
     row = await gateway.open({**ask, "addressee": "cleo", "message": "fertility " * 1000})
 
-    word = await card_of(gateway, telegram, row)
-    await telegram.reply(word, "The one in town", by="cleo")
+    stand_in = await card_of(gateway, telegram, row)
+    await telegram.reply(stand_in, "The one in town", by="cleo")
     await telegram.settled()
 
-    assert (word.chat, word.buttons) == (telegram.hitl_chat, {})
-    assert "Something waits for “cleo”" in word.text
-    assert "press Start" in word.text
+    assert (stand_in.chat, stand_in.buttons) == (telegram.hitl_chat, {})
+    assert "Something waits for “cleo”" in stand_in.text
+    assert "press Start" in stand_in.text
     waiting = await gateway.read(row)
     assert (waiting["requestStatus"], waiting["delivery"]["state"]) == ("pending", "queued")
 
@@ -39,13 +39,13 @@ async def test_the_group_hears_only_that_it_waits_and_start_brings_it(telegram, 
     await telegram.card("ertility", telegram.dm("cleo"))
     await gateway.delivery(row, "delivered")
     await gateway.cancel(row, reason="No fertility clinic is needed.")
-    await telegram.shows(word, "Nothing more is needed")
+    await telegram.shows(stand_in, "Nothing more is needed")
     seen = seen_in(telegram, telegram.hitl_chat)
     assert [it for it in ("fertility", "state=") if it in seen] == []
 
 
 @pytest.mark.parametrize("why", ["no account", "business", "a named DM"])
-async def test_every_way_to_a_dm_falls_back_on_a_word(chat, new_gateway, why):
+async def test_every_way_to_a_dm_falls_back_on_a_stand_in(chat, new_gateway, why):
     gateway = new_gateway(chat)
     where = {
         "no account": {"addressee": "cleo"},
@@ -59,26 +59,26 @@ async def test_every_way_to_a_dm_falls_back_on_a_word(chat, new_gateway, why):
         del next(it for it in gateway.config["people"] if it["name"] == name)[chat.platform]
     await gateway.start()
 
-    word = await card_of(gateway, chat, await gateway.open({**QUESTION, **where}))
+    stand_in = await card_of(gateway, chat, await gateway.open({**QUESTION, **where}))
 
-    assert word.chat == chat.hitl_chat
-    assert "Something waits for" in word.text
+    assert stand_in.chat == chat.hitl_chat
+    assert "Something waits for" in stand_in.text
     assert "fertility" not in seen_in(chat, chat.hitl_chat)
 
 
-async def test_no_reminder_or_last_word_names_it_in_the_group(telegram, new_gateway):
+async def test_no_reminder_or_closing_note_names_it_in_the_group(telegram, new_gateway):
     gateway = await new_gateway(telegram).start()
     never_pressed_start(telegram, "cleo")
     row = await ask_sources(gateway, addressee="cleo", remindEveryMs=60_000)
-    word = await card_of(gateway, telegram, row)
+    stand_in = await card_of(gateway, telegram, row)
 
-    stored = await gateway.core.store.read(lambda tx: tx.requests.get(row["hitlId"]))
+    stored = await gateway.ctx.read(lambda tables: tables.requests.get(row["hitlId"]))
     await gateway.cancel(row)
-    await telegram.shows(word, "Nothing more is needed")
+    await telegram.shows(stand_in, "Nothing more is needed")
     last = await card_of(gateway, telegram, await gateway.approval())
 
     assert stored.reminders.by_copy == {}
-    assert [it.id for it in telegram.messages(telegram.hitl_chat)] == [word.id, last.id]
+    assert [it.id for it in telegram.messages(telegram.hitl_chat)] == [stand_in.id, last.id]
 
 
 async def test_an_owners_dm_is_no_group_and_gets_the_whole_card(telegram, new_gateway):

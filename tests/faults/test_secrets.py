@@ -7,7 +7,7 @@ from tests.support.waiting import until
 PASSWORD = "hunter2-Zq81xv"
 
 
-async def test_a_bad_day_at_debug_level_leaks_nothing(telegram, slack, new_gateway):
+async def test_failures_logged_at_debug_level_leak_nothing(telegram, slack, new_gateway):
     gateway = await new_gateway(telegram, slack).spawn("--log-level=debug")
     agent = await gateway.register("coder", task=f"Log in with password={PASSWORD}")
     tokens = [telegram.token, slack.token, slack.sim.workspace.app_token]

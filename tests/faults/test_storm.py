@@ -2,10 +2,12 @@
 
 import sys
 from collections import Counter
+from importlib.util import find_spec
 
 import pytest
 
 from tests.faults.storm.audit import Promise
+from tests.faults.storm.launcher import PRELOADED
 from tests.faults.storm.plan import Fault, Plan
 from tests.faults.storm.report import Count, Report, table
 from tests.faults.storm.run import run_storm
@@ -65,3 +67,8 @@ def test_a_run_that_was_milder_than_its_plan_fails():
         "Spells of failing writes: 0 of 1 planned",
         "Requests: 9 of 10 planned",
     ]
+
+
+def test_every_preloaded_module_exists():
+    """The fork server skips a name that it cannot import, and every start would be slower."""
+    assert [name for name in PRELOADED if not find_spec(name)] == []

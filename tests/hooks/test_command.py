@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.hooks import add_hook
+from tests.support.hooks import add_hook, written
 
 BODY = "{{title}} was {{decision}}"
 
@@ -25,15 +25,29 @@ async def test_list_and_test_need_no_running_gateway_and_run_nothing(new_gateway
 
 async def test_a_hook_can_be_tried_against_a_real_request(new_gateway):
     gateway = new_gateway()
-    add_hook(gateway, "send", BODY, sh="true", filter={"decision": "denied"})
+    wanted = {"kind": "approval", "route": "gone", "call.name": ["refund", "charge"]}
+    add_hook(gateway, "send", BODY, sh="true", filter=wanted)
+    passing = {"rule": "ships", "route": "release", "call.name": "deploy"}
+    add_hook(gateway, "log", "{{rule}} {{route}} {{title}}", sh="cat >> log", filter=passing)
+    gateway.config["routes"] = {"release": [{"to": "owners"}]}
+    gateway.config["rules"] = [{"name": "ships", "when": 'key == "ci"', "route": "release"}]
     await gateway.start()
-    row = await gateway.approval("Deploy?")
-    await gateway.approve(row)
+    await gateway.approved("Test?", call={"name": "test"})
+    row = await gateway.approved("Deploy?", call={"name": "deploy"})
+    assert await written(gateway, "log") == ["ships release Deploy?"]
 
-    ran = await gateway.cli("hooks", "test", "send", row["hitlId"], "--json", by=None)
+    as_json = await gateway.cli("hooks", "test", "send", row["hitlId"], "--json", by=None)
+    as_text = await gateway.cli("hooks", "test", "send", row["hitlId"], by=None)
 
-    tried = json.loads(ran.out)
+    tried = json.loads(as_json.out)
     assert (tried["matches"], tried["text"]) == (False, "Deploy? was approved")
+    assert [each["field"] for each in tried["mismatches"]] == ["route", "call.name"]
+    assert as_text.out.splitlines()[:3] == [
+        f"send would not fire on {row['hitlId']}. Nothing was run.",
+        '  route is "release", and the filter wants "gone".',
+        '  call.name is "deploy", and the filter wants "refund" or "charge".',
+    ]
+    assert "can never match" in as_text.err
 
 
 async def test_an_unknown_hook_gets_a_suggestion(new_gateway):

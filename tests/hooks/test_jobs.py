@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 import uvloop
 
+from gateway.infra.processes.run import CommandRun
 from gateway.ports.failures import DeliveryError
-from hooks.jobs import Job, run_job
+from hooks.runner import run_command
 from tests.support.processes import is_running, lines_of
 from tests.support.waiting import until
 
@@ -14,7 +15,9 @@ LEAVE_A_CHILD = "sleep 600 & echo $! > child"
 
 
 def shell(script, cwd=None, stdin="", seconds=60, **options):
-    return run_job(Job(("sh", "-c", script), stdin, timedelta(seconds=seconds), cwd, **options))
+    return run_command(
+        CommandRun(("sh", "-c", script), stdin, timedelta(seconds=seconds), cwd, **options)
+    )
 
 
 async def failure(job):
@@ -63,9 +66,9 @@ async def test_a_command_may_ignore_a_large_input():
 
 
 async def test_a_missing_program_is_named():
-    job = Job(("no-such-program",), "", timedelta(seconds=60), None)
+    job = CommandRun(("no-such-program",), "", timedelta(seconds=60), None)
 
-    assert "no-such-program could not be started" in await failure(run_job(job))
+    assert "no-such-program could not be started" in await failure(run_command(job))
 
 
 async def test_the_scratch_folder_and_files_are_gone_afterwards():

@@ -2,13 +2,17 @@ from datetime import timedelta
 
 import pytest
 
-from gateway.kinds import KINDS
+from gateway.core.kinds import KINDS
 from tests.support.files import TOKEN, WEBHOOK_SECRET
 
 CONFIG = f"""
     bots: [{{name: tg, platform: telegram, token: "1:bot", hitlChat: ops}}]
     chats: {{ops: "tg:-5"}}
     webhooks: {{crm: {{url: "https://crm.example", secret: {WEBHOOK_SECRET}}}}}
+    routes: {{small: [{{to: owners}}]}}
+    rules:
+      - {{name: no-drops, when: 'title == "drop"', deny: No drops.}}
+      - {{name: refunds, when: 'call.name == "refund"', to: [owners], risk: dangerous}}
     keys: [{{name: ci, token: {TOKEN}}}, {{name: me, token: me-{TOKEN}, person: owner}}]
 """
 EVENT = "event: hitl:responded\n"
@@ -34,12 +38,12 @@ def config_and_role(folder):
 def test_a_hook_is_named_by_its_path_and_has_one_action(folder, action, described):
     folder.markdown("mail/role-send.hook.md", EVENT + action)
 
-    deployment = folder.load()
+    loaded = folder.load()
 
-    hook = deployment.hooks["mail/role-send"]
+    hook = loaded.hooks["mail/role-send"]
     assert hook.describe_action() == described
     assert (hook.timeout, hook.attempts, hook.concurrency) == (timedelta(minutes=10), 5, 4)
-    assert list(deployment.brain.roles) == ["default", "mailer"]
+    assert list(loaded.brain.roles) == ["default", "mailer"]
 
 
 def test_options_are_read_in_any_spelling(folder):
@@ -73,6 +77,9 @@ def test_options_are_read_in_any_spelling(folder):
         (EVENT + RUN + "filter: {tags: }", 4, "nothing would match"),
         (EVENT + RUN + "filter: {response: approve}", 4, "is an object"),
         ("event: hitl:requested\n" + RUN + "filter: {decision: denied}", 4, "no decision yet"),
+        (EVENT + RUN + "filter: {call: refund}", 4, "`call.name: refund`"),
+        (EVENT + RUN + "filter: {call_name: refund}", 4, "Did you mean `call.name`?"),
+        (EVENT + RUN + "filter: {call: {}}", 4, "nothing would match"),
         (EVENT + RUN + "timeout: 10", 4, "Give it a unit"),
         (EVENT + RUN + "timeout: -5s", 4, "above 0"),
         (EVENT + RUN + "attempts: 0", 4, "from 1 to"),
@@ -137,3 +144,50 @@ def test_a_filter_may_name_every_kind_of_request(folder):
     folder.markdown("a.hook.md", EVENT + RUN + f"filter: {{kind: [{', '.join(KINDS)}]}}")
 
     assert folder.load().hooks["a"].filter["kind"] == tuple(KINDS)
+
+
+@pytest.mark.parametrize(
+    ("event", "written", "advice"),
+    [
+        ("responded", "{rule: big-refunds}", "not one of the config's `rules`"),
+        ("requested", "{rule: no-drops}", "denies at once"),
+        ("responded", "{rule: no-drops, decision: approved}", "always `denied`"),
+        ("responded", "{rule: refunds, route: small}", "its own `to`"),
+        ("responded", "{rule: refunds, risk: [safe, moderate]}", "at least `dangerous`"),
+        ("responded", "{route: deploys}", "not one of the config's `routes`"),
+        ("responded", "{askedBy: ci}", "`key:ci`"),
+        ("responded", "{askedBy: 'key:me'}", "not an asking key"),
+        ("responded", "{respondedBy: ownr}", "Did you mean `owner`?"),
+        ("responded", "{responder: persons}", "Did you mean `person`?"),
+        ("requested", "{responder: person}", "no responder yet"),
+        ("responded", "{kind: question, decision: approved}", "never approved"),
+        ("result", "{kind: question}", "Only an approval gets a result"),
+        ("result", "{decision: denied}", "Only approved work"),
+    ],
+)
+def test_a_filter_that_can_never_match_warns_and_still_loads(folder, event, written, advice):
+    folder.markdown("a.hook.md", f"event: hitl:{event}\n{RUN}filter: {written}")
+
+    warning = folder.warning()
+
+    assert "can never match" in warning.message and advice in warning.message
+    assert warning.line == 4
+    assert "a" in folder.load().hooks
+
+
+def test_a_call_name_warns_on_exactly_the_kinds_that_take_no_call(folder):
+    for name in KINDS:
+        folder.markdown(f"{name}.hook.md", EVENT + RUN + f"filter: {{kind: {name}, call.name: x}}")
+
+    warned = {problem.file.name.removesuffix(".hook.md") for problem in folder.load().problems}
+
+    without = {name for name, kind in KINDS.items() if "call" not in kind.fields}
+    assert warned == {*without, "admission"}  # the gateway words an admission itself
+
+
+def test_a_filter_that_fits_its_rule_does_not_warn(folder):
+    folder.markdown("a.hook.md", EVENT + RUN + "filter: {rule: no-drops, decision: denied}")
+    folder.markdown("b.hook.md", EVENT + RUN + "filter: {rule: refunds, risk: [safe, restricted]}")
+    folder.markdown("c.hook.md", EVENT + RUN + "filter: {route: small, askedBy: 'key:ci'}")
+
+    assert folder.load().problems == ()

@@ -1,7 +1,7 @@
 import pytest
 
 from gateway.model.events import Event, EventName
-from hooks.matching import matches
+from hooks.hook import matches
 
 BODY = {
     "kind": "approval",
@@ -9,6 +9,8 @@ BODY = {
     "risk": "dangerous",
     "tags": ["newsletter", "2026", "no"],
     "respondedBy": "ada",
+    "rule": "big-refunds",
+    "call": {"name": "refund", "arguments": {"eur": 900}},
     "response": {"actionId": "approve", "data": {"item_count": 2}},
 }
 
@@ -29,6 +31,10 @@ BODY = {
         ("{responded_by: ada}", True),
         ("{respondedBy: ad}", False),
         ("{producer: ci}", False),
+        ("{rule: big-refunds, call.name: refund}", True),
+        ("{rule: big-refunds, route: deploys}", False),
+        ("{call: {name: [charge, refund]}}", True),
+        ("{call.name: charge}", False),
         ("{response: {actionId: approve, data: {item_count: 2}}}", True),
         ("{response: {actionId: approve, data: {itemCount: 2}}}", False),
     ],

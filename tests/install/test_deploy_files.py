@@ -63,7 +63,7 @@ async def test_the_manuals_systemd_set_up_lets_its_operator_sign_in(new_gateway)
     gateway = new_gateway()
     home, port = gateway.folder / "service", str(gateway.config["server"]["port"])
     home.mkdir()
-    manual = (ROOT / "docs" / "deployment.md").read_text()
+    manual = (ROOT / "docs" / "how-to/deployment.md").read_text()
     steps = manual[manual.index("cp -r config.yaml") : manual.index("chown -R")]
     script = steps.replace("/var/lib/sayso", shlex.quote(str(home)))
     assert await (await asyncio.create_subprocess_shell(script, cwd=ROOT)).wait() == 0

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gateway.commands.init import starter
+from gateway.app.commands.init.folder import brain_files
 from tests.support.inbox import Visitor
 from tests.support.installing import ROOT, Environment
 from tests.support.waiting import until
@@ -73,7 +73,7 @@ async def test_the_installed_server_does_the_main_job_and_the_demo(
 
     fresh = tmp_path / "fresh"
     assert (await gateway.cli("init", str(fresh))).code == 0
-    assert files_under(fresh) >= {Path("config.yaml"), *map(Path, starter.brain_files())}
+    assert files_under(fresh) >= {Path("config.yaml"), *map(Path, brain_files())}
 
 
 async def assert_the_inbox_lists(gateway, title):

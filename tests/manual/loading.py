@@ -5,15 +5,17 @@ import re
 
 from ruamel.yaml import YAML
 
-from gateway.app.deployment import Deployment
-from gateway.brain.loading import is_brain_file
-from gateway.files.problems import ProblemsError
+from gateway.app.loaded_config import LoadedConfig
+from gateway.infra.config.brain import is_brain_file
+from gateway.infra.config.problems import ProblemsError
 from hooks.loading import hook_name
 from tests.support.manual import ROOT, blocks_in
 
-# What the examples take for granted: in the config, unless they have that section, and the brain.
-SECTIONS = {"people": "[{name: ada, owner: true, telegram: 1001, slack: U01ADA}]"}
-FILES = {"role-mailer.md": "---\nrun: [cat]\n---\n"}
+# What the examples take for granted in the config, unless they have that section.
+SECTIONS = {
+    "people": "[{name: ada, owner: true, telegram: 1001, slack: U01ADA}]",
+    "keys": "[{name: ci, token: ci-0123456789abcdef}]",
+}
 
 # A variable's value, by the end of its name.
 VALUES = {
@@ -35,7 +37,7 @@ def problems_with(block, folder, monkeypatch):
         config = completed("" if block.mark else block.code)
     (folder / "config.yaml").write_text(config, encoding="utf-8")
     try:
-        return [str(problem) for problem in Deployment.load(folder / "config.yaml").problems]
+        return [str(problem) for problem in LoadedConfig.load(folder / "config.yaml").problems]
     except ProblemsError as error:
         return [str(problem) for problem in error.problems]
 
@@ -59,7 +61,7 @@ def write_dotenv(page, folder, read_by):
 
 def write_brain_files(page, folder):
     """All of a page's, as they may refer to each other."""
-    files = dict(FILES)
+    files = {}
     for block in blocks_in(page):
         if block.mark.startswith("brain "):
             name = block.mark.removeprefix("brain ")

@@ -22,7 +22,7 @@ async def run_as_a_reader(block, gateway):
     """Returns its exit code and its output."""
     interpreter = (sys.executable, "-c") if block.language == "python" else ("sh", "-ec")
     env = gateway.env(SAYSO_URL=gateway.url, SAYSO_TOKEN=token_of("ci"))
-    env["PATH"] = str(furnish(gateway))
+    env["PATH"] = str(prepare_folder(gateway))
     output = gateway.folder / "output"
     with output.open("wb") as file:
         process = await asyncio.create_subprocess_exec(
@@ -50,7 +50,7 @@ async def run_as_a_reader(block, gateway):
     return await process.wait(), output.read_text()
 
 
-def furnish(gateway):
+def prepare_folder(gateway):
     """Put in its folder what the examples take for granted, and return their PATH."""
     tools = gateway.folder / ".venv" / "bin"
     tools.mkdir(parents=True)

@@ -5,9 +5,9 @@ import asyncio
 import psycopg
 import pytest
 
+from gateway.infra.db.postgres import PostgresStore
+from gateway.infra.db.statements import SERVING
 from gateway.model.errors import StartupError
-from gateway.store.postgres import PostgresStore
-from gateway.store.postgres_locks import SERVING
 from tests.support.replicas import share_key, start_all
 from tests.support.waiting import until
 

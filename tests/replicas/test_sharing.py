@@ -58,15 +58,15 @@ async def test_a_stream_resumed_on_another_replica_has_no_gap_and_no_repeat(new_
 
     # Every replica sweeps for these, and each must expire once.
     asking = asyncio.gather(*(each.approval(expiresInMs=1) for each in replicas * 6))
-    heard = []
+    received = []
     for replica in replicas * 2:
         async with listening(replica, after=position) as events:
-            heard += [await anext(events) for _ in range(6)]
-        position = heard[-1]["id"]
+            received += [await anext(events) for _ in range(6)]
+        position = received[-1]["id"]
 
     names = ("hitl:requested", "hitl:responded")
     expected = [(row["hitlId"], name) for row in await asking for name in names]
-    assert sorted((each["data"]["hitlId"], each["event"]) for each in heard) == sorted(expected)
+    assert sorted((each["data"]["hitlId"], each["event"]) for each in received) == sorted(expected)
 
 
 async def test_a_hooks_order_and_concurrency_hold_across_replicas(new_replicas):

@@ -84,7 +84,7 @@ async def test_a_slack_reply_that_went_to_a_departing_replica_is_fetched(slack, 
     staying, leaving = await start_all(new_replicas(slack, count=2))
     row = await staying.question()
     card = await card_of(staying, slack, row)
-    slack.sim.courier.hold_next()  # never released, as if it had died with the replica
+    slack.sim.dispatcher.hold_next()  # never released, as if it had died with the replica
     await slack.reply(card, "eu-west", by="bob")
 
     await leaving.stop()

@@ -60,7 +60,7 @@ class ChatDriver(ABC):
         """The bot's messages as they stand, oldest first. Not private notices or files."""
 
     @abstractmethod
-    def nudges(self, card):
+    def replies_to(self, card):
         """The bot's own replies to this card, oldest first."""
 
     @abstractmethod

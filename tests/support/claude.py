@@ -24,7 +24,7 @@ class ScriptedModel:
         self.scripts = {}  # a list of (tool, input) by prompt
         self.before_step = {}  # what to await once so many tools have been used
         self.results = {}  # each tool result that it was sent, by the id of the use
-        self.heard = ""  # the body of every call
+        self.received = ""  # the body of every call
 
     async def start(self):
         app = web.Application(client_max_size=2**24)
@@ -57,7 +57,7 @@ class ScriptedModel:
         return [json.dumps(result["content"]) for result in self.results.values()]
 
     async def _reply(self, request):
-        self.heard += await request.text()
+        self.received += await request.text()
         messages = (await request.json())["messages"]
         results = [
             block

@@ -2,6 +2,7 @@
 
 import json
 
+from gateway.frontends.turns.sql import Sessions
 from tests.support.telegram import show
 from tests.support.turns import add_role
 from tests.support.waiting import until
@@ -38,7 +39,7 @@ class Talk:
         update = chat.people[of].last_delivery if is_slack else chat.account.updates.last
 
         async def repeat():
-            (chat.sim.courier if is_slack else chat.account.updates).repeat(update)
+            (chat.sim.dispatcher if is_slack else chat.account.updates).repeat(update)
             await chat.settled()
 
         return repeat
@@ -74,5 +75,5 @@ class Talk:
     async def turns(self):
         """How many have been stored, once every update has been taken."""
         await self.chat.settled()
-        sessions = await self.gateway.core.store.read(lambda tx: tx.sessions.newest(100))
+        sessions = await self.gateway.ctx.read(lambda tables: Sessions(tables.db).newest(100))
         return sum(session.turns for session in sessions)

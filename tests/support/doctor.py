@@ -28,8 +28,9 @@ class Diagnosis:
         return message
 
 
-async def doctor(gateway, listen=0):
-    gateway.write_config()
+async def doctor(gateway, listen=0, *, as_saved=False):
+    if not as_saved:
+        gateway.write_config()
     args = ["doctor", "--json", "--config", str(gateway.config_path), "--listen", str(listen)]
     with redirect_stdout(io.StringIO()) as out:
         code = await asyncio.to_thread(as_an_ordinary_user, main, args)

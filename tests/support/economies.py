@@ -10,8 +10,9 @@ from tempfile import TemporaryDirectory
 
 import jinja2
 
-from gateway.store.opening import SQLITE_FILE
-from gateway.store.sqlite import SqliteStore
+from gateway.infra.config import files
+from gateway.infra.db.opening import SQLITE_FILE
+from gateway.infra.db.sqlite import SqliteStore
 
 
 def collect_garbage_rarely():
@@ -21,6 +22,12 @@ def collect_garbage_rarely():
 
 def spare_what_was_imported():
     gc.freeze()
+
+
+def take_each_saved_config_at_once():
+    """`Gateway.write_config` renames a whole file into place, so there is no writer to wait for."""
+    files.SETTLING_SECONDS = 0
+    files.SECONDS_BETWEEN_LOOKS = 0.2
 
 
 def compile_each_page_once():

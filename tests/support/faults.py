@@ -18,17 +18,17 @@ async def card_of(gateway, chat, row):
 
     async def posted():
         copies = (await gateway.read(row))["delivery"]["copies"]
-        return [copy for copy in copies if copy["messageId"] and copy["chat"].startswith(prefix)]
+        return [each for each in copies if each["messageId"] and each["chat"].startswith(prefix)]
 
-    copy = (await until(posted, f"a {chat.platform} card"))[-1]
-    where = copy["chat"].split(":")[1]
+    latest = (await until(posted, f"a {chat.platform} card"))[-1]
+    where = latest["chat"].split(":")[1]
     direct = {user: chat.dm(person) for person, user in chat.users.items()}
     messages = chat.messages(direct.get(where, where))
-    return next(shown for shown in messages if shown.id == copy["messageId"])
+    return next(shown for shown in messages if shown.id == latest["messageId"])
 
 
 async def caught_up(gateway, chat):
-    """Wait until the HITL chat is owed nothing. This posts a detached card, which goes last."""
+    """Wait until the HITL chat's queue is empty. This posts a detached card, which goes last."""
     await card_of(gateway, chat, await gateway.approval(f"Marker {uuid4().hex}"))
 
 

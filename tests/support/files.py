@@ -4,8 +4,8 @@ from textwrap import dedent
 
 import pytest
 
-from gateway.app.deployment import Deployment
-from gateway.files.problems import ProblemsError
+from gateway.app.loaded_config import LoadedConfig
+from gateway.infra.config.problems import ProblemsError
 
 TOKEN = "0123456789abcdef-token"
 WEBHOOK_SECRET = "whsec_" + "c2F5c28t" * 4
@@ -32,7 +32,7 @@ class Folder:
     def load(self, config=None):
         if config is not None:
             self.write("config.yaml", config)
-        return Deployment.load(self.config_path)
+        return LoadedConfig.load(self.config_path)
 
     def errors(self, config=None):
         with pytest.raises(ProblemsError) as caught:

@@ -6,15 +6,18 @@ import os
 import signal
 import socket
 import sys
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
 
-from gateway.app.deployment import Deployment
+from gateway.app.loaded_config import LoadedConfig
 from gateway.app.running import running
+from gateway.features.monitoring.configs import file_digest
+from gateway.features.monitoring.sql import ConfigReports
+from gateway.infra.config.files import SavedConfig
 from tests.support.economies import lay_empty_database
 from tests.support.waiting import until
 
@@ -84,7 +87,7 @@ class Gateway:
         self.http = httpx.AsyncClient(base_url=self.url, trust_env=False, verify=False, timeout=60)
         self.program = SAYSO  # what `spawn` and `cli` run
         self.process = None
-        self.core = None  # of a gateway that runs in this process
+        self.ctx = None  # of a gateway that runs in this process
         self._running = AsyncExitStack()
         (folder / "brain").mkdir(parents=True, exist_ok=True)
 
@@ -102,16 +105,43 @@ class Gateway:
         target.write_text(text, encoding="utf-8")
         return target
 
-    def write_config(self):
-        self.config_path.write_text(json.dumps(self.config, indent=2))
+    def write_config(self, text=None):
+        draft = self.config_path.with_suffix(".draft")
+        draft.write_text(json.dumps(self.config, indent=2) if text is None else text)
+        draft.replace(self.config_path)
+
+    async def reload(self, text=None):
+        """Save `config`, which you have changed, or else `text`, and wait until it is in force."""
+        async with self.saving():
+            self.write_config(text)
+
+    @asynccontextmanager
+    async def saving(self):
+        """Change the config or its `.env` in the block. It ends once the gateway has read them."""
+        before = SavedConfig.read(self.config_path)
+        times_read = self._times_read() if self.process else 0
+        yield
+        saved = SavedConfig.read(self.config_path)
+        if not self.process:
+            await until(lambda: self._has_read(saved), "the saved config")
+        elif saved != before:
+            await until(lambda: self._times_read() > times_read, "the saved config")
+
+    def _times_read(self):
+        return self.log_path.read_text().count("Read the saved config")
+
+    async def _has_read(self, saved):
+        reports = await self.ctx.read(lambda it: ConfigReports(it.db).of_running_gateways())
+        ours = (it for it in reports if it.gateway.endswith(f":{self.ctx.config.server.port}"))
+        return any(report.file_digest == file_digest(saved, self.ctx.cipher) for report in ours)
 
     async def start(self, ready=True, **options):
         """Run it in this process, which is quick. It still listens on a real socket."""
         self.write_config()
-        deployment = Deployment.load(self.config_path)
-        if not (deployment.config.database or deployment.config.data_dir.exists()):
-            lay_empty_database(deployment.config.data_dir)
-        self.core = await self._running.enter_async_context(running(deployment, **options))
+        loaded = LoadedConfig.load(self.config_path, allows_leavers=True)
+        if not (loaded.config.database or loaded.config.data_dir.exists()):
+            lay_empty_database(loaded.config.data_dir)
+        self.ctx = await self._running.enter_async_context(running(loaded, **options))
         if ready:
             await until(lambda: self._answers("/readyz"), "the gateway and its bots")
         return self

@@ -6,9 +6,9 @@ from html.parser import HTMLParser
 import httpx
 import pytest
 
-from gateway.app.deployment import Deployment
+from gateway.app.loaded_config import LoadedConfig
 from gateway.app.wiring import assembled
-from gateway.services.login import Login
+from gateway.features.login.service import new_login_link
 
 
 @dataclass
@@ -111,8 +111,8 @@ class Visitor:
 
 async def login_link(gateway, person="ada"):
     """What `sayso login` does, without the cost of a process."""
-    async with assembled(Deployment.load(gateway.config_path)) as parts:
-        return (await Login(parts.core).new_link(parts.core.config.listed(person))).url
+    async with assembled(LoadedConfig.load(gateway.config_path)) as components:
+        return (await new_login_link(components.ctx, components.ctx.config.listed(person))).url
 
 
 @pytest.fixture

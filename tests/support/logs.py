@@ -2,7 +2,7 @@
 
 import logging
 
-from gateway.app.log_lines import LineFormatter
+from gateway.app.logs import LineFormatter
 
 
 def log_everything(caplog, monkeypatch):

@@ -9,11 +9,13 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+from ruamel.yaml import YAML
+
 from tests.support.frameworks import on_a_thread
 from tests.support.gateway import token_of
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 _FENCED = re.compile(
     r"(?:^ *<!-- example: (?P<mark>[^\n]*?) -->\n)?"
@@ -58,6 +60,15 @@ def examples_in(page):
     return [block.code for block in blocks_in(ROOT / "docs" / page) if block.language == "python"]
 
 
+def example(page, language):
+    """The first block in that language of `folder/page.md`, or after `folder/page.md#Heading`."""
+    name, _, heading = page.partition("#")
+    path = ROOT / "docs" / name
+    titles = [line.lstrip("# ") for line in path.read_text(encoding="utf-8").splitlines()]
+    start = titles.index(heading) if heading else 0
+    return next(it.code for it in blocks_in(path) if it.language == language and it.line > start)
+
+
 def run_example(page, position, **names):
     """Run a Python fragment in this process, given the names that it takes for granted.
 
@@ -80,3 +91,11 @@ async def begin_example(gateway, page, position=0):
     return await asyncio.create_subprocess_exec(
         sys.executable, "-c", code, env=env, stdout=asyncio.subprocess.PIPE
     )
+
+
+def configured_from(page, gateway, **variables):
+    """Give the gateway the page's first YAML block as its config, and these variables."""
+    gateway.config = {"server": gateway.config["server"], **YAML().load(example(page, "yaml"))}
+    lines = [f"{name}={value}\n" for name, value in variables.items()]
+    (gateway.folder / ".env").write_text("".join(lines))
+    return gateway

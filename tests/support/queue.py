@@ -4,30 +4,30 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import timedelta
 
-from gateway.app.deployment import Deployment
+from gateway.app.loaded_config import LoadedConfig
 from gateway.app.wiring import assembled
-from gateway.kinds.approval import DEFAULT_ACTIONS
+from gateway.core.kinds.approval import DEFAULT_ACTIONS
+from gateway.features.queue.logic import parse_query
+from gateway.features.queue.service import read_page
 from gateway.model import clock
 from gateway.model.actors import API, PersonActor
 from gateway.model.payload import Payload
-from gateway.model.requests import Closure, Context, Request, Rules, Status
+from gateway.model.requests import Context, Request, Resolution, Rules, Status
 from gateway.model.responses import Outcome, Responder, Verdict
 from gateway.model.risk import Risk
 from gateway.model.routes import Stage
 from gateway.model.settings import Person
 from gateway.model.tokens import new_id
-from gateway.rules.queries import parse_query
-from gateway.services.queue import Queue
 
 OWNER = PersonActor(Person("ada", owner=True), API)
 
 
 @asynccontextmanager
-async def core_of(gateway):
-    """The gateway's services and database, with nothing running."""
+async def context_of(gateway):
+    """The gateway's `AppContext`, with its database open and nothing running."""
     gateway.write_config()
-    async with assembled(Deployment.load(gateway.config_path)) as parts:
-        yield parts.core
+    async with assembled(LoadedConfig.load(gateway.config_path)) as components:
+        yield components.ctx
 
 
 def ago(**time):
@@ -69,33 +69,33 @@ def pending(
 def closed(request, at, status=Status.ANSWERED, responder=Responder.PERSON):
     verdict = Verdict.APPROVED if status is Status.ANSWERED else Verdict.CLOSED
     outcome = Outcome(verdict=verdict, label=verdict.in_words, responder=responder)
-    return replace(request, closure=Closure(status=status, at=at, outcome=outcome))
+    return replace(request, resolution=Resolution(status=status, at=at, outcome=outcome))
 
 
-async def store(core, *requests):
-    await core.store.write(lambda tx: [tx.requests.add(request, None) for request in requests])
+async def store(ctx, *requests):
+    await ctx.write(lambda txn: [txn.requests.add(request, None) for request in requests])
 
 
-async def page(core, actor=OWNER, **params):
+async def page(ctx, actor=OWNER, **params):
     pairs = [
         (name, str(value))
         for name, given in params.items()
         for value in (given if isinstance(given, list) else [given])
     ]
-    return await Queue(core).page(actor, parse_query(pairs))
+    return await read_page(ctx, actor, parse_query(pairs))
 
 
-async def every_page(core, actor=OWNER, **params):
+async def every_page(ctx, actor=OWNER, **params):
     found, cursor = [], ""
     while cursor is not None:
-        this = await page(core, actor, cursor=cursor, **params)
+        this = await page(ctx, actor, cursor=cursor, **params)
         found += this.items
         cursor = this.next_cursor
     return found
 
 
-async def titles(core, actor=OWNER, **params):
-    return {request.payload.title for request in await every_page(core, actor, **params)}
+async def titles(ctx, actor=OWNER, **params):
+    return {request.payload.title for request in await every_page(ctx, actor, **params)}
 
 
 async def listing(gateway, by="ada", **params):

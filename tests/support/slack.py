@@ -2,8 +2,8 @@
 
 import math
 
-from adapters.simulators.slack import SlackSimulator
 from adapters.simulators.slack.modal_state import inputs_of
+from adapters.simulators.slack.simulator import SlackSimulator
 from adapters.simulators.slack.workspace import BOT_USER
 from tests.support.chat import PEOPLE, ChatDriver, Shown
 from tests.support.waiting import PATIENCE, until
@@ -28,14 +28,14 @@ class SlackDriver(ChatDriver):
         for user in self.users.values():
             self.sim.workspace.dm(user)
         # A busy machine must not miss Slack's three seconds. Tests expire things on demand.
-        self.sim.courier.ack_seconds = self.sim.triggers.lifetime = PATIENCE
-        self.sim.courier.retry_delays = (0, 0.2, 0.5)
+        self.sim.dispatcher.ack_seconds = self.sim.triggers.lifetime = PATIENCE
+        self.sim.dispatcher.retry_delays = (0, 0.2, 0.5)
         self._last_actor = None
         self._direct_answers = {name: [] for name in PEOPLE}
 
     def bot_config(self, gateway_url):
         if self.mode == "http":
-            self.sim.courier.request_url = f"{gateway_url}/slack/{self.bot}"
+            self.sim.dispatcher.request_url = f"{gateway_url}/slack/{self.bot}"
             credential = {"signingSecret": self.sim.workspace.signing_secret}
         else:
             credential = {"appToken": self.sim.workspace.app_token}
@@ -56,7 +56,7 @@ class SlackDriver(ChatDriver):
         posted = self.sim.workspace.bot_messages(chat)
         return [_shown(message) for message in posted if not message.files]
 
-    def nudges(self, card):
+    def replies_to(self, card):
         posted = self.sim.workspace.bot_messages(card.chat)
         in_thread = [each for each in posted if each.thread == (card.thread or card.id)]
         return [_shown(each) for each in in_thread if each.subtype == "thread_broadcast"]
@@ -115,10 +115,10 @@ class SlackDriver(ChatDriver):
         return errors if self.people[by].modal else {}
 
     async def settled(self):
-        await until(lambda: self.sim.courier.idle, "Slack's deliveries to end")
+        await until(lambda: self.sim.dispatcher.idle, "Slack's deliveries to end")
 
     async def repeat_last_update(self):
-        await self.sim.courier.repeat(self._last_actor.last_delivery).ack
+        await self.sim.dispatcher.repeat(self._last_actor.last_delivery).ack
 
     def outage(self, on):
         self.sim.faults.outage = on

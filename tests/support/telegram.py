@@ -1,6 +1,6 @@
 """The chat driver for the Telegram simulator."""
 
-from adapters.simulators.telegram import TelegramSimulator
+from adapters.simulators.telegram.simulator import TelegramSimulator
 from tests.support.chat import PEOPLE, ChatDriver, Shown
 from tests.support.waiting import until
 
@@ -47,7 +47,7 @@ class TelegramDriver(ChatDriver):
         sent = self._sent(chat)
         return [show(message) for message in sent if not (message.document or _told(message))]
 
-    def nudges(self, card):
+    def replies_to(self, card):
         original = self.original(card)
         return [show(each) for each in self._sent(card.chat) if each.reply_to is original]
 

@@ -2,8 +2,9 @@
 
 import json
 
-from gateway.model.turns import Prompt
-from gateway.turns import sessions
+from gateway.frontends.turns import sessions
+from gateway.frontends.turns.model import Prompt
+from gateway.frontends.turns.sql import Turns
 from tests.support.waiting import PATIENCE, until
 
 # `post PATH JSON` calls the gateway with the turn's token, at a fraction of the cost of `sayso`.
@@ -33,39 +34,42 @@ def asks(kind, prompt, options=None):
     return f"post /v1/turn/ask '{json.dumps({'kind': kind, 'prompt': prompt, 'options': options})}'"
 
 
-def new_session(ledger, role, origin="test"):
-    return sessions.open_session(ledger, sessions.admit_agent(ledger, role, "ci"), origin)
+def new_session(txn, role, origin="test"):
+    agent_id = sessions.add_session_agent(txn, role, "ci", key_role=None)
+    return sessions.open_session(txn, agent_id, origin)
 
 
 async def begin(gateway, role, text="Go."):
     """Send the first message of a new session, in a gateway that runs in this process."""
 
-    def begin(ledger):
-        return sessions.send(ledger, new_session(ledger, role).id, Prompt(text=text))
+    def begin(txn):
+        return sessions.send_message(txn, new_session(txn, role).id, Prompt(text=text))
 
-    return await gateway.core.transact(begin)
+    return await gateway.ctx.write(begin)
 
 
 async def send(gateway, earlier, text):
     prompt = Prompt(text=text)
-    return await gateway.core.transact(lambda it: sessions.send(it, earlier.session_id, prompt))
+    return await gateway.ctx.write(lambda it: sessions.send_message(it, earlier.session_id, prompt))
 
 
 async def ended(gateway, turn):
-    turn = await sessions.wait_for_end(gateway.core, turn.id, PATIENCE)
+    turn = await sessions.wait_for_end(gateway.ctx, turn.id, PATIENCE)
     assert turn.ended, turn
     return turn
 
 
 async def turns_of(gateway, turn):
-    return await gateway.core.store.read(lambda tx: tx.turns.of_session(turn.session_id))
+    return await gateway.ctx.read(lambda tables: Turns(tables.db).of_session(turn.session_id))
 
 
 async def following(gateway, turn):
     """The turn after this one, once it has ended."""
 
     def find():
-        return gateway.core.store.read(lambda tx: tx.turns.at(turn.session_id, turn.position + 1))
+        return gateway.ctx.read(
+            lambda tables: Turns(tables.db).at(turn.session_id, turn.position + 1)
+        )
 
     return await ended(gateway, await until(find, "the next turn"))
 

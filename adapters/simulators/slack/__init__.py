@@ -2,7 +2,3 @@
 
 Where Slack's behaviour is undocumented, the simulator takes the reading that is worse for a bot.
 """
-
-from adapters.simulators.slack.simulator import SlackSimulator
-
-__all__ = ["SlackSimulator"]

@@ -1,14 +1,14 @@
 """Changes to a channel, each with the event that tells the app of it."""
 
-from adapters.simulators.slack.courier import Courier, Delivery
-from adapters.simulators.slack.wire import ApiError
+from adapters.simulators.slack.dispatcher import Delivery, Dispatcher
+from adapters.simulators.slack.protocol import ApiError
 from adapters.simulators.slack.workspace import Channel, Message, Workspace
 
 
 class Activity:
-    def __init__(self, workspace: Workspace, courier: Courier) -> None:
+    def __init__(self, workspace: Workspace, dispatcher: Dispatcher) -> None:
         self._workspace = workspace
-        self._courier = courier
+        self._dispatcher = dispatcher
 
     def draft(self, channel: Channel, user: str, text: str, thread: str | None) -> Message:
         """Threads are flat: a reply to a reply joins the root's thread."""
@@ -21,7 +21,7 @@ class Activity:
     def publish(self, message: Message) -> Delivery | None:
         channel = self._workspace.channels[message.channel]
         channel.messages.append(message)
-        return self._courier.send_channel_event(channel, "history", channel.describe(message))
+        return self._dispatcher.send_channel_event(channel, "history", channel.describe(message))
 
     def announce_edit(self, message: Message) -> Delivery | None:
         message.edited = True
@@ -32,7 +32,7 @@ class Activity:
             "ts": self._workspace.new_ts(),
             "message": channel.describe(message),
         }
-        return self._courier.send_channel_event(channel, "history", event)
+        return self._dispatcher.send_channel_event(channel, "history", event)
 
     def delete(self, message: Message) -> Delivery | None:
         channel = self._workspace.channels[message.channel]
@@ -43,11 +43,11 @@ class Activity:
             "ts": self._workspace.new_ts(),
             "deleted_ts": message.ts,
         }
-        return self._courier.send_channel_event(channel, "history", event)
+        return self._dispatcher.send_channel_event(channel, "history", event)
 
     def join(self, channel: Channel, user: str, inviter: str | None = None) -> Delivery | None:
         channel.members.add(user)
         event = {"type": "member_joined_channel", "user": user}
         if inviter:
             event["inviter"] = inviter
-        return self._courier.send_channel_event(channel, "read", event)
+        return self._dispatcher.send_channel_event(channel, "read", event)

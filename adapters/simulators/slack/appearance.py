@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from adapters.simulators.slack.wire import Json
+from adapters.simulators.slack.protocol import Json
 
 TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 BARE_BROADCAST = re.compile(r"(?<!\w)@(?:here|channel|everyone)\b")

@@ -6,7 +6,7 @@ from typing import Any
 
 from adapters.simulators.slack import elements
 from adapters.simulators.slack.node import InvalidError, Node, check_unique
-from adapters.simulators.slack.wire import ApiError, length
+from adapters.simulators.slack.protocol import ApiError, length
 
 MOST_MESSAGE_TEXT = 13_200
 MOST_MARKDOWN = 12_000

@@ -3,7 +3,7 @@
 from adapters.simulators.slack.activity import Activity
 from adapters.simulators.slack.appearance import appearance_of
 from adapters.simulators.slack.blocks import check_message_blocks
-from adapters.simulators.slack.wire import ApiError, Json, is_off, length
+from adapters.simulators.slack.protocol import ApiError, Json, is_off, length
 from adapters.simulators.slack.workspace import BOT_ID, BOT_USER, Ephemeral, Workspace
 
 POSTS_ARE_CUT_AT = 40_000

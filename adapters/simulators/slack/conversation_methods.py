@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from adapters.simulators.slack.activity import Activity
-from adapters.simulators.slack.wire import ApiError, Json, is_on
+from adapters.simulators.slack.protocol import ApiError, Json, is_on
 from adapters.simulators.slack.workspace import BOT_USER, Channel, Message, Workspace
 
 # Slack may give fewer messages than were asked for. Here it always does.

@@ -1,7 +1,7 @@
 """Slack's own failures."""
 
 from adapters.simulators import faults
-from adapters.simulators.slack.wire import ApiError, RateLimitedError
+from adapters.simulators.slack.protocol import ApiError, RateLimitedError
 
 
 class ServerError(Exception):

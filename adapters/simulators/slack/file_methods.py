@@ -5,7 +5,7 @@ import asyncio
 from aiohttp import web
 
 from adapters.simulators.slack.activity import Activity
-from adapters.simulators.slack.wire import ApiError, Json
+from adapters.simulators.slack.protocol import ApiError, Json
 from adapters.simulators.slack.workspace import BOT_ID, BOT_USER, File, Message, Workspace
 
 

@@ -3,10 +3,11 @@
 import math
 import time
 
-from adapters.simulators.slack.wire import RateLimitedError
+from adapters.simulators.slack.protocol import RateLimitedError
 
 # The calls that pass at once, and the calls a minute after those.
 POSTS = (20, 60)
+TIER_2 = (20, 20)
 TIER_3 = (50, 50)
 TIER_4 = (100, 100)
 TIER_4_METHODS = ("chat.postEphemeral", "views.", "files.", "auth.")
@@ -17,11 +18,13 @@ class FloodLimits:
         self.enforced = True
         self._spent: dict[str, tuple[float, float]] = {}  # how much, and as of when, by bucket
 
-    def admit(self, method: str, channel: str | None) -> None:
+    def count_call(self, method: str, channel: str | None) -> None:
         if not self.enforced:
             return
         if method == "chat.postMessage":
             self._spend(f"{method} {channel}", *POSTS)
+        elif method.startswith("usergroups."):
+            self._spend(method, *TIER_2)
         else:
             self._spend(method, *(TIER_4 if method.startswith(TIER_4_METHODS) else TIER_3))
 

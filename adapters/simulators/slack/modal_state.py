@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from adapters.simulators.slack.wire import Json, length
+from adapters.simulators.slack.protocol import Json, length
 
 MOST_TYPED = 3000
 

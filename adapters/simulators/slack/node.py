@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from adapters.simulators.slack.wire import length
+from adapters.simulators.slack.protocol import length
 
 
 class InvalidError(Exception):

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from adapters.simulators.slack.activity import Activity
 from adapters.simulators.slack.appearance import appearance_of, buttons_in
 from adapters.simulators.slack.blocks import check_message_blocks
-from adapters.simulators.slack.courier import Courier, Delivery
+from adapters.simulators.slack.dispatcher import Delivery, Dispatcher
 from adapters.simulators.slack.modal_state import Given, inputs_of, state_of
+from adapters.simulators.slack.protocol import Json
 from adapters.simulators.slack.typed_text import encode_typed, escape
 from adapters.simulators.slack.view_methods import Triggers
-from adapters.simulators.slack.wire import Json
 from adapters.simulators.slack.workspace import (
     APP_ID,
     BOT_USER,
@@ -29,14 +29,14 @@ class Person:
         user: str,
         workspace: Workspace,
         activity: Activity,
-        courier: Courier,
+        dispatcher: Dispatcher,
         triggers: Triggers,
     ) -> None:
         self.id = user
         self.last_delivery: Delivery | None = None  # None if the app was not to hear of it
         self._workspace = workspace
         self._activity = activity
-        self._courier = courier
+        self._dispatcher = dispatcher
         self._triggers = triggers
 
     @property
@@ -89,13 +89,13 @@ class Person:
         for message in shared.messages:
             message.channel = shared.id
         ids = {"old_channel_id": channel, "new_channel_id": shared.id}
-        self.last_delivery = self._courier.send_event({"type": "channel_id_changed", **ids})
+        self.last_delivery = self._dispatcher.send_event({"type": "channel_id_changed", **ids})
         return shared.id
 
     def open_home(self) -> None:
         channel = self._workspace.dm(self.id).id
         event = {"type": "app_home_opened", "user": self.id, "channel": channel, "tab": "home"}
-        self.last_delivery = self._courier.send_event(event)
+        self.last_delivery = self._dispatcher.send_event(event)
 
     async def press(self, message: Message, value: str) -> bool:
         """The message need not show a button with this value: clients can be out of date."""
@@ -147,7 +147,7 @@ class Person:
             "api_app_id": APP_ID,
             "trigger_id": self._triggers.issue(self.id),
         }
-        self.last_delivery = self._courier.send("slash_commands", form)
+        self.last_delivery = self._dispatcher.send("slash_commands", form)
         ack = await self.last_delivery.ack
         if ack:
             check_message_blocks(ack.get("blocks", []))
@@ -164,7 +164,7 @@ class Person:
             "trigger_id": self._triggers.issue(self.id),
             **details,
         }
-        self.last_delivery = self._courier.send("interactive", payload)
+        self.last_delivery = self._dispatcher.send("interactive", payload)
         return self.last_delivery
 
 

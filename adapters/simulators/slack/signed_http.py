@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 import aiohttp
 
-from adapters.simulators.slack.wire import Json
+from adapters.simulators.slack.protocol import Json
 
 FORM = "application/x-www-form-urlencoded"
 

@@ -1,5 +1,6 @@
 """The simulator's parts, put together behind one loopback port."""
 
+from functools import partial
 from typing import Self
 
 from aiohttp import web
@@ -7,15 +8,16 @@ from aiohttp import web
 from adapters.simulators.slack.activity import Activity
 from adapters.simulators.slack.chat_methods import ChatMethods
 from adapters.simulators.slack.conversation_methods import ConversationMethods
-from adapters.simulators.slack.courier import Courier
+from adapters.simulators.slack.dispatcher import Dispatcher
 from adapters.simulators.slack.faults import Faults
 from adapters.simulators.slack.file_methods import FileMethods
 from adapters.simulators.slack.flood import FloodLimits
 from adapters.simulators.slack.person import Person
+from adapters.simulators.slack.protocol import Json
 from adapters.simulators.slack.sockets import Sockets
+from adapters.simulators.slack.user_group_methods import list_users
 from adapters.simulators.slack.view_methods import Triggers, ViewMethods
 from adapters.simulators.slack.web_api import Call, Method, WebApi
-from adapters.simulators.slack.wire import Json
 from adapters.simulators.slack.workspace import BOT_ID, BOT_NAME, BOT_USER, TEAM_ID, Workspace
 
 MOST_REQUEST_BYTES = 16 * 1024 * 1024
@@ -31,7 +33,7 @@ class SlackSimulator:
             card = slack.workspace.bot_messages("C01OPS")[-1]
             await ada.press(card, card.appearance.buttons["Approve"])
 
-    The app is in Socket Mode until `courier.request_url` is set.
+    The app is in Socket Mode until `dispatcher.request_url` is set.
     """
 
     def __init__(self) -> None:
@@ -39,9 +41,9 @@ class SlackSimulator:
         self.faults = Faults()
         self.flood_limits = FloodLimits()
         self.sockets = Sockets()
-        self.courier = Courier(self.workspace, self.sockets)
+        self.dispatcher = Dispatcher(self.workspace, self.sockets)
         self.triggers = Triggers(self.workspace)
-        self._activity = Activity(self.workspace, self.courier)
+        self._activity = Activity(self.workspace, self.dispatcher)
         self._files = FileMethods(self.workspace, self._activity)
         self._api = WebApi(self.workspace, self._methods(), self.faults, self.flood_limits)
 
@@ -60,7 +62,7 @@ class SlackSimulator:
         self._files.stop()
         self.sockets.cut()
         await self._runner.cleanup()
-        await self.courier.close()
+        await self.dispatcher.close()
 
     async def __aenter__(self) -> Self:
         await self.start()
@@ -75,7 +77,7 @@ class SlackSimulator:
 
     def add_person(self, user: str, name: str) -> Person:
         self.workspace.add_user(user, name)
-        return Person(user, self.workspace, self._activity, self.courier, self.triggers)
+        return Person(user, self.workspace, self._activity, self.dispatcher, self.triggers)
 
     def calls(self, method: str | None = None) -> list[Call]:
         """The Web API calls so far, refused ones included."""
@@ -104,6 +106,7 @@ class SlackSimulator:
             "conversations.replies": conversations.replies,
             "files.getUploadURLExternal": self._offer_upload,
             "files.completeUploadExternal": self._files.complete,
+            "usergroups.users.list": partial(list_users, self.workspace),
             "views.open": views.open,
             "views.publish": views.publish,
         }

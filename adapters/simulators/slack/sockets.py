@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from aiohttp import WSMsgType, web
 
-from adapters.simulators.slack.wire import Json
+from adapters.simulators.slack.protocol import Json
 from adapters.simulators.slack.workspace import APP_ID
 
 MOST_CONNECTIONS = 10
@@ -100,6 +100,6 @@ class Sockets:
                 connection.request.transport.abort()
 
     def drop(self) -> None:
-        """The same, but Slack does not notice, as when a router forgets the connections."""
+        """Like `cut`, but Slack does not notice, as when a router forgets the connections."""
         self.dead += self.connections
         self.cut()

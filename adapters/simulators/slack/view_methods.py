@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from adapters.simulators.slack.blocks import check_view
-from adapters.simulators.slack.wire import ApiError, Json
+from adapters.simulators.slack.protocol import ApiError, Json
 from adapters.simulators.slack.workspace import Modal, Workspace
 
 

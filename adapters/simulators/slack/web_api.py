@@ -1,4 +1,4 @@
-"""The Web API's front door: faults, tokens and flood limits, then the method."""
+"""Every call to the Web API: faults, tokens and flood limits, then the method."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -8,7 +8,7 @@ from aiohttp import web
 
 from adapters.simulators.slack.faults import Faults, ServerError
 from adapters.simulators.slack.flood import FloodLimits
-from adapters.simulators.slack.wire import ApiError, Json, RateLimitedError
+from adapters.simulators.slack.protocol import ApiError, Json, RateLimitedError
 from adapters.simulators.slack.workspace import Workspace
 
 Method = Callable[[Json], Json]
@@ -59,7 +59,7 @@ class WebApi:
         if call.method not in self._methods:
             raise ApiError("unknown_method")
         self._authenticate(call.method, authorization.removeprefix("Bearer "))
-        self._flood_limits.admit(call.method, call.arguments.get("channel"))
+        self._flood_limits.count_call(call.method, call.arguments.get("channel"))
         result = self._methods[call.method](call.arguments)
         await self._faults.after(call.method)
         return result

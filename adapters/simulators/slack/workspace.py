@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from adapters.simulators.slack.appearance import Appearance, appearance_of
 from adapters.simulators.slack.modal_state import Given
-from adapters.simulators.slack.wire import ApiError, Json
+from adapters.simulators.slack.protocol import ApiError, Json
 
 TEAM_ID = "T0SIMULATED"
 APP_ID = "A0SAYSO"
@@ -28,6 +28,7 @@ SCOPES = frozenset(
         "groups:write",
         "im:history",
         "im:write",
+        "usergroups:read",
     }
 )
 
@@ -141,6 +142,8 @@ class Workspace:
         self.signing_secret = "simulated-signing-secret"
         self.scopes = set(SCOPES)
         self.users: dict[str, str] = {}  # name by id
+        self.user_groups: dict[str, list[str]] = {}  # the members' ids, by the group's
+        self.is_on_free_plan = False  # which has no user groups
         self.channels: dict[str, Channel] = {}
         self.files: list[File] = []  # completed, though perhaps not yet shown in their channel
         self.share_seconds = 0.2  # how long Slack takes to show one

@@ -7,11 +7,3 @@ async with TelegramSimulator() as sim:
     ...
     ada.press(group.messages[-1], "approve")
 """
-
-from adapters.simulators.telegram.bots import BotAccount, Query
-from adapters.simulators.telegram.chats import Chat, Message
-from adapters.simulators.telegram.errors import ApiError
-from adapters.simulators.telegram.people import Person
-from adapters.simulators.telegram.simulator import TelegramSimulator
-
-__all__ = ["ApiError", "BotAccount", "Chat", "Message", "Person", "Query", "TelegramSimulator"]

@@ -9,8 +9,8 @@ from typing import Literal
 
 from adapters.simulators.telegram.keyboards import Button, Keyboard, keyboard_json
 from adapters.simulators.telegram.params import Upload
+from adapters.simulators.telegram.protocol import Json, present
 from adapters.simulators.telegram.text import Text
-from adapters.simulators.telegram.wire import Json, present
 
 ChatType = Literal["private", "group", "supergroup"]
 Status = Literal["member", "administrator", "left", "kicked"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from adapters.simulators.telegram.errors import bad_request
-from adapters.simulators.telegram.wire import Json, present
+from adapters.simulators.telegram.protocol import Json, present
 
 STYLES = frozenset({"bold", "italic", "underline", "strikethrough", "spoiler"})
 QUOTES = frozenset({"blockquote", "expandable_blockquote"})
@@ -29,7 +29,7 @@ DETECTED = {
 
 @dataclass(frozen=True)
 class Entity:
-    """`start` and `end` count code points. Only the wire counts UTF-16 units."""
+    """`start` and `end` count code points. Only the API counts UTF-16 units."""
 
     type: str
     start: int

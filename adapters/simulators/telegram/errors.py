@@ -1,6 +1,6 @@
 """Refusals, as the Bot API words them."""
 
-from adapters.simulators.telegram.wire import Json
+from adapters.simulators.telegram.protocol import Json
 
 
 class ApiError(Exception):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from adapters.simulators.telegram.entities import is_linkable
 from adapters.simulators.telegram.errors import bad_request
-from adapters.simulators.telegram.wire import Json, present
+from adapters.simulators.telegram.protocol import Json, present
 
 STYLES = (None, "default", "primary", "success", "danger")
 MAX_DATA_BYTES = 64

@@ -8,8 +8,8 @@ from adapters.simulators.telegram.chats import Chat, Message
 from adapters.simulators.telegram.errors import bad_request, conflict
 from adapters.simulators.telegram.keyboards import read_keyboard
 from adapters.simulators.telegram.params import Params
+from adapters.simulators.telegram.protocol import Json
 from adapters.simulators.telegram.webhooks import Webhook
-from adapters.simulators.telegram.wire import Json
 from adapters.simulators.telegram.world import World
 
 MAX_CAPTION = 1024

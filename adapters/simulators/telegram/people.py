@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from adapters.simulators.telegram.bots import BotAccount, Query
 from adapters.simulators.telegram.chats import ANONYMOUS_ADMIN, Chat, Message, Status, Topic, User
+from adapters.simulators.telegram.protocol import Json
 from adapters.simulators.telegram.text import cut_up, typed
-from adapters.simulators.telegram.wire import Json
 from adapters.simulators.telegram.world import World
 
 ADMIN_RIGHTS = (
@@ -85,7 +85,7 @@ class Person:
             "chat_instance": str(message.chat.id),
             "data": data,
         }
-        update = bot.updates.push("callback_query", payload, lane=self.user.id)
+        update = bot.updates.push("callback_query", payload, order_key=self.user.id)
         bot.queries[query_id] = Query(self.user, self._world.clock.now(), update)
         return bot.queries[query_id]
 
@@ -99,7 +99,7 @@ class Person:
             "new_chat_member": _membership(bot.user, status),
         }
         chat.statuses[bot.user] = status
-        bot.updates.push("my_chat_member", change, lane=chat.id)
+        bot.updates.push("my_chat_member", change, order_key=chat.id)
 
     def create_topic(self, forum: Chat, name: str) -> int:
         created = {"forum_topic_created": {"name": name, "icon_color": 0x6FB9F0}}

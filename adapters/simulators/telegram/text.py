@@ -8,7 +8,7 @@ from itertools import accumulate
 from adapters.simulators.telegram.entities import STYLES, Entity, detect, read_entities
 from adapters.simulators.telegram.errors import bad_request
 from adapters.simulators.telegram.html import parse_html
-from adapters.simulators.telegram.wire import Json
+from adapters.simulators.telegram.protocol import Json
 
 MAX_TEXT = 4096
 MAX_RAW_BYTES = 32_768

@@ -7,7 +7,7 @@ from itertools import count
 
 from adapters.simulators.telegram.clock import Clock
 from adapters.simulators.telegram.errors import ApiError, conflict
-from adapters.simulators.telegram.wire import Json
+from adapters.simulators.telegram.protocol import Json
 
 PRESS_LIFETIME = 150
 MESSAGE_LIFETIME = 24 * 60 * 60
@@ -20,7 +20,7 @@ class Update:
     id: int
     kind: str
     payload: Json
-    lane: int  # a webhook gets one lane's updates in order, and the lanes in parallel
+    order_key: int  # a webhook gets the updates of one key in order, and others in parallel
     expires_at: float
     acknowledged: bool = False
     deliveries: int = 0
@@ -55,9 +55,9 @@ class UpdateQueue:
         """Whether a long poll is waiting."""
         return self._long_poll is not None and not self._long_poll.done()
 
-    def push(self, kind: str, payload: Json, lane: int) -> Update:
+    def push(self, kind: str, payload: Json, order_key: int) -> Update:
         lifetime = PRESS_LIFETIME if kind == "callback_query" else MESSAGE_LIFETIME
-        update = Update(next(self._ids), kind, payload, lane, self._clock.now() + lifetime)
+        update = Update(next(self._ids), kind, payload, order_key, self._clock.now() + lifetime)
         if not self.allowed or kind in self.allowed:
             self._add(update)
         return update

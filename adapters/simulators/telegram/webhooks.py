@@ -8,8 +8,8 @@ import aiohttp
 
 from adapters.simulators.telegram.clock import Clock
 from adapters.simulators.telegram.errors import bad_request
+from adapters.simulators.telegram.protocol import Json
 from adapters.simulators.telegram.updates import Update, UpdateQueue
-from adapters.simulators.telegram.wire import Json
 
 SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
 LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
@@ -44,7 +44,7 @@ class Webhook:
             delay = FIRST_RETRY
             while True:
                 await self._updates.wait_for_pending()
-                heads = {update.lane: update for update in reversed(self._updates.pending)}
+                heads = {update.order_key: update for update in reversed(self._updates.pending)}
                 await asyncio.gather(*(self._deliver(session, head) for head in heads.values()))
                 if all(head.acknowledged for head in heads.values()):
                     delay = FIRST_RETRY

@@ -85,10 +85,10 @@ def questions(
 def _question(question: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(question, Mapping):
         raise UsageError('Each question in a list must be a dict, like {"question": "Where?"}.')
-    wire = to_wire(question)
-    options = wire.pop("options", ())
+    body = to_wire(question)
+    options = body.pop("options", ())
     if isinstance(options, str):
         raise UsageError("`options` must be a list of labels, not one string.")
     if options:
-        wire["options"] = [{"label": item} if isinstance(item, str) else item for item in options]
-    return wire
+        body["options"] = [{"label": item} if isinstance(item, str) else item for item in options]
+    return body

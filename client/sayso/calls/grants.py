@@ -1,10 +1,11 @@
 """Asking for capabilities, checking them, and managing the grants that give them."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any, Literal, Unpack
 
 from sayso.calls.opening import Opening
-from sayso.fields import CheckFields, GrantRequestFields, Watcher, to_wire
+from sayso.fields import BudgetFields, CheckFields, GrantRequestFields, Watcher, to_wire
 from sayso.plans import Call, Plan, fetch, path_of
 from sayso.results import (
     Decision,
@@ -78,9 +79,26 @@ def give_grant(
     key: str | None = None,
     note: str | None = None,
 ) -> Plan[Grant]:
-    """Give a grant, as an owner. `key` says whose session or run the subject is."""
+    """Give a grant, as an owner. `key` names the one asking key that it serves."""
     terms = {"life_hours": life_hours, "max_calls": max_calls, "key": key, "note": note}
     body = to_wire({"subject": subject, "capabilities": _listed(capabilities), **terms})
+    return fetch(Call("POST", "/v1/grants", body), Grant.from_json)
+
+
+def give_allowance(
+    subject: str,
+    when: str,
+    *,
+    life_hours: float,
+    max_calls: int | None = None,
+    budget: BudgetFields | None = None,
+    key: str | None = None,
+    note: str | None = None,
+) -> Plan[Grant]:
+    """Approve in advance, as an owner, the subject's approvals for which `when` holds."""
+    terms = {"life_hours": life_hours, "max_calls": max_calls, "key": key, "note": note}
+    limit = None if budget is None else _budget_to_wire(budget)
+    body = to_wire({"subject": subject, "when": when, "budget": limit, **terms})
     return fetch(Call("POST", "/v1/grants", body), Grant.from_json)
 
 
@@ -113,6 +131,11 @@ def _grant_request(
 ) -> Opening:
     asked = {"capabilities": _listed(capabilities), "reason": reason}
     return Opening({"kind": "grant_request", **asked, **fields})
+
+
+def _budget_to_wire(budget: BudgetFields) -> Json:
+    fields = to_wire(budget).items()
+    return {name: float(value) if isinstance(value, Decimal) else value for name, value in fields}
 
 
 def _listed(capabilities: str | Sequence[str]) -> list[str]:

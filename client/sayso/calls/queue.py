@@ -48,6 +48,15 @@ def escalate(
     return fetch(Call("POST", f"{request_path(request)}/escalate", body), Request.from_json)
 
 
+def reassign(
+    request: Request | str, to: str | Iterable[str], reason: str | None = None
+) -> Plan[Request]:
+    """As an owner, hand a pending request to other people or groups, who see `reason`."""
+    body = to_wire({"to": to if isinstance(to, str) else list(to), "reason": reason})
+    call = Call("POST", f"{request_path(request)}/reassign", body, harmless_twice=True)
+    return fetch(call, Request.from_json)
+
+
 def cancel(request: Request | str, reason: str | None = None) -> Plan[Request]:
     """Close a pending request with no decision."""
     call = Call("POST", f"{request_path(request)}/cancel", to_wire({"reason": reason}))

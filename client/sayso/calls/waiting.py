@@ -52,7 +52,9 @@ def wait(
 
 
 def _decision_of(closed: Request) -> Decision:
-    if closed.status != "answered":
+    # Only a rule denies a question or a form, and its asker has no answer to read.
+    is_refused = closed.verdict == "denied" and closed.kind in ("question", "input")
+    if closed.status != "answered" or is_refused:
         raise ApprovalCancelledError(closed)
     return Decision.from_json(closed.raw)
 

@@ -33,7 +33,7 @@ def approval_card(use: ToolUse) -> dict[str, Any]:
     asked = "approve Claude's plan" if use.tool == PLAN_TOOL else f"allow {_name(use.tool)}"
     title = f"{_name(_project(use))}: {asked}{_for_whom(use)}?"
     card: dict[str, Any] = {"title": title, "call": call}
-    lines = _whereabouts(use)
+    lines = _location_lines(use)
     if _OWN_SUPERVISION.search(f"{use.folder}/ {arguments}"):
         lines.append(_WARNING)
         card["risk"] = "dangerous"
@@ -47,10 +47,10 @@ def approval_card(use: ToolUse) -> dict[str, Any]:
 
 def question_card(use: ToolUse) -> dict[str, Any]:
     title = f"{_name(_project(use))}: Claude asks{_for_whom(use)}"
-    return {"title": title, "message": "\n".join(_whereabouts(use)), **_context(use)}
+    return {"title": title, "message": "\n".join(_location_lines(use)), **_context(use)}
 
 
-def _whereabouts(use: ToolUse) -> list[str]:
+def _location_lines(use: ToolUse) -> list[str]:
     lines = [f"Claude Code in {_path(use.project)}"]
     if use.folder != use.project:
         lines.append(f"It has moved to {_path(use.folder)}")

@@ -85,7 +85,7 @@ def _allowed_by(request: Request, updated_input: Json | None) -> Permission:
 def _why_unanswered(ruling: Ruling) -> str:
     if ruling.request is None:
         return str(ruling.refusal)
-    if ruling.request.status == "cancelled":
+    if ruling.request.status == "cancelled" or ruling.request.verdict == "denied":
         return f"Not answered: the question was {ruling.request.summary}"
     return "Nobody answered in time."
 

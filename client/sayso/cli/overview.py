@@ -8,12 +8,22 @@ NAME_WIDTH = 18
 GROUPS = {
     "get started": ("demo", "init", "serve", "login", "doctor", "slack-manifest"),
     "ask": ("confirm", "run", "ask", "wait"),
-    "read and decide": ("list", "show", "answer", "bulk", "escalate", "cancel", "grants"),
+    "read and decide": (
+        "list",
+        "show",
+        "answer",
+        "bulk",
+        "escalate",
+        "reassign",
+        "cancel",
+        "grants",
+    ),
     "connect an agent": ("claude-code", "mcp", "ask-user"),
     "look after the gateway": (
         "check",
         "hooks",
         "route",
+        "rules",
         "sessions",
         "export",
         "backup",

@@ -28,7 +28,7 @@ def add_request_flags(parser: argparse.ArgumentParser, *, runs_it: bool = False)
 def add_approval_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the approval")
     add_field(
-        group, "approvals_needed", "--approvals-needed", **_COUNT, help="from different owners"
+        group, "approvals_needed", "--approvals-needed", **_COUNT, help="from different people"
     )
     add_field(
         group,
@@ -36,7 +36,7 @@ def add_approval_flags(parser: argparse.ArgumentParser) -> None:
         "--not-by",
         metavar="PERSON",
         action="append",
-        help="someone who may not approve; repeatable",
+        help="who may not approve, by name or an alias such as github:p-one; repeatable",
     )
     add_field(
         group,
@@ -109,10 +109,12 @@ def _add_policy_flags(group: argparse._ArgumentGroup) -> None:
         "--on-timeout",
         choices=("fail", "escalate"),
         type=str.lower,
-        help="escalate asks the owners once more before it expires",
+        help="escalate asks its approvers or the owners once more before it expires",
     )
-    add_field(group, "remind_every_ms", "--remind-every", **_DURATION, help="nudge under the card")
-    add_field(group, "max_reminders", "--max-reminders", **_COUNT, help="at most so often (3)")
+    add_field(group, "remind_every_ms", "--remind-every", **_DURATION, help="how often to remind")
+    add_field(
+        group, "max_reminders", "--max-reminders", **_COUNT, help="the most reminders (default: 3)"
+    )
 
 
 def _add_context_flags(group: argparse._ArgumentGroup) -> None:

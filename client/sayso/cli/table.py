@@ -16,7 +16,11 @@ LONGEST_DETAIL = 1000  # the gateway approves nothing longer in bulk
 FIRST_TO_GO = ("RISK", "ASKED BY", "KIND", "AGE")
 DETAIL = "↳"  # starts each further line of a row, so that no text there can pass for an id
 USUAL_BUTTONS = [("Approve", "success"), ("Deny", "danger")]
-STATUS_BY_RESPONDER = {"remembered": "remembered", "best_judgment": "best-judgment"}
+STATUS_BY_RESPONDER = {
+    "remembered": "remembered",
+    "allowance": "allowance",
+    "best_judgment": "best-judgment",
+}
 
 
 def draw(requests: Sequence[Request], width: int | None) -> str:

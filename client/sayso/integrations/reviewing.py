@@ -126,6 +126,8 @@ def _open(proposal: Proposal, stop_at: float | None) -> Plan[Request | Ruling]:
                 del extras[name]
             elif proposal.fallback and (name == "editable" or too_large):
                 return (yield from _open(proposal.fallback, stop_at))
+            elif error.code == "rule_error":  # the model chose the arguments, and can mend them
+                return Ruling(None, f"Not run: {error}")
             elif name in ("call", "operation") or too_large:
                 return Ruling(None, f"Not run: it could not be shown to a person ({error}).")
             else:
@@ -148,10 +150,14 @@ def _wait(request: Request, stop_at: float | None) -> Plan[Decision | Ruling]:
 def _refusal_in(decision: Decision) -> str:
     """With the person's words whole, where `decision.summary` has only a quote of them."""
     who = decision.responded_by
+    if decision.outcome.responder == "allowance":
+        who = f"an allowance that {who} gave"
     if decision.lapsed:
         return f"Not run: {who} approved it, but the approval is {decision.lapsed}. Ask again."
     if decision.verdict == "replied":
         return f"Not run: {who} did not approve it, and replied: {decision.text}"
+    if decision.outcome.responder == "rule":
+        return f"Not run: it was {decision.summary}"
     if who is None:
         return _UNANSWERED
     did = "denied it" if decision.verdict == "denied" else f"chose {decision.outcome.label}"

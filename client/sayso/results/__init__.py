@@ -1,7 +1,7 @@
 """What the gateway returns, as typed values."""
 
 from sayso.results.agents import Agent, AgentInbox, AgentState, PendingRequest
-from sayso.results.grants import EndedRun, Grant, GrantCheck, GrantPage, GrantStatus
+from sayso.results.grants import Budget, EndedRun, Grant, GrantCheck, GrantPage, GrantStatus
 from sayso.results.parts import (
     Answer,
     Approvals,
@@ -23,6 +23,7 @@ __all__ = [
     "AgentState",
     "Answer",
     "Approvals",
+    "Budget",
     "BulkResult",
     "Claim",
     "Decision",

@@ -3,11 +3,28 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Decimal
 from typing import Literal, Self
 
 from sayso.results.parts import Json
 
 GrantStatus = Literal["live", "spent", "expired", "revoked", "ended"]
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How much an allowance may pass, and how much of that is spent in the present window."""
+
+    sum: str
+    at_most: Decimal
+    per: str | None
+    spent: Decimal
+    left: Decimal
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        at_most, spent, left = (Decimal(str(body[name])) for name in ("atMost", "spent", "left"))
+        return cls(body["sum"], at_most, body.get("per"), spent, left)
 
 
 @dataclass(frozen=True)
@@ -19,6 +36,9 @@ class Grant:
     capabilities: tuple[str, ...]
     allows: str | None
     """The request that a remembered approval covers, in words."""
+    when: str | None
+    """The condition of an allowance."""
+    budget: Budget | None
     status: GrantStatus
     granted_by: str | None
     expires_at: datetime
@@ -34,6 +54,8 @@ class Grant:
             key=row["key"],
             capabilities=tuple(row["capabilities"]),
             allows=row.get("allows"),
+            when=row.get("when"),
+            budget=Budget.from_json(row["budget"]) if "budget" in row else None,
             status=row["status"],
             granted_by=row["grantedBy"],
             expires_at=datetime.fromisoformat(row["expiresAt"]),

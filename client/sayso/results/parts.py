@@ -59,7 +59,7 @@ class Delivery:
 
 @dataclass(frozen=True)
 class Approvals:
-    """How many different owners must approve, and who has so far."""
+    """How many different people must approve, and who has so far."""
 
     needed: int
     by: tuple[str, ...]

@@ -44,6 +44,7 @@ class Request:
     outcome: Outcome | None
     edited: Edit | None
     allows: tuple[str, ...]
+    rule: str | None
     route: str | None
     tier: int | None
     votes: tuple[Json, ...]
@@ -77,6 +78,7 @@ class Request:
             outcome=Outcome.from_json(row["outcome"]) if row.get("outcome") else None,
             edited=Edit.from_json(row["edited"]) if row.get("edited") else None,
             allows=tuple(row["allows"]),
+            rule=row.get("rule"),
             route=row.get("route"),
             tier=row.get("tier"),
             votes=tuple(row.get("votes") or ()),
@@ -118,7 +120,7 @@ class Request:
 
     @property
     def grant_id(self) -> str | None:
-        """The grant that its answer made or, for a remembered approval, that gave its answer."""
+        """The grant that its answer made, or the remembered approval or allowance that gave it."""
         return (self.raw.get("outcome") or {}).get("grantId")
 
     @property
@@ -149,23 +151,32 @@ class Request:
         if self.outcome is None:
             tier = f" at tier {self.tier}" if self.tier else ""
             return f"{self.status}{tier}, with {several}" if several else f"{self.status}{tier}"
-        words: str = self.outcome.verdict if self.status == "answered" else self.status
-        if self.outcome.responder == "remembered":
+        words = self._how_it_closed(self.outcome)
+        if self.lapsed:
+            words = f"{self.lapsed}, though it was {words}"
+        return f"{words}: {self.outcome.quote}" if self.outcome.quote else words
+
+    def _how_it_closed(self, outcome: Outcome) -> str:
+        words: str = outcome.verdict if self.status == "answered" else self.status
+        several = self.approvals
+        if outcome.responder == "remembered":
             words += f" without asking, as {self.responded_by} allowed earlier"
-        elif self.outcome.responder == "best_judgment":
+        elif outcome.responder == "allowance":
+            words += f" without asking, by an allowance that {self.responded_by} gave"
+        elif outcome.responder == "best_judgment":
             by = f" by {self.responded_by}" if self.responded_by else ", with nobody asked"
             words = f"left to best judgment{by}"
-        elif self.outcome.responder == "assistant":
+        elif outcome.responder == "rule":
+            words += f" by the rule {self.rule}"
+        elif outcome.responder == "assistant":
             words += f" by {self.responded_by}'s assistant"
         elif several and several.by and self.verdict == "approved":
             words += f" by {', '.join(several.by)}"
         elif self.responded_by:
             words += f" by {self.responded_by}"
-        elif self.status == "answered" and self.outcome.timed_out:
+        elif self.status == "answered" and outcome.timed_out:
             words += " by default at the deadline"
-        if self.lapsed:
-            words = f"{self.lapsed}, though it was {words}"
-        return f"{words}: {self.outcome.quote}" if self.outcome.quote else words
+        return words
 
 
 class Decision(Request):

@@ -62,13 +62,13 @@ class OwnGateway:
 
     def access_for_a_test(self) -> Access:
         if not self._unused_tokens:
-            self._start_afresh()
+            self._start_with_new_keys()
         return Access(self._server.url, self._unused_tokens.pop(), self._people)
 
     def close(self) -> None:
         self._server.stop()
 
-    def _start_afresh(self) -> None:
+    def _start_with_new_keys(self) -> None:
         """Keys are read at start-up alone."""
         tokens = [secrets.token_hex(16) for _ in range(KEYS_AT_A_TIME)]
         keys = [

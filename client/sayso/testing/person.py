@@ -129,7 +129,7 @@ class ScriptedPerson(Script):
 
 
 def _has_reached_people(request: Request) -> bool:
-    """Not one that a parent holds, or that a machine or a remembered approval has answered."""
+    """Not one that a parent holds, or that a machine or a grant has answered."""
     outcome = request.outcome
     if outcome is None:
         return request.deliver_at is None or request.deliver_at <= datetime.now(UTC)

@@ -1,15 +1,30 @@
-"""A simulated chat as its members see it, whichever platform it is on."""
+"""The demo's people, its words, and a simulated chat as its members see it on any platform."""
 
+import tomllib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-
-from gateway.app.demo.cast import Player
+from importlib.resources import files
 
 BOT = "Sayso"
 
+FILES = files("templates").joinpath("demo")
+WORDS = tomllib.loads(FILES.joinpath("story.toml").read_text(encoding="utf-8"))
 
-class CannotError(Exception):
+
+class MoveError(Exception):
     """The move cannot be made as things stand. The message tells the visitor why."""
+
+
+@dataclass(frozen=True)
+class Player:
+    name: str
+    part: str
+
+
+OWNER = Player("Ada", "owner")
+COLLEAGUE = Player("Cleo", "colleague")
+STRANGER = Player("Sam", "stranger")  # in both chats, but not in the gateway's config
+CAST = (OWNER, COLLEAGUE, STRANGER)
 
 
 @dataclass(frozen=True)
@@ -52,10 +67,6 @@ class Post:
         return next((line for line in self.lines if words in line), None)
 
 
-def plain(text: str) -> tuple[Paragraph, ...]:
-    return (Paragraph("text", (Run(text),)),)
-
-
 class Room(ABC):
     name: str
     """Its platform's name, and its bot's."""
@@ -95,4 +106,8 @@ class Room(ABC):
         for post in reversed(self.posts_about(words)):
             if post.buttons:
                 return post
-        raise CannotError(f"There is no open card for that in {self.name.title()} just now.")
+        raise MoveError(f"There is no open card for that in {self.name.title()} just now.")
+
+
+def plain(text: str) -> tuple[Paragraph, ...]:
+    return (Paragraph("text", (Run(text),)),)

@@ -3,13 +3,23 @@
 import secrets
 from dataclasses import dataclass
 
-from adapters.simulators.slack import SlackSimulator
 from adapters.simulators.slack.appearance import appearance_of, buttons_in
 from adapters.simulators.slack.modal_state import inputs_of
-from adapters.simulators.slack.wire import Json
+from adapters.simulators.slack.protocol import Json
+from adapters.simulators.slack.simulator import SlackSimulator
 from adapters.simulators.slack.workspace import Message
-from gateway.app.demo.cast import CAST, Player
-from gateway.app.demo.rooms import BOT, Button, CannotError, Paragraph, Post, Room, Run, plain
+from gateway.app.demo.rooms import (
+    BOT,
+    CAST,
+    Button,
+    MoveError,
+    Paragraph,
+    Player,
+    Post,
+    Room,
+    Run,
+    plain,
+)
 
 CHANNEL = "C0OPS"
 
@@ -17,7 +27,7 @@ _KINDS = {"rich_text_quote": "quote", "rich_text_preformatted": "code"}
 
 
 @dataclass(frozen=True)
-class Dialog:
+class _Dialog:
     """The modal that a card's Reply button opens."""
 
     title: str
@@ -57,18 +67,18 @@ class SlackRoom(Room):
 
     async def press(self, player: Player, post_id: str, data: str) -> None:
         if not await self._people[player].press(self._message(post_id), data):
-            raise CannotError("The bot did not take that press in time. Press again.")
+            raise MoveError("The bot did not take that press in time. Press again.")
 
     def reply(self, player: Player, post_id: str, text: str) -> None:
         self._people[player].say(CHANNEL, text, thread=self._message(post_id).ts)
 
-    def dialog_of(self, player: Player) -> Dialog | None:
+    def dialog_of(self, player: Player) -> _Dialog | None:
         modal = self._people[player].modal
         if modal is None:
             return None
         view = modal.view
         context = [block for block in view["blocks"] if block["type"] != "input"]
-        return Dialog(
+        return _Dialog(
             title=view["title"]["text"],
             paragraphs=tuple(each for block in context for each in _paragraphs(block)),
             label=next(iter(inputs_of(view))),
@@ -79,7 +89,7 @@ class SlackRoom(Room):
     async def submit_dialog(self, player: Player, text: str) -> None:
         person = self._people[player]
         if person.modal and not await person.submit(text):
-            raise CannotError("The bot did not take that in time. Send it again.")
+            raise MoveError("The bot did not take that in time. Send it again.")
 
     def close_dialog(self, player: Player) -> None:
         self._workspace.modals.pop(self.account_of(player), None)
@@ -87,7 +97,7 @@ class SlackRoom(Room):
     def _message(self, post_id: str) -> Message:
         message = self._channel.find(post_id)
         if message is None:
-            raise CannotError("That message is not in the Slack channel any more.")
+            raise MoveError("That message is not in the Slack channel any more.")
         return message
 
     def _read(self) -> list[Post]:

@@ -2,11 +2,22 @@
 
 from itertools import groupby
 
-from adapters.simulators.telegram import Message, TelegramSimulator
+from adapters.simulators.telegram.chats import Message
 from adapters.simulators.telegram.entities import QUOTES
+from adapters.simulators.telegram.simulator import TelegramSimulator
 from adapters.simulators.telegram.text import Text
-from gateway.app.demo.cast import CAST, Player
-from gateway.app.demo.rooms import BOT, Button, CannotError, Paragraph, Post, Room, Run, plain
+from gateway.app.demo.rooms import (
+    BOT,
+    CAST,
+    Button,
+    MoveError,
+    Paragraph,
+    Player,
+    Post,
+    Room,
+    Run,
+    plain,
+)
 
 _KINDS = {"pre": "code", **dict.fromkeys(QUOTES, "quote")}
 _STYLES = {"bold": "bold", "italic": "italic", "strikethrough": "strike", "code": "code"}
@@ -45,7 +56,7 @@ class TelegramRoom(Room):
         for message in self._group.messages:
             if str(message.id) == post_id and message.author.is_bot:
                 return message
-        raise CannotError("That message is not in the Telegram group any more.")
+        raise MoveError("That message is not in the Telegram group any more.")
 
     def _read(self) -> list[Post]:
         alerts = [

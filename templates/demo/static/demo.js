@@ -1,4 +1,4 @@
-// The server draws the scene. This keeps it fresh, and sends the visitor's moves.
+// The server draws the scene. This keeps it up to date, and sends what the visitor does.
 
 import { merge } from "./merge.js";
 
@@ -44,7 +44,7 @@ function show(html) {
   const known = new Set(scene.querySelectorAll(WORTH_A_LOOK));
   const step = nextStep()?.id;
   const hadFocus = scene.contains(document.activeElement);
-  if (fresh.dataset.take !== scene.dataset.take) scene.querySelector("[name=player]").click();
+  if (fresh.dataset.generation !== scene.dataset.generation) scene.querySelector("[name=player]").click();
   shown = html;
   merge(scene, fresh);
 
@@ -53,7 +53,7 @@ function show(html) {
     if (!known.has(element)) reveal(element);
   }
   if (step !== nextStep()?.id) announce();
-  // A pressed button goes away with its card or its step. The keyboard must not be left nowhere.
+  // A pressed button goes away with its card or its step. The focus must then go somewhere.
   if (hadFocus && !scene.contains(document.activeElement)) {
     document.getElementById("guide").focus({ preventScroll: true });
   }

@@ -14,6 +14,7 @@ export function keepDrafts(person) {
 
   function save() {
     const draft = withEntries(load(), currentForm());
+    notePost(null);
     const isKept = withStorage((storage) => {
       storage.removeItem(key()); // if the new one does not fit, the old one must not come back
       storage.setItem(key(), JSON.stringify(draft));
@@ -29,23 +30,46 @@ export function keepDrafts(person) {
     showUnsent(draft);
   }
 
-  // Escalating, cancelling and replying send the note alone.
+  // Escalating, cancelling and replying send the note alone, and reassigning only its own part.
   function forget(sent) {
-    const draft = sent === "note" ? load() : {};
-    delete draft[NO_PART]?.states.note;
+    const draft = sent === "answer" ? {} : load();
+    delete draft.reassign;
+    if (sent === "note") delete draft[NO_PART]?.states.note;
     withStorage((storage) => storage.setItem(key(), JSON.stringify(draft)));
   }
 
-  if (currentForm()?.hasAttribute("data-sent")) forget(currentForm().dataset.sent);
+  // The page that says "sent" may be left before its script runs. So a post is noted, and a later
+  // page knows that it arrived if the request's timeline has gained an act of this person's.
+  function notePost(post) {
+    withStorage((storage) => storage.setItem(`${key()}:post`, JSON.stringify(post)));
+  }
+
+  function saveAndNotePost({ submitter }) {
+    save();
+    const usual = submitter?.hasAttribute("formaction") ? "note" : "answer";
+    const sent = submitter?.dataset.sends ?? usual;
+    notePost({ sent, acts: Number(currentForm().dataset.acts) });
+  }
+
+  function forgetWhatWasSent({ sent, acts, returned }) {
+    if (returned !== undefined) notePost(null); // the post came back, as with an error
+    const post = withStorage((storage) => JSON.parse(storage.getItem(`${key()}:post`)));
+    if (post && Number(acts) > post.acts) sent ??= post.sent;
+    if (sent === undefined) return;
+    forget(sent || "answer"); // a form that can send only one thing does not name it
+    notePost(null);
+  }
+
+  if (currentForm()) forgetWhatWasSent(currentForm().dataset);
   // On a slow connection, a person may begin before this script has loaded.
   const hasBegun = [...(currentForm()?.querySelectorAll(FIELDS) ?? [])].some(differsFromAsDrawn);
   restore();
   if (hasBegun) save();
   document.addEventListener("refreshed", restore);
-  for (const type of ["input", "submit"]) {
-    document.addEventListener(type, ({ target }) => target.closest("form[data-draft]") && save());
-  }
-  // A page that the browser kept whole knows nothing of what was entered or sent since.
+  const inDraft = ({ target }) => target.closest("form[data-draft]");
+  document.addEventListener("input", (event) => inDraft(event) && save());
+  document.addEventListener("submit", (event) => inDraft(event) && saveAndNotePost(event));
+  // A page from the browser's back-forward cache knows nothing of what was entered or sent since.
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   const signOut = document.getElementById("sign-out");
   signOut.addEventListener("submit", () => withStorage((storage) => storage.clear()));

@@ -32,7 +32,7 @@ function editsIn(group) {
   return properties?.length ? properties : [[group.dataset.label, inWords(group)]];
 }
 
-// Without what the browser changes by itself, or the gateway trims.
+// This ignores what the browser changes by itself, and what the gateway trims.
 function tidied(entry, group) {
   const texts = entry.filter((text) => text.trim()).map((text) => text.replace(/\r\n?/g, "\n"));
   return JSON.stringify(group.matches(".long_text") ? texts : texts.map((text) => text.trim()));

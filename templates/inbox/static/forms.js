@@ -1,4 +1,4 @@
-// Small helps for forms.
+// Small conveniences for forms.
 
 export function improveForms() {
   // Capturing, so that a draft is saved with what these have changed.

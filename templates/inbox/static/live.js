@@ -1,4 +1,4 @@
-// Keeping the page current: whenever the server has news, the page is read again and merged in.
+// Keeping the page current: whenever the server sends an event, the page is read again and merged in.
 
 import { merge } from "./merge.js";
 import { makeTimesRelative } from "./times.js";
@@ -16,13 +16,18 @@ export function stayLive(pageUrl, eventsUrl) {
   const refresh = coalesced(() => readAgain(pageUrl));
   const url = new URL(eventsUrl, location.href);
   let source = null;
+  let hasListened = false;
   let listensWhileHidden = false;
 
   function listen() {
     source = new EventSource(url);
-    source.onopen = () => showConnected(true);
+    source.onopen = () => {
+      showConnected(true);
+      if (hasListened) refresh(); // a change to the team is not among the events that are replayed
+      hasListened = true;
+    };
     source.onmessage = (message) => {
-      url.searchParams.set("after", message.lastEventId);
+      if (message.lastEventId) url.searchParams.set("after", message.lastEventId);
       announce(JSON.parse(message.data));
       refresh();
     };
@@ -81,7 +86,7 @@ async function readAgain(pageUrl) {
   const response = await fetch(pageUrl);
   if (response.status >= 500) return false;
   if (response.redirected || !response.ok) {
-    // The news may be of our own post. Reloading would drop its reply, which says it was sent.
+    // The event may be about our own post. Reloading would drop its reply, which says it was sent.
     if (performance.now() - postedAt < POST_MS) return false;
     location.reload(); // signed out, or the request is gone; drafts are kept
     return true;

@@ -1,4 +1,4 @@
-// Merging a fresh copy into part of the page. Idiomorph does the work, and this says what it must
+// Merging new HTML into part of the page. Idiomorph does the work, and this says what it must
 // leave alone. Its file is `dist/idiomorph.esm.js` of release 0.8.0, unchanged.
 
 import { Idiomorph } from "./idiomorph.esm.js";
@@ -6,7 +6,7 @@ import { Idiomorph } from "./idiomorph.esm.js";
 const FIELDS = "input:not([type=hidden]), textarea, select";
 const WORDS_OF_A_FIELD = ["placeholder", "aria-label"];
 
-// What a field holds is the person's from the moment it is drawn, and so is whether something is unfolded.
+// A merge never changes what a person has entered, or what they have unfolded.
 const callbacks = {
   beforeNodeMorphed(old, fresh) {
     if (!old.matches?.(FIELDS)) return !old.matches?.("[data-keep]") && !old.isEqualNode(fresh);

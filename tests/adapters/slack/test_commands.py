@@ -26,7 +26,7 @@ async def test_anything_else_gets_a_hint_but_channel_talk_gets_none(slack, gatew
     slack.people["cleo"].say(slack.dm("cleo"), "yes, go ahead")
 
     assert await slack.told("cleo", "reply in its thread")
-    assert "id, login, pending and clarify" in await slack.command(
+    assert "id, login, pending, away, back and clarify" in await slack.command(
         "dance", by="ada", chat=slack.team_chat
     )
     assert slack.messages() == slack.notices("dan") == []

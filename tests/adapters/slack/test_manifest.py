@@ -23,6 +23,7 @@ SCOPES_BY_METHOD = {
     "chat_update": {"chat:write"},
     "conversations_history": HISTORY,
     "conversations_info": READ,
+    "usergroups_users_list": {"usergroups:read"},
     "conversations_join": {"channels:join"},
     "conversations_leave": {"channels:manage", "groups:write"},
     "conversations_open": {"im:write"},
@@ -50,7 +51,7 @@ def printed(capsys):
 
 def test_it_has_exactly_the_scopes_and_events_of_what_the_adapter_calls_and_hears(printed):
     called = re.findall(r"\bclient\.([a-z]+_\w+)\(", SOURCE)
-    heard = re.findall(r'\bapp\.event\("(\w+)"\)', SOURCE)
+    listeners = re.findall(r'\bapp\.event\("(\w+)"\)', SOURCE)
     needed = {scope for method in called for scope in SCOPES_BY_METHOD[method]}
     needed |= {"commands"} if "app.command(" in SOURCE else set()
 
@@ -58,7 +59,7 @@ def test_it_has_exactly_the_scopes_and_events_of_what_the_adapter_calls_and_hear
 
     # The simulator refuses a call that lacks its scope, so every Slack test runs on these.
     assert set(manifest["oauth_config"]["scopes"]["bot"]) == needed == SIMULATED_SCOPES
-    events = {event for listener in heard for event in EVENTS_BY_LISTENER[listener]}
+    events = {event for listener in listeners for event in EVENTS_BY_LISTENER[listener]}
     assert sorted(manifest["settings"]["event_subscriptions"]["bot_events"]) == sorted(events)
     assert manifest["settings"]["socket_mode_enabled"] is True
     assert "url" not in json.dumps(manifest)

@@ -64,7 +64,7 @@ async def test_a_late_event_for_a_reply_older_than_the_card_answers_nothing(slac
     row, card = await ask(gateway, slack, chat=address)
 
     channel = slack.sim.workspace.channels[card.chat]
-    await slack.sim.courier.send_channel_event(channel, "history", channel.describe(older)).ack
+    await slack.sim.dispatcher.send_channel_event(channel, "history", channel.describe(older)).ack
     await slack.reply(card, "Oslo", by="ada")
 
     assert card.thread == root
@@ -117,8 +117,8 @@ async def test_a_reply_that_could_not_be_stored_is_not_acknowledged(
 ):
     gateway = await new_gateway(either_slack).start()
     row, card = await ask(gateway, either_slack)
-    either_slack.sim.courier.retry_delays = ()
-    either_slack.sim.courier.ack_seconds = 0.5  # over a socket, a refusal is only silence
+    either_slack.sim.dispatcher.retry_delays = ()
+    either_slack.sim.dispatcher.ack_seconds = 0.5  # over a socket, a refusal is only silence
     with closing(sqlite3.connect(gateway.folder / "data" / "sayso.db")) as database:
         database.execute(
             "CREATE TRIGGER broken BEFORE UPDATE ON requests BEGIN SELECT RAISE(FAIL, 'full'); END"

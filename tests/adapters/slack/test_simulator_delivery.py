@@ -25,7 +25,7 @@ async def socket(slack, app):
 @pytest.fixture
 async def request_url(slack, app):
     async with TestServer(app.web_app()) as server:
-        slack.sim.courier.request_url = str(server.make_url("/slack/events"))
+        slack.sim.dispatcher.request_url = str(server.make_url("/slack/events"))
         yield
 
 

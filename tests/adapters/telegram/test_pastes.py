@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from gateway.workers import pastes
+from gateway.frontends.chat import pastes
 from tests.support.conversations import Talk, add_chief
 from tests.support.secrets import ask_secret
 from tests.support.slack import ask, quote_of

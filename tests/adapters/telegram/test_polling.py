@@ -90,7 +90,7 @@ async def test_updates_are_not_swallowed_when_their_ids_start_lower(telegram, ru
 
 
 async def test_an_unreadable_update_is_logged_and_blocks_no_other(telegram, running, caplog):
-    unreadable = telegram.account.updates.push("callback_query", {"id": "1"}, lane=0)
+    unreadable = telegram.account.updates.push("callback_query", {"id": "1"}, order_key=0)
 
     assert telegram.users["ada"] in await telegram.command("id", by="ada")
     assert f"gave up on update {unreadable.id}" in caplog.text

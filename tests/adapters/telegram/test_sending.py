@@ -4,7 +4,7 @@ import logging
 
 import pytest
 
-from adapters.simulators.telegram import ApiError
+from adapters.simulators.telegram.errors import ApiError
 from adapters.telegram.api import Api
 from adapters.telegram.sending import Sender
 from gateway.model.cards import Attachment, Button, Card, Quoted, Said, Span

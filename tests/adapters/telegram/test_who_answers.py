@@ -2,7 +2,7 @@
 
 import pytest
 
-from adapters.simulators.telegram import Message
+from adapters.simulators.telegram.chats import Message
 
 
 @pytest.fixture

@@ -22,14 +22,14 @@ async def test_a_command_runs_once_it_is_approved_and_only_once(telegram, new_ga
     gateway = await new_gateway(telegram).start()
     command = {"command": "rm -rf build/*.o dist/*.whl", "description": "Clean up"}
     sent = event("Bash", command, cwd="/home/ada/shop/api", agent_id="a41", agent_type="tidier")
-    twins = [await hook(gateway, sent, CLAUDE_PROJECT_DIR="/home/ada/shop") for _ in range(2)]
+    runs = [await hook(gateway, sent, CLAUDE_PROJECT_DIR="/home/ada/shop") for _ in range(2)]
 
     card = await telegram.card("shop: allow Bash for the sub-agent tidier?")
     assert "It has moved to /home/ada/shop/api\nSub-agent: tidier (a41)" in card.text
     assert 'command: "rm -rf build/*.o dist/*.whl"\n  description: "Clean up"' in card.text
     await telegram.press(card, "Approve", by="ada")
 
-    assert sorted([await twin.allows() for twin in twins]) == [False, True]
+    assert sorted([await run.allows() for run in runs]) == [False, True]
     assert len(telegram.messages()) == 1
 
 

@@ -204,7 +204,7 @@ async def test_an_approved_plan_is_not_asked_again_at_the_desk(
     flags, install, claude_with_a_user, telegram, model
 ):
     async def write_the_plan():
-        plan = Path(re.search(r"/[\w/.-]+/plans/[\w-]+\.md", model.heard)[0])
+        plan = Path(re.search(r"/[\w/.-]+/plans/[\w-]+\.md", model.received)[0])
         plan.parent.mkdir(exist_ok=True)
         plan.write_text("1. Boil the water.\n2. Add tea.")
 
@@ -298,7 +298,7 @@ async def test_a_gateway_that_is_down_denies(install, claude, gateway, model, pr
 
     assert not (project / "made").exists()
     assert "Cannot reach the gateway" in model.told()[0]
-    assert "claude-code off" not in model.heard
+    assert "claude-code off" not in model.received
 
 
 async def test_silence_denies(install, claude, model, project):

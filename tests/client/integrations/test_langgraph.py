@@ -14,7 +14,7 @@ ONE_CALL = [[{"order": 1, "amount": 120}]]
 
 
 class State(TypedDict):
-    heard: Annotated[list, operator.add]
+    results: Annotated[list, operator.add]
 
 
 def graph_of(*askers, checkpointer=True):
@@ -24,7 +24,7 @@ def graph_of(*askers, checkpointer=True):
 
     builder = StateGraph(State)
     for number, ask in enumerate(askers):
-        builder.add_node(f"node{number}", lambda state, *, _ask=ask: {"heard": _ask()})
+        builder.add_node(f"node{number}", lambda state, *, _ask=ask: {"results": _ask()})
         builder.add_edge(START, f"node{number}")
     return builder.compile(checkpointer=InMemorySaver() if checkpointer else None)
 
@@ -47,7 +47,9 @@ def test_a_plain_interrupt_hears_true_only_if_approved(reviewer, sayso_person):
     sayso_person.replies("{'drop': 'users'}", "yes")
     sayso_person.approves("Restart?")
 
-    assert reviewer.invoke(graph, {"heard": []}, CONFIG) == {"heard": [True, False, False, True]}
+    assert reviewer.invoke(graph, {"results": []}, CONFIG) == {
+        "results": [True, False, False, True]
+    }
     assert [card.result.ok for card in sayso_person.asked if card.approved] == [True, True]
 
 
@@ -55,16 +57,16 @@ def test_a_node_hears_an_edit_or_the_reason(reviewer, sayso_person):
     from sayso.integrations.langgraph import ask_approval
 
     def send_three():
-        heard = [ask_approval("send", {"to": to}, "The newsletter") for to in ("a", "b", "c")]
-        return [it.args["to"] if it else it.refusal for it in heard]
+        results = [ask_approval("send", {"to": to}, "The newsletter") for to in ("a", "b", "c")]
+        return [it.args["to"] if it else it.refusal for it in results]
 
     sayso_person.approves("The newsletter")
     sayso_person.edits("to: b", {"to": "staff"})
     sayso_person.denies("to: c", note="Not today.")
 
-    heard = reviewer.invoke(graph_of(send_three), {"heard": []}, CONFIG)["heard"]
+    results = reviewer.invoke(graph_of(send_three), {"results": []}, CONFIG)["results"]
 
-    assert heard == ["a", "staff", "Not run: ada denied it, and said: Not today."]
+    assert results == ["a", "staff", "Not run: ada denied it, and said: Not today."]
 
 
 def test_an_interrupt_that_wants_no_approval_is_left_to_the_caller(reviewer, sayso_person):
@@ -75,9 +77,9 @@ def test_an_interrupt_that_wants_no_approval_is_left_to_the_caller(reviewer, say
     )
     sayso_person.approves("Deploy?")
 
-    output = reviewer.invoke(graph, {"heard": []}, CONFIG)
+    output = reviewer.invoke(graph, {"results": []}, CONFIG)
 
-    assert output["heard"] == [True]
+    assert output["results"] == [True]
     assert [it.value for it in output["__interrupt__"]] == ["Your name?"]
     with pytest.raises(UsageError, match="none to decide"):
         reviewer.decide(output["__interrupt__"])
@@ -182,7 +184,7 @@ def test_no_replay_of_a_checkpoint_runs_the_tool_on_its_old_approval(
     assert shop.refunded == [(1, 120)]
 
 
-def test_a_replay_from_an_old_checkpoint_is_asked_afresh(reviewer, sayso_person):
+def test_a_replay_from_an_old_checkpoint_is_asked_again(reviewer, sayso_person):
     shop = LangChain(ONE_CALL)
     agent, (first, config) = shop.agent(), shop.start
     sayso_person.approves()
@@ -211,9 +213,9 @@ def test_the_middlewares_settings_shape_the_card(framework, reviewer, sayso_pers
 
 def test_a_graph_that_cannot_resume_is_refused_before_it_runs(reviewer):
     with pytest.raises(UsageError, match="checkpointer"):
-        reviewer.invoke(graph_of(list, checkpointer=False), {"heard": []}, CONFIG)
+        reviewer.invoke(graph_of(list, checkpointer=False), {"results": []}, CONFIG)
     with pytest.raises(UsageError, match="To stream"):
-        reviewer.invoke(graph_of(list), {"heard": []}, CONFIG, stream_mode="updates")
+        reviewer.invoke(graph_of(list), {"results": []}, CONFIG, stream_mode="updates")
 
 
 @pytest.mark.parametrize("framework", [LangChain, LangChainPerCall])
@@ -222,7 +224,7 @@ def test_the_manuals_streaming_loop_runs_as_printed(framework, reviewer, sayso_p
     sayso_person.approves()
 
     exec(
-        examples_in("langgraph.md")[-1],
+        examples_in("how-to/frameworks.md")[2],
         {"agent": shop.agent(), "config": CONFIG, "Reviewer": type(reviewer)},
     )
 
@@ -238,18 +240,20 @@ def test_the_manuals_agent_runs_as_printed(sayso_person):
     imported = {it.__name__: it for it in (create_agent, HumanInTheLoopMiddleware, InMemorySaver)}
     sayso_person.approves()
 
-    run_example("langgraph.md", 0, model=shop.model(), refund=shop.tool(), **imported)
+    run_example("how-to/frameworks.md", 0, model=shop.model(), refund=shop.tool(), **imported)
 
     assert shop.refunded == [(1, 120)]
 
 
 def test_the_manuals_node_sends_what_was_approved(reviewer, sayso_person):
     sent = []
-    send = run_example("langgraph.md", 1, send_email=lambda **email: sent.append(email))["send"]
+    send = run_example("how-to/frameworks.md", 1, send_email=lambda **email: sent.append(email))[
+        "send"
+    ]
     graph = graph_of(lambda: [send({"to": "cleo", "draft": "Hi"})])
     sayso_person.edits("send_email", {"body": "Hello"})
 
-    reviewer.invoke(graph, {"heard": []}, CONFIG)
+    reviewer.invoke(graph, {"results": []}, CONFIG)
 
     assert sent == [{"to": "cleo", "body": "Hello"}]
 
@@ -257,7 +261,7 @@ def test_the_manuals_node_sends_what_was_approved(reviewer, sayso_person):
 def test_the_manuals_settings_for_one_tool_reach_its_card(reviewer, sayso_person):
     shop, reviewer_class = LangChain(ONE_CALL), type(reviewer)
     # The test gateway has no chats.
-    printed = examples_in("frameworks.md")[0].replace('chat="ops", ', "")
+    printed = examples_in("how-to/frameworks.md")[-1].replace('chat="ops", ', "")
     sayso_person.approves(by=["ada", "bob"])
 
     eval(printed, {"Reviewer": reviewer_class}).invoke(shop.agent(), *shop.start)
@@ -292,7 +296,7 @@ def test_a_call_in_a_subgraph_is_asked_and_gets_its_result(reviewer, sayso_perso
     graph = graph_of(lambda: [agent.invoke({"messages": ["Refund."]})["messages"][-2].text])
     sayso_person.edits("refund", {"amount": 5})
 
-    reviewer.invoke(graph, {"heard": []}, CONFIG)
+    reviewer.invoke(graph, {"results": []}, CONFIG)
 
     assert shop.refunded == [(1, 5)]
     assert sayso_person.asked[0].result.ok

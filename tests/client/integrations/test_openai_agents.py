@@ -93,9 +93,11 @@ def test_the_manuals_examples_run_as_printed(sayso_person):
     sayso_person.approves("order=1")
     sayso_person.approves("order=2")
 
-    names = run_example("openai-agents.md", 0, Agent=scripted_agent, function_tool=function_tool)
+    names = run_example(
+        "how-to/frameworks.md", 3, Agent=scripted_agent, function_tool=function_tool
+    )
     names |= {"agent": second.agent(), "Runner": Runner, "RunState": RunState}
-    run_example("openai-agents.md", 1, **names)
+    run_example("how-to/frameworks.md", 4, **names)
 
     assert [request.result.ok for request in sayso_person.asked] == [True, True]
     assert second.refunded == [(2, 7)]

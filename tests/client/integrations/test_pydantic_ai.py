@@ -50,9 +50,9 @@ async def test_the_model_hears_of_an_edit_however_the_tool_ends(ending, sayso_pe
     with capture_run_messages() as messages:
         await Shop([[{"order": 1, "amount": 1200}]]).arun()
 
-    heard = " ".join(str(part.content) for part in messages[2].parts)
-    assert '"amount": 12,' in heard
-    assert "receipt" in heard
+    told = " ".join(str(part.content) for part in messages[2].parts)
+    assert '"amount": 12,' in told
+    assert "receipt" in told
 
 
 async def test_thirty_refunds_are_thirty_rows_that_a_search_tells_apart(gateway, all_rows):
@@ -97,9 +97,9 @@ def test_the_manuals_examples_run_as_printed(sayso_person):
     sayso_person.approves("order: 1")
     sayso_person.approves("order: 2")
 
-    names = run_example("pydantic-ai.md", 0, Agent=Agent, model=first.agent().model)
+    names = run_example("how-to/frameworks.md", 5, Agent=Agent, model=first.agent().model)
     names |= {"agent": second.agent(), "DeferredToolRequests": DeferredToolRequests}
-    run_example("pydantic-ai.md", 1, **names)
+    run_example("how-to/frameworks.md", 6, **names)
 
     assert [request.result.ok for request in sayso_person.asked] == [True, True]
     assert second.refunded == [(2, 7)]

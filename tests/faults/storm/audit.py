@@ -132,24 +132,24 @@ class Audit:
         by_chat, faults = defaultdict(list), []
         for card in story.cards():
             by_chat[card.chat].append(card)
-        for copy in row["delivery"]["copies"]:
-            if copy["messageId"] and copy["chat"] not in by_chat:
-                faults.append(f"there is no card in {copy['chat']}")
+        for each in row["delivery"]["copies"]:
+            if each["messageId"] and each["chat"] not in by_chat:
+                faults.append(f"there is no card in {each['chat']}")
         for cards in by_chat.values():
             self.counts[Count.CARDS] += len(cards)
-            self.counts[Count.twins_in(cards[0].platform)] += len(cards) - 1
+            self.counts[Count.duplicates_in(cards[0].platform)] += len(cards) - 1
             untrue = [card for card in cards if not is_true(card)]
             if len(untrue) < len(cards) and cards[0].platform == "telegram":
                 await self._touch_strays(untrue)
             faults += [f"{card.chat} shows {card.text!r}" for card in untrue if not is_true(card)]
         return faults
 
-    async def _touch_strays(self, twins):
-        """A twin that Telegram gave no way to find must close once it is touched."""
-        for twin in twins:
+    async def _touch_strays(self, duplicates):
+        """A duplicate that Telegram gave no way to find must close once it is touched."""
+        for duplicate in duplicates:
             self.counts[Count.STRAYS] += 1
-            await twin.press("Cancel", by="ada")
-            await until(self._is_calm, "a stray twin to be edited")
+            await duplicate.press("Cancel", by="ada")
+            await until(self._is_calm, "a stray duplicate to be edited")
 
     async def _check_events(self, story, ending):
         events = self._storm.stream.events[story.id]

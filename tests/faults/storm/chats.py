@@ -10,7 +10,7 @@ from tests.support.slack import SlackDriver
 from tests.support.telegram import TelegramDriver
 
 _TITLE = re.compile(r"Job (\d+)\?")
-_LOOKING_FOR_TWIN = "Checking whether this card was posted twice."
+_LOOKING_FOR_DUPLICATE = "Checking whether this card was posted twice."
 
 
 def title_of(number):
@@ -56,7 +56,7 @@ class Telegram(_Platform):
 
     def notes_left(self):
         sent = self.driver.sim.sent_by(self.driver.account)
-        return sum(_LOOKING_FOR_TWIN in message.text.plain for message in sent)
+        return sum(_LOOKING_FOR_DUPLICATE in message.text.plain for message in sent)
 
     def failed_posts(self):
         calls = self.driver.sim.calls
@@ -119,7 +119,7 @@ class Slack(_Platform):
     def __init__(self, name):
         driver = SlackDriver()
         driver.sim.flood_limits.enforced = False
-        driver.sim.courier.ack_seconds = 3
+        driver.sim.dispatcher.ack_seconds = 3
         workspace = driver.sim.workspace
         for number in range(CHATS_PER_BOT - 1):
             workspace.add_channel(f"C0TEAM{number}", f"team{number}")
@@ -132,7 +132,7 @@ class Slack(_Platform):
 
     @property
     def idle(self):
-        return self.driver.sim.courier.idle
+        return self.driver.sim.dispatcher.idle
 
     def notes_left(self):
         return 0
@@ -155,7 +155,7 @@ class SlackCard:
         self.chat = driver.address(message.channel)
         self._first_buttons = message.appearance.buttons
         self._people = driver.people
-        self._courier = driver.sim.courier
+        self._dispatcher = driver.sim.dispatcher
         self._message = message
 
     @property
@@ -191,12 +191,12 @@ class SlackCard:
 
     async def repeat(self, delivery):
         async def taken():
-            return await self._courier.repeat(delivery).ack is not None
+            return await self._dispatcher.repeat(delivery).ack is not None
 
         await until(taken, "a repeat to be acknowledged")
 
     async def _held(self, act, meanwhile):
-        hold = self._courier.hold_next()
+        hold = self._dispatcher.hold_next()
         delivery = act()
         await meanwhile()
         hold.release()

@@ -11,17 +11,25 @@ import sys
 from sayso.cli import main
 from tests.faults.storm.sabotage import SABOTAGES
 
-_IMPORTED = [
-    *(__name__, "gateway.app.running", "gateway.commands.execution", "gateway.store.postgres"),
-    *("gateway.store.sqlite", "adapters.telegram.surface", "adapters.slack.surface", "psycopg"),
-    *("sqlalchemy.dialects.postgresql.psycopg", "httpcore", "anyio._backends._asyncio"),
+PRELOADED = [
+    __name__,
+    "gateway.app.running",
+    "gateway.app.commands.execution",
+    "gateway.infra.db.postgres",
+    "gateway.infra.db.sqlite",
+    "adapters.telegram.surface",
+    "adapters.slack.surface",
+    "psycopg",
+    "sqlalchemy.dialects.postgresql.psycopg",
+    "httpcore",
+    "anyio._backends._asyncio",
     "pytest",  # a child imports its parent's main script
 ]
 
 
 def launch(folder, env, log_path, sabotage):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(_IMPORTED)
+    context.set_forkserver_preload(PRELOADED)
     process = context.Process(target=_serve, args=(folder, env, log_path, sabotage), daemon=True)
     process.start()
     return process

@@ -42,7 +42,7 @@ _WAYS = {Way.PRESS: 50, Way.REPLY: 12, Way.API: 24, Way.CANCEL: 7, Way.EXPIRY: 7
 @dataclass(frozen=True)
 class Script:
     kind: str = "approval"  # a "choice", two questions in "steps", or a sub-agent's, "delegated"
-    bot: str | None = None  # with none, each platform's HITL chat gets a copy
+    bot: str | None = None  # with none, each platform's HITL chat gets a card
     ways: tuple[Way, ...] = (Way.PRESS,)  # two of them race
     waits: bool = False  # the asker waits for the answer
     meddled: bool = False  # someone who may not answer presses first

@@ -12,16 +12,16 @@ _MOST_EVIDENCE = 5
 class Count(StrEnum):
     REQUESTS = "Requests"
     CARDS = "Cards posted"
-    TELEGRAM_TWINS = "Duplicate cards in Telegram"
+    TELEGRAM_DUPLICATES = "Duplicate cards in Telegram"
     STRAYS = "Of those, left with buttons until touched"
     NOTES = "Notes left behind by the search for them"
-    SLACK_TWINS = "Duplicate cards in Slack"
+    SLACK_DUPLICATES = "Duplicate cards in Slack"
     FIRES = "Hook and callback fires"
     DUPLICATE_FIRES = "Duplicate fires"
 
     @classmethod
-    def twins_in(cls, platform):
-        return cls.TELEGRAM_TWINS if platform == "telegram" else cls.SLACK_TWINS
+    def duplicates_in(cls, platform):
+        return cls.TELEGRAM_DUPLICATES if platform == "telegram" else cls.SLACK_DUPLICATES
 
 
 @dataclass

@@ -30,7 +30,7 @@ async def run_storm(plan, folder, postgres=None, progress=lambda storm: None):
         try:
             async with asyncio.TaskGroup() as storm.tasks:
                 await storm.start()
-                await storm.rage(progress)
+                await storm.play_requests(progress)
                 await audit.run()
                 storm.end()
         except* AssertionError as stuck:
@@ -89,7 +89,7 @@ class Storm:
     async def _register(self, name, by):
         return (await self.fleet.call("POST", "/v1/agents", {"name": name}, by=by)).body
 
-    async def rage(self, progress):
+    async def play_requests(self, progress):
         """Faults are tied to requests, not to the clock, so a slow machine makes as many."""
         marks, latest = self.plan.faults_by_request(self.troubles.faults), {}
         for number in range(self.plan.requests):

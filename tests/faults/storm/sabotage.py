@@ -4,8 +4,8 @@ import asyncio
 import sqlite3
 from contextlib import closing
 
+from gateway.frontends.chat.desk import ChatDesk
 from gateway.ports.desk import Reaction
-from gateway.services.chat.desk import ChatDesk
 
 _LATER_SECONDS = 60
 
@@ -23,7 +23,7 @@ def acknowledge_first(folder):
 
 
 def drop_follow_ups(folder):
-    """What an answer owes is forgotten at a restart, as if it had been queued in memory."""
+    """An answer's jobs are forgotten at a restart, as if they had been queued in memory."""
     for path in folder.glob("data/*.db"):
         with closing(sqlite3.connect(path)) as db, db:
             closed = "SELECT id FROM requests WHERE status != 'pending'"

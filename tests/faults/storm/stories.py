@@ -71,7 +71,7 @@ class Story:
         return [card for bot in bots for card in self._storm.chats[bot].cards(self.number)]
 
     async def card(self):
-        """Any card that is open, stray twins included. None if the request has ended."""
+        """Any card that is open, stray duplicates included. None if the request has ended."""
         cards = await self._unless_over(lambda: [c for c in self.cards() if c.is_open], "a card")
         return cards and self._draw.choice(cards)
 

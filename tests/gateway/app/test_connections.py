@@ -6,12 +6,12 @@ import re
 import pytest
 from fastapi import Response
 
-from gateway.api import body_limits
-from gateway.api.app import create_app
-from gateway.app import connections
-from gateway.app.deployment import Deployment
-from gateway.app.http_server import listen, serving
+from gateway.app import server
+from gateway.app.loaded_config import LoadedConfig
+from gateway.app.routes import web_app
+from gateway.app.server import listen, serving
 from gateway.app.wiring import assembled
+from gateway.core.http import bodies
 from tests.support.gateway import token_of
 from tests.support.outcomes import gist
 from tests.support.raw_http import chunk, connection_to, head
@@ -24,9 +24,9 @@ OPEN_HEAD = b"GET /healthz HTTP/1.1\r\n"
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(body_limits, "PATIENCE_SECONDS", 0.1)
-    monkeypatch.setattr(connections, "HEAD_SECONDS", 0.5)
-    monkeypatch.setattr(connections, "BODY_SECONDS", 0.5)
+    monkeypatch.setattr(bodies, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(server, "HEAD_SECONDS", 0.5)
+    monkeypatch.setattr(server, "BODY_SECONDS", 0.5)
 
 
 async def reply_to(gateway, sent):
@@ -64,10 +64,10 @@ async def test_the_limits_hold_for_a_route_that_knows_nothing_of_them(new_gatewa
 
     gateway = new_gateway()
     gateway.write_config()
-    async with assembled(Deployment.load(gateway.config_path)) as parts:
-        app = create_app(parts.core, {})
+    async with assembled(LoadedConfig.load(gateway.config_path)) as components:
+        app = web_app(components)
         app.add_route("/careless", careless, ["POST"])
-        with listen(parts.core.config.server) as listener:
+        with listen(components.ctx.config.server) as listener:
             async with serving(app, listener):
                 small = await gateway.http.post("/careless", content=b"x" * 10)
                 large = await gateway.http.post("/careless", content=b"x" * (MIB + 1))

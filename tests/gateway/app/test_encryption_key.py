@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from gateway.app.deployment import Deployment
+from gateway.app.loaded_config import LoadedConfig
 from gateway.app.wiring import assembled
 from gateway.model.errors import StartupError
 from tests.support.secrets import SECRET, ask_secret, fetch, give_secret
@@ -28,7 +28,7 @@ async def test_a_missing_or_wrong_key_is_refused_and_nothing_is_lost(
     monkeypatch.delenv(VARIABLE)
     with pytest.raises(StartupError, match=r"key is missing.*encryption\.key.*--new-key"):
         await gateway.start()
-    async with assembled(Deployment.load(gateway.config_path)):  # as `sayso login` does
+    async with assembled(LoadedConfig.load(gateway.config_path)):  # as `sayso login` does
         assert not (gateway.folder / "data" / "encryption.key").exists()
 
     (gateway.folder / "data" / "encryption.key").write_text(KEY)

@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from gateway.app.log_lines import LineFormatter
+from gateway.app.logs import LineFormatter
 from tests.support.gateway import token_of
 from tests.support.hooks import add_hook
 from tests.support.logs import log_everything
@@ -75,6 +75,7 @@ async def test_a_request_can_be_followed_and_no_credential_shows(telegram, slack
     about_it = [line for line in lines if line.get("hitlId") == row["hitlId"]]
     steps = {line["step"]: line for line in about_it if "step" in line}
     assert steps["requested"]["by"] == "key:ci"
+    assert steps["requested"]["logger"] == "gateway.services.step_log"
     assert (steps["refused"]["by"], steps["refused"]["rule"]) == ("cleo", "owner_only")
     assert (steps["answered"]["by"], steps["answered"]["verdict"]) == ("ada", "approved")
     assert (about_it[-1]["level"], about_it[-1]["lane"]) == ("warning", "hook:leaky")

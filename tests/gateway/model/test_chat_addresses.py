@@ -55,7 +55,7 @@ def test_any_text_is_refused_with_a_fix_or_is_the_one_spelling_of_a_chat(config,
         assert str(error).startswith(f"{address!r} is not a chat. ")
         return
 
-    # A second spelling would get a lane, a flood budget and an admission of its own.
+    # A second spelling would get a queue, a flood budget and an admission of its own.
     assert str(chat) == address
     assert Chat.parse(address) == chat
     if chat.bot == "tg":

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from gateway.model.quiet_hours import QuietHours
+from gateway.model.settings import QuietHours
 
 
 # Berlin's clocks skip 02:00-03:00 on 29 March 2026, and repeat that hour on 25 October.

@@ -9,6 +9,7 @@ from sayso.cli.responses import answers_to, buttons_of, choose
 from sayso.clients import Client
 from sayso.errors import UsageError
 from sayso.fields import ResponseFields
+from sayso.results import Request
 
 SUMMARY = "answer a request, with a key that may"
 
@@ -52,9 +53,20 @@ def run(args: argparse.Namespace) -> int:
     with Client(args.url) as client:
         response = _response(client, args)
         request = client.answer(args.id, **response)
+    if request.pending and args.data is not None and "editable" in request.payload:
+        terminal.tell(_after_an_edit(request))
     text = f"recorded; still {request.summary}" if request.pending else request.summary
     terminal.print_result(text, request.raw, as_json=args.json)
     return Exit.OK
+
+
+def _after_an_edit(request: Request) -> str:
+    """An edit can put a request under a rule that does not name its editor."""
+    rule = request.rule
+    kept = f"The values are kept, under the rule {rule}." if rule else "The values are kept."
+    if request.votes:
+        return f"{kept} Your approval counts, and more people must approve."
+    return f"{kept} Your approval does not count, as other people must approve these values."
 
 
 def _response(client: Client, args: argparse.Namespace) -> ResponseFields:

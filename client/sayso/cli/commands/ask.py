@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parser,
         'sayso ask "Which region?" -o eu -o us --expires 1h --default eu',
         'sayso ask "What should the release be called?"',
-        then="It exits 75 if nobody answers. For a yes that only an owner may give, use `sayso "
+        then="It exits 75 if nobody answers. For a yes that only an approver may give, use `sayso "
         "confirm`.",
     )
 

@@ -41,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "sayso list --status pending --tag refund --all > batch.txt",
         'sayso bulk approve --from batch.txt --note "Checked"',
         then="Delete from the file the rows that you do not mean. To approve or deny, "
-        "SAYSO_TOKEN must be an owner's key. It exits 1 if any is refused.",
+        "SAYSO_TOKEN must be the key of a person who may. It exits 1 if any is refused.",
     )
 
 
@@ -105,7 +105,7 @@ def _sum_up(outcomes: Sequence[Outcome], args: argparse.Namespace) -> None:
         return
     summary = f"{len(decided)} of {len(outcomes)} {DONE[args.verdict]}."
     if counted:
-        summary += f" On {len(counted)}, your approval was counted, and more owners are needed."
+        summary += f" On {len(counted)}, your approval was counted, and more are needed."
     if skipped:
         summary += f" {len(skipped)} skipped: `sayso show ID` says where each stands."
     terminal.tell(summary)

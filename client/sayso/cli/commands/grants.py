@@ -6,9 +6,11 @@ from sayso.cli import terminal, values
 from sayso.cli.exits import Exit
 from sayso.cli.parser import add_examples, add_url_flag
 from sayso.clients import Client
+from sayso.errors import UsageError
+from sayso.fields import BudgetFields
 from sayso.results import Grant
 
-SUMMARY = "list, check, give, extend and revoke grants"
+SUMMARY = "list, check, give, extend and revoke grants and allowances"
 
 _GRANT_ID = "the grant's id, as `sayso grants list` shows it"
 
@@ -35,16 +37,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     give = action("give", _give, "give a grant, as an owner")
     give.add_argument("subject", metavar="SUBJECT", help="such as role:mailer or run:deploy-42")
     give.add_argument("capabilities", metavar="CAPABILITY", nargs="+", help="such as email:send")
-    give.add_argument(
-        "--for",
-        dest="hours",
-        metavar="DURATION",
-        type=values.hours,
-        required=True,
-        help="such as 2h",
+    _add_terms(give)
+
+    allow = action("allow", _allow, "approve a class of requests in advance, as an owner")
+    allow.add_argument("subject", metavar="SUBJECT", help="who asks, such as key:billing")
+    allow.add_argument(
+        "--when", metavar="CEL", type=values.text, required=True, help="which approvals it passes"
     )
-    give.add_argument("--calls", metavar="N", type=int, help="the most calls that it allows")
-    give.add_argument("--key", metavar="NAME", help="whose session or run the subject is")
+    _add_terms(allow)
+    allow.add_argument(
+        "--sum", metavar="CEL", type=values.text, help="what a budget adds up for each request"
+    )
+    allow.add_argument("--at-most", metavar="AMOUNT", type=float, help="the size of the budget")
+    allow.add_argument("--per", metavar="DURATION", help="its rolling window, such as 1d")
 
     extend = action("extend", _extend, "add time or calls to a grant")
     extend.add_argument("id", metavar="ID", help=_GRANT_ID)
@@ -62,9 +67,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_examples(
         parser,
         "sayso grants give role:mailer email:send --for 2h --calls 10",
+        "sayso grants allow key:billing --when 'call.name == \"refund\"' --for 7d --calls 100",
         "sayso grants list --subject role:mailer",
         then="`sayso grants ACTION --help` has each one's options.",
     )
+
+
+def _add_terms(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--for",
+        dest="hours",
+        metavar="DURATION",
+        type=values.hours,
+        required=True,
+        help="such as 2h",
+    )
+    parser.add_argument("--calls", metavar="N", type=int, help="the most calls that it allows")
+    parser.add_argument("--key", metavar="NAME", help="the one asking key that it serves")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -98,6 +117,20 @@ def _give(client: Client, args: argparse.Namespace) -> Exit:
     return _print(args, grant.raw, _line(grant))
 
 
+def _allow(client: Client, args: argparse.Namespace) -> Exit:
+    terms = {"life_hours": args.hours, "max_calls": args.calls, "key": args.key}
+    grant = client.give_allowance(args.subject, args.when, budget=_budget(args), **terms)
+    return _print(args, grant.raw, _line(grant))
+
+
+def _budget(args: argparse.Namespace) -> BudgetFields | None:
+    if args.sum is None and args.at_most is None and args.per is None:
+        return None
+    if args.sum is None or args.at_most is None:
+        raise UsageError("A budget needs both, as in --sum call.arguments.eur --at-most 500.")
+    return {"sum": args.sum, "at_most": args.at_most, "per": args.per}
+
+
 def _extend(client: Client, args: argparse.Namespace) -> Exit:
     grant = client.extend_grant(args.id, life_hours=args.hours, max_calls=args.calls)
     return _print(args, grant.raw, _line(grant))
@@ -117,9 +150,17 @@ def _end_run(client: Client, args: argparse.Namespace) -> Exit:
 def _line(grant: Grant) -> str:
     calls = f"{grant.calls}/{grant.max_calls}" if grant.max_calls else str(grant.calls)
     terms = f"until {terminal.local_time(grant.expires_at)}, calls {calls}"
-    what = f"{terminal.literal(grant.subject)}  {', '.join(grant.capabilities)}"
+    if budget := grant.budget:
+        per = f" per {budget.per}" if budget.per else ""
+        terms += f", {budget.left:f} of {budget.at_most:f} left{per} ({_on_one_line(budget.sum)})"
+    gives = f"when {_on_one_line(grant.when)}" if grant.when else ", ".join(grant.capabilities)
+    what = f"{terminal.literal(grant.subject)}  {gives}"
     allows = f"  allows: {terminal.literal(grant.allows)}" if grant.allows else ""
     return f"{grant.grant_id}  {grant.status}  {what}  {terms}{allows}"
+
+
+def _on_one_line(expression: str) -> str:
+    return terminal.literal(expression).replace("\n", "\\n")
 
 
 def _print(args: argparse.Namespace, body: object, text: str) -> Exit:

@@ -25,7 +25,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=("oldest", "newest", "expiry", "risk", "decided"),
         help="default: oldest for --status pending, else newest",
     )
-    paging.add_argument("-n", "--limit", metavar="N", type=int, help="rows a page (50; up to 200)")
+    paging.add_argument(
+        "-n", "--limit", metavar="N", type=int, help="requests a page (50; up to 200)"
+    )
     paging.add_argument("--cursor", type=values.text, help="go on from an earlier page")
     paging.add_argument("--all", action="store_true", help="read every page")
     paging.add_argument(
@@ -60,11 +62,12 @@ def add_filters(group: argparse._ArgumentGroup) -> None:
             ["--responder"],
             "responder",
             "WHO",
-            "person, dashboard, boss, agent, assistant, other, remembered or best_judgment",
+            "person, dashboard, boss, agent, assistant, other, rule, remembered, allowance "
+            "or best_judgment",
         ),
         (["--feature"], "feature", "NAME", "the feature that asked"),
         (["--entity"], "entity", "NAME", "the thing it is about"),
-        (["--capability"], "capability", "NAME", "grant requests that name it"),
+        (["--capability"], "capability", "NAME", "grant requests and approvals that name it"),
         (["-q", "--search"], "q", "TEXT", "text anywhere on the card"),
         (
             ["--window"],

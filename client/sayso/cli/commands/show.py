@@ -115,7 +115,8 @@ def _change(change: Json) -> str:
     return f"{change['field']}\n{literal(change['diff']) or '(a hidden part)'}"
 
 
-def _deliberation(request: Request) -> Iterator[tuple[str, str | None]]:
+def _route_and_votes(request: Request) -> Iterator[tuple[str, str | None]]:
+    yield "Rule", request.rule
     if request.route:
         tier = "" if request.tier is None else f", tier {request.tier}"
         yield "Route", f"{request.route}{tier}"
@@ -126,7 +127,7 @@ def _deliberation(request: Request) -> Iterator[tuple[str, str | None]]:
     yield "Advice", "\n".join(map(_opinion, request.advice))
 
 
-def _sequel(request: Request) -> Iterator[tuple[str, str | None]]:
+def _follow_up(request: Request) -> Iterator[tuple[str, str | None]]:
     if claim := request.claim:
         by = f" by {claim.by}" if claim.by else ""
         until = f", until {local_time(claim.stale_at)}" if claim.stale_at else ""
@@ -160,8 +161,8 @@ def _standing(request: Request) -> Iterator[tuple[str, str | None]]:
     note = request.response.get("note")
     if note and note not in request.summary:
         yield "Note", note
-    yield from _deliberation(request)
-    yield from _sequel(request)
+    yield from _route_and_votes(request)
+    yield from _follow_up(request)
     yield "Granted", ", ".join(request.granted)
     yield "Grant", request.grant_id
     if request.pending and request.expires_at:
@@ -208,10 +209,13 @@ def _opinion(opinion: Json) -> str:
 
 def _step(step: Json) -> str:
     words = [local_time(datetime.fromisoformat(step["at"])), step["type"]]
-    if step.get("by"):
-        words.append(f"by {step['by']}")
-    if step.get("surface"):
-        words.append(f"via {step['surface']}")
+    by, surface = step.get("by"), step.get("surface")
+    if surface == "allowance":
+        by, surface = f"an allowance that {by} gave", None
+    if by:
+        words.append(f"by {by}")
+    if surface:
+        words.append(f"via {surface}")
     if step.get("detail"):
         words.append(json.dumps(step["detail"], ensure_ascii=False))
     return one_line(" ".join(words))

@@ -103,9 +103,9 @@ async def test_in_a_group_a_bot_hears_only_what_is_meant_for_it(telegram, client
     ada.set_status(telegram.account, group, "administrator")
     ada.say(group, "chatter")
 
-    *_, promotion, heard = await client.get_updates()
+    *_, promotion, received = await client.get_updates()
     assert promotion.my_chat_member.new_chat_member.status == "administrator"
-    assert heard.message.text == "chatter"
+    assert received.message.text == "chatter"
 
 
 async def test_a_webhook_is_called_with_its_secret_until_it_succeeds(telegram, client, ada, dm):

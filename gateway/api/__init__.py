@@ -1,1 +1,0 @@
-"""The HTTP API: thin callers of the services."""

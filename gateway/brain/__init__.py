@@ -1,1 +1,0 @@
-"""Reading the brain directory: its manifest, capability policy, roles and template overrides."""

@@ -1,1 +1,0 @@
-"""Composing a request's card, for any surface to draw."""

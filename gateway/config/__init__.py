@@ -1,1 +1,0 @@
-"""Finding and reading `config.yaml`."""

@@ -1,1 +1,0 @@
-"""People talking with a bot's role in a chat. It sits on top of turns."""

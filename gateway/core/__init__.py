@@ -1,0 +1,1 @@
+"""A request from opening to closing. The core imports no feature."""

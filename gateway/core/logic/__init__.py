@@ -1,0 +1,1 @@
+"""Decisions about a request, as pure functions of stored facts, the config and `now`."""

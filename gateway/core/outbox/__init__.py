@@ -1,0 +1,1 @@
+"""Running the jobs in the outbox, and the chores that run on a timer."""

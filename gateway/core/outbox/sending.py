@@ -1,0 +1,54 @@
+"""What the jobs that post to a chat share: sending an attachment, and noticing a burst."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+
+from gateway.core.cards.fitting import split_attachment
+from gateway.model.cards import Attachment, Card
+from gateway.model.chats import Chat
+from gateway.ports.failures import RefusedError
+from gateway.ports.surface import Surface
+
+log = logging.getLogger(__name__)
+
+_QUIET_GAP_SECONDS = 10
+
+
+async def send_attachment(
+    surface: Surface,
+    chat: Chat,
+    attachment: Attachment,
+    post_part: Callable[[int, Card], Awaitable[None]],
+    parts_sent: int = 0,
+) -> str | None:
+    """Send it as a file or, if the chat refuses files, as messages. Return the file's link, if any.
+
+    Once some of the messages have been sent, the rest follow as messages too.
+    """
+    if not parts_sent:
+        try:
+            return await surface.attach(chat, attachment)
+        except RefusedError as refusal:
+            log.info("Sending a file to %s as messages. %s", chat, refusal)
+    parts = await asyncio.to_thread(split_attachment, attachment, surface.fits)
+    for number, part in enumerate(parts[parts_sent:], parts_sent + 1):
+        await post_part(number, part)
+    return None
+
+
+class Bursts:
+    """When each chat was last posted to, so that a burst of cards makes one sound."""
+
+    def __init__(self) -> None:
+        self._last_post: dict[tuple[Chat, bool], float] = {}
+
+    def note(self, chat: Chat, blocking: bool) -> None:
+        self._last_post[chat, blocking] = time.monotonic()
+
+    def under_way(self, chat: Chat, blocking: bool) -> bool:
+        """A backlog of detached cards does not silence one that something is waiting for."""
+        since = time.monotonic() - _QUIET_GAP_SECONDS
+        urgencies = (True,) if blocking else (True, False)
+        return any(self._last_post.get((chat, urgent), since) > since for urgent in urgencies)

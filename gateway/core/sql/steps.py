@@ -1,0 +1,65 @@
+"""The steps of each request's timeline. Read in commit order, they are also the event stream."""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, func, select
+
+from gateway.core.sql.requests import SELECT_REQUESTS, request_from
+from gateway.infra.db.prepared import InsertInCommitOrder, Prepared
+from gateway.infra.db.schema import requests, steps
+from gateway.model.events import Step, StepType
+from gateway.model.requests import Request
+
+_STEP_COLUMNS = (steps.c.type, steps.c.at, steps.c.actor, steps.c.surface, steps.c.detail)
+_INSERT = InsertInCommitOrder(steps)
+_TIMELINE = Prepared(
+    select(*_STEP_COLUMNS).where(steps.c.request_id == bindparam("id")).order_by(steps.c.id)
+)
+_AFTER = (
+    SELECT_REQUESTS.add_columns(steps.c.id.label("position"), *_STEP_COLUMNS)
+    .join_from(steps, requests)
+    .where(steps.c.id > bindparam("after"), steps.c.type.in_(bindparam("types", expanding=True)))
+    .order_by(steps.c.id)
+    .limit(bindparam("most"))
+)
+
+
+class Timelines:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def append(self, new_steps: Sequence[tuple[str, Step]]) -> None:
+        """Add steps, each with its request's id.
+
+        Call it last in a transaction: it takes the lock at which all commits take turns.
+        """
+        for request_id, step in new_steps:
+            row = {
+                "request_id": request_id,
+                "type": step.type.value,
+                "at": step.at,
+                "actor": step.by,
+                "surface": step.surface,
+                "detail": json.dumps(step.detail) if step.detail else None,
+            }
+            _INSERT.run_soon(self._db, row)
+
+    def timeline(self, request_id: str) -> list[Step]:
+        return [_step_from(row) for row in _TIMELINE.rows(self._db, {"id": request_id})]
+
+    def after(
+        self, position: int, types: Collection[StepType], most: int
+    ) -> list[tuple[int, Step, Request]]:
+        wanted = {"after": position, "types": [it.value for it in types], "most": most}
+        rows = self._db.execute(_AFTER, wanted)
+        return [(row.position, _step_from(row), request_from(row)) for row in rows]
+
+    def last_position(self) -> int:
+        return self._db.scalar(select(func.max(steps.c.id))) or 0
+
+
+def _step_from(row: Row[*tuple[Any, ...]]) -> Step:
+    detail = json.loads(row.detail) if row.detail else {}
+    return Step(StepType(row.type), row.at, row.actor, row.surface, detail)

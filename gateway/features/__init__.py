@@ -1,0 +1,1 @@
+"""One folder for each feature, with its logic, SQL, service, card lines, jobs and routes."""

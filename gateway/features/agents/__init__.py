@@ -1,0 +1,1 @@
+"""Agents and sub-agents, and letting a parent answer first."""

@@ -1,0 +1,1 @@
+"""Keeping cards alive when the config's bots change."""

@@ -1,0 +1,1 @@
+"""Claims: using an approval once, and saying how the work went."""

@@ -1,0 +1,1 @@
+"""Clarifications: questions that the gateway words, and that people can turn off."""

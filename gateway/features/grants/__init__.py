@@ -1,0 +1,1 @@
+"""Grants: allowing a capability, or the same approval, for a time."""

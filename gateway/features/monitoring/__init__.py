@@ -1,0 +1,1 @@
+"""Monitoring: health, metrics, and what has failed."""

@@ -1,0 +1,69 @@
+"""How much is waiting, and what each running gateway says of its config."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, case, delete, func, select
+
+from gateway.features.monitoring.model import ConfigReport
+from gateway.infra.db.facts import Facts
+from gateway.infra.db.schema import facts, outbox, pending_counts
+from gateway.infra.db.statements import PRESENT_REPLICAS, REPLICAS, is_postgres
+from gateway.model.jobs import JobKind
+
+_REPORT_OF = "config of replica "
+_IS_A_REPORT = facts.c.name.startswith(_REPORT_OF)
+
+_IS_QUEUED = outbox.c.due_at.is_not(None)
+_JOBS = select(
+    outbox.c.kind,
+    func.count(outbox.c.due_at),
+    func.count(case((~_IS_QUEUED, 1))),
+    func.min(case((_IS_QUEUED, outbox.c.created_at))),
+).group_by(outbox.c.kind)
+
+
+@dataclass(frozen=True, slots=True)
+class JobCounts:
+    queued: int = 0
+    given_up: int = 0
+    oldest_queued: datetime | None = None
+
+
+class Backlog:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def pending(self) -> int:
+        """From the counts kept for each key, so it costs the same however many there are."""
+        return int(self._db.scalar(select(func.sum(pending_counts.c.pending))) or 0)
+
+    def jobs(self) -> dict[JobKind, JobCounts]:
+        rows = self._db.execute(_JOBS)
+        found = {
+            kind: JobCounts(queued, given_up, oldest) for kind, queued, given_up, oldest in rows
+        }
+        return {kind: found.get(kind.value, JobCounts()) for kind in JobKind}
+
+
+class ConfigReports:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def set(self, replica: int, report: ConfigReport) -> None:
+        """The reports of gateways that have stopped are deleted."""
+        self._db.execute(delete(facts).where(_IS_A_REPORT, facts.c.name.not_in(self._present())))
+        Facts(self._db).set(f"{_REPORT_OF}{replica}", report.model_dump_json())
+
+    def of_running_gateways(self) -> list[ConfigReport]:
+        """On SQLite it is the report of the last one to start."""
+        wanted = facts.c.name.in_(self._present()) if is_postgres(self._db) else _IS_A_REPORT
+        stored = self._db.scalars(select(facts.c.value).where(wanted))
+        return sorted(map(ConfigReport.from_stored, stored), key=lambda report: report.gateway)
+
+    def _present(self) -> list[str]:
+        """The names of the replicas' reports. SQLite has no replicas."""
+        if not is_postgres(self._db):
+            return []
+        replicas = self._db.exec_driver_sql(PRESENT_REPLICAS, (REPLICAS,)).scalars()
+        return [f"{_REPORT_OF}{replica}" for replica in replicas]

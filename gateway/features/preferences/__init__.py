@@ -1,0 +1,1 @@
+"""Preferences: what each person sets for themselves, such as being away."""

@@ -1,0 +1,1 @@
+"""The queue: listing, counting, exporting and forgetting requests."""

@@ -1,0 +1,157 @@
+"""Reading the queue: a page with its facets, an export, and statistics by day."""
+
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from gateway.core.context import AppContext
+from gateway.core.logic.access import Refusal
+from gateway.core.logic.views import reader_of, row_of
+from gateway.core.reading import full_row
+from gateway.core.sql.tables import Tables
+from gateway.features.grants.sql import CapabilityRequests
+from gateway.features.queue.logic import Cursors, shareable, span_of, span_of_days, visibility_of
+from gateway.features.queue.model import (
+    Day,
+    Facets,
+    Filters,
+    Page,
+    Position,
+    Query,
+    Selection,
+    Sort,
+    Visibility,
+)
+from gateway.features.queue.sql import Counts, History, Pages
+from gateway.model import clock
+from gateway.model.actors import Actor
+from gateway.model.errors import ForbiddenError
+from gateway.model.views import FullRow, Row
+
+BATCH = 200  # requests that an export reads at once
+
+_MOST_VALUES = 200  # of one facet
+_CLOSING_HOURS = 24
+_FACET_OF_FIELD = {
+    "kind": "kind",
+    "producer": "producer",
+    "agent_id": "agent",
+    "responder": "responder",
+    "status": "status",
+}
+
+
+async def read_page(ctx: AppContext, actor: Actor, query: Query) -> Page:
+    return await ctx.read(lambda tables: _page(ctx, tables, actor, query))
+
+
+async def read_page_of_rows(
+    ctx: AppContext, actor: Actor, query: Query
+) -> tuple[Page, list[Row | FullRow]]:
+    """The page, and its items as callers see them, in the detail that the query asks for."""
+
+    def read(tables: Tables) -> tuple[Page, list[Row | FullRow]]:
+        page = _page(ctx, tables, actor, query)
+        as_row = partial(full_row, tables) if query.full else row_of
+        return page, [as_row(item, reader_of(actor)) for item in page.items]
+
+    return await ctx.read(read)
+
+
+def export_rows(
+    ctx: AppContext, filters: Filters, sort: Sort, *, shared: bool
+) -> AsyncIterator[FullRow]:
+    """Every request that passes the filters, with its timeline.
+
+    It checks no access, as it is for the operator, who can read the database anyway.
+    """
+    # Made once, so that `today` stays the same day however long the export takes.
+    selection = _selection(ctx, filters, Visibility())
+
+    def read_batch(after: Position | None, tables: Tables) -> tuple[list[FullRow], Position | None]:
+        requests, last = Pages(tables.db).read(selection, sort, after, BATCH)
+        return [full_row(tables, request, ctx.config.primary_owner) for request in requests], last
+
+    async def rows() -> AsyncIterator[FullRow]:
+        """No transaction stays open between batches, however slowly the rows are taken."""
+        after = None
+        while True:
+            batch, after = await ctx.read(partial(read_batch, after))
+            for row in batch:
+                yield shareable(row) if shared else row
+            if after is None:
+                return
+
+    return rows()
+
+
+async def statistics_by_day(ctx: AppContext, actor: Actor, days: int = 14) -> list[Day]:
+    """The last days in the configured time zone, ending with today."""
+    if visibility_of(actor) != Visibility():
+        message = "Statistics cover every request, so only an owner can see them."
+        raise ForbiddenError(message, Refusal.OWNER_ONLY)
+    zone = ctx.config.timezone
+    today = clock.now().astimezone(zone).date()
+    dates = [today - timedelta(days=ago) for ago in reversed(range(days))]
+    spans = [span_of_days(date, date, zone) for date in dates]
+
+    def read(tables: Tables) -> list[Day]:
+        history = History(tables.db)
+        return [
+            Day(date, opened, history.decided_in(span), history.median_answer_in(span))
+            for date, span, opened in zip(dates, spans, history.opened_in(spans), strict=True)
+        ]
+
+    return await ctx.read(read)
+
+
+def _page(ctx: AppContext, tables: Tables, actor: Actor, query: Query) -> Page:
+    selection = _selection(ctx, query.filters, visibility_of(actor))
+    cursors = Cursors(ctx.secret_key, bytes.fromhex(CapabilityRequests(tables.db).policy_digest()))
+    after = cursors.read(query.sort, query.cursor) if query.cursor else None
+    items, last = Pages(tables.db).read(selection, query.sort, after, query.limit)
+    return Page(
+        items=tuple(items),
+        next_cursor=cursors.write(query.sort, last) if last else None,
+        facets=_facets(tables, selection) if query.facets else None,
+    )
+
+
+def _selection(ctx: AppContext, filters: Filters, visibility: Visibility) -> Selection:
+    now = clock.now()
+    return Selection(filters, visibility, now, span_of(filters.window, now, ctx.config.timezone))
+
+
+def _facets(tables: Tables, selection: Selection) -> Facets:
+    """Each is counted without its own filter, so it tells what another choice would give."""
+    counts = Counts(tables.db)
+    by_field = _count_by_fields(counts, selection)
+    hours = selection.filters.closes_within_hours or _CLOSING_HOURS
+    return {
+        **{facet: _largest(by_field[field]) for field, facet in _FACET_OF_FIELD.items()},
+        "capability": _largest(counts.by_capability(_with(selection, capability=None))),
+        "stuck": {"true": counts.total(_with(selection, stuck=True))},
+        "closing": {"true": counts.total(_with(selection, closes_within_hours=hours))},
+    }
+
+
+def _count_by_fields(counts: Counts, selection: Selection) -> dict[str, Counter[str]]:
+    """Fields that are not filtered on count the same requests, so they share one pass."""
+    passes: dict[Selection, list[str]] = defaultdict(list)
+    for field in _FACET_OF_FIELD:
+        passes[_with(selection, **{field: getattr(Filters(), field)})].append(field)
+    by_field = {}
+    for unfiltered, fields in passes.items():
+        by_field.update(counts.by_fields(fields, unfiltered))
+    return by_field
+
+
+def _with(selection: Selection, **filters: Any) -> Selection:
+    return replace(selection, filters=replace(selection.filters, **filters))
+
+
+def _largest(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:_MOST_VALUES])

@@ -1,0 +1,333 @@
+"""The queue's queries: pages, counts and history.
+
+A page's cost does not grow with the history behind it. It can be found in two ways. *Scan* an index
+that is in the sort's order, testing each row: that is quick if matches are common. Or *gather* all
+that one filter's index holds, and sort it: that is quick if matches are few. Both are tried on a
+growing number of rows, because SQLite cannot tell which applies, even after ANALYZE. Given one
+plain query, either database reads much of the history for some pages.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from statistics import mean
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    ColumnElement,
+    Connection,
+    Select,
+    case,
+    delete,
+    exists,
+    false,
+    func,
+    literal,
+    literal_column,
+    or_,
+    select,
+    true,
+    tuple_,
+    type_coerce,
+)
+from sqlalchemy.sql import visitors
+
+from gateway.core.sql.columns import Term
+from gateway.core.sql.requests import SELECT_REQUESTS, request_from
+from gateway.features.queue.model import Position, Selection, Sort, TimeSpan
+from gateway.features.queue.sql_filters import (
+    IS_PENDING,
+    Condition,
+    Half,
+    Indexed,
+    halves_of,
+    narrow_within,
+    narrowest,
+    reaches,
+)
+from gateway.infra.db.schema import TALLIED, outbox, requests, terms
+from gateway.infra.db.statements import lock_name
+from gateway.model.requests import Request, Status
+from gateway.model.responses import AUTOMATIC_RESPONDERS, Verdict
+
+_SORT_KEYS: dict[Sort, ColumnElement[int]] = {
+    Sort.EXPIRY: requests.c.expiry_order,
+    Sort.RISK: requests.c.risk_order,
+    Sort.DECIDED: type_coerce(requests.c.decided_at, BigInteger),
+}
+_ZERO = literal_column("0", BigInteger)
+_DESCENDING = (Sort.NEWEST, Sort.DECIDED)
+# A key's index carries the common filters' columns, so a step along it costs far less than a row.
+_STEPS_FOR_A_ROW = 8
+# Finding where a batch ends takes all its steps, even if the page is full after a few.
+_LARGEST_BATCH = 16_384
+
+# How many steps along the index of tallies take as long as fetching one row.
+_COUNTING_STEPS_FOR_A_ROW = 16
+_IN_THE_TALLIES = {requests.c[name] for name in TALLIED}
+
+_created, _decided = requests.c.created_at, requests.c.decided_at
+_WAITED_MS = type_coerce(_decided, BigInteger) - type_coerce(_created, BigInteger)
+_HAS_JOBS = exists().where(outbox.c.request_id == requests.c.id, outbox.c.due_at.is_not(None))
+
+
+@dataclass(frozen=True, slots=True)
+class _Order:
+    """A sort as SQL. With no key, it is the order of creation alone."""
+
+    key: ColumnElement[int] | None
+    descending: bool
+    seq: ColumnElement[int] = requests.c.seq
+
+    def positions(self) -> Select[int, int]:
+        columns = [self.seq] if self.key is None else [self.key, self.seq]
+        ordering = [column.desc() if self.descending else column for column in columns]
+        return select(columns[0].label("key"), self.seq).order_by(*ordering)
+
+    def off_its_index(self) -> "_Order":
+        """The same order, written so that PostgreSQL will not scan all requests by their seq."""
+        return replace(self, seq=self.seq + _ZERO)
+
+    def after(self, position: Position | None) -> Condition:
+        if position is None:
+            return true()
+        here: ColumnElement[Any] = self.seq
+        there: ColumnElement[Any] = literal(position.seq, BigInteger)
+        if self.key is not None:
+            here, there = tuple_(self.key, here), tuple_(literal(position.key, BigInteger), there)
+        return here < there if self.descending else here > there
+
+
+class Pages:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def read(
+        self, selection: Selection, sort: Sort, after: Position | None, most: int
+    ) -> tuple[list[Request], Position | None]:
+        """The next requests and, if more follow, the position of the last."""
+        order = _Order(_SORT_KEYS.get(sort), sort in _DESCENDING)
+        found: set[Position] = set()
+        for half in halves_of(self._db, selection):
+            if not (half.pending and sort is Sort.DECIDED):
+                found.update(_Search(self._db, half, order, after, most + 1).run())
+        positions = sorted(found, reverse=order.descending)[:most]
+        return self._requests_at(positions), positions[-1] if len(found) > most else None
+
+    def _requests_at(self, positions: Sequence[Position]) -> list[Request]:
+        seqs = [position.seq for position in positions]
+        rows = self._db.execute(SELECT_REQUESTS.where(requests.c.seq.in_(seqs)))
+        by_seq = {row.seq: request_from(row) for row in rows}
+        return [by_seq[seq] for seq in seqs]
+
+
+@dataclass(frozen=True, slots=True)
+class _Search:
+    """Finds positions among which are the first `most` of one half."""
+
+    db: Connection
+    half: Half
+    order: _Order
+    after: Position | None
+    most: int
+
+    def run(self) -> list[Position]:
+        order, ranges = self._index_in_order()
+        scans = [_Scan(self, order, index_range, self.after) for index_range in ranges]
+        if not self.half.indexed or self._scans_its_only_filter:
+            for scan in scans:
+                scan.read_batch(None)
+        for reach in reaches():
+            if all(scan.done for scan in scans):
+                break
+            if narrow := self._worth_gathering(reach):
+                return self._gather(narrow)
+            for scan in scans:
+                scan.advance(reach if order.key is None else reach * _STEPS_FOR_A_ROW)
+        return [position for scan in scans for position in scan.found]
+
+    @property
+    def _scans_its_only_filter(self) -> bool:
+        """Then gathering could not read fewer rows, and trying it would only slow a search."""
+        only, *others = self.half.indexed
+        return not others and only.in_seq_order and self.order.key is None
+
+    def _worth_gathering(self, reach: int) -> Indexed | None:
+        by_rows = [each for each in self.half.indexed if not each.holds_sort_keys]
+        by_steps = [each for each in self.half.indexed if each.holds_sort_keys]
+        if narrow := narrow_within(self.db, by_rows, reach):
+            return narrow
+        return narrow_within(self.db, by_steps, reach * _STEPS_FOR_A_ROW)
+
+    def _gather(self, narrow: Indexed) -> list[Position]:
+        order = self.order
+        held: Condition = requests.c.seq.in_(narrow.seqs())
+        if narrow.holds_sort_keys:
+            order, held = order.off_its_index(), or_(*narrow.ranges)
+        wanted = self.half.test(self.order.after(self.after))
+        return _first(self.db, order.positions().where(held, wanted), self.most)
+
+    def _index_in_order(self) -> tuple[_Order, Sequence[Condition]]:
+        """The ranges to scan, each by itself: the database would sort an OR of them in full."""
+        if self.order.key is _SORT_KEYS[Sort.DECIDED]:
+            # Starting at the window skips all that has closed since.
+            window = [each.test for each in self.half.indexed if not each.in_seq_order]
+            return self.order, window or [requests.c.decided_at.is_not(None)]
+        if self.order.key is not None:
+            return self.order, [requests.c.pending == (true() if self.half.pending else false())]
+        # A filter's own index is in the order of creation too, and holds fewer requests.
+        for each in self.half.indexed:
+            if each.in_seq_order:
+                return _Order(None, self.order.descending, each.seq), each.ranges
+        return self.order, [true()]
+
+
+@dataclass(slots=True)
+class _Scan:
+    """A scan of one range of an index, which can be stopped and resumed."""
+
+    search: _Search
+    order: _Order
+    index_range: Condition
+    passed: Position | None
+    found: list[Position] = field(default_factory=list)
+    done: bool = False
+
+    def advance(self, steps: int) -> None:
+        while steps > 0 and not self.done:
+            self.read_batch(min(steps, _LARGEST_BATCH))
+            steps -= _LARGEST_BATCH
+
+    def read_batch(self, steps: int | None) -> None:
+        """With no number of steps, it goes on until it is done."""
+        search, order = self.search, self.order
+        ahead = order.positions().where(order.after(self.passed), self.index_range)
+        edge = _first(search.db, ahead.offset(steps), 1) if steps else []
+        if edge:
+            self.passed = edge[0]
+            ahead = ahead.where(~order.after(self.passed))
+        if order.seq is not requests.c.seq:
+            ahead = ahead.where(order.seq == requests.c.seq)
+        missing = search.most - len(self.found)
+        self.found += _first(search.db, ahead.where(search.half.test()), missing)
+        self.done = not edge or len(self.found) == search.most
+
+
+def _first(db: Connection, positions: Select[int, int], most: int) -> list[Position]:
+    return [Position(*row) for row in db.execute(positions.limit(most))]
+
+
+class Counts:
+    """Counts a selection through its narrowest filter, or else along the index of tallies.
+
+    The choice is made here because SQLite, left to choose, reads every row of a broad filter.
+    """
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def total(self, selection: Selection) -> int:
+        query = select(func.count()).select_from(requests)
+        halves = halves_of(self._db, selection)
+        return sum(count for half in halves for (count,) in self._by_gathering(query, half))
+
+    def by_fields(self, fields: Sequence[str], selection: Selection) -> dict[str, Counter[str]]:
+        """How many have each value of each of these fields, all counted in one pass."""
+        # Groups that follow the index need no sorting, so the fields before these come too.
+        grouped = TALLIED[: max(map(TALLIED.index, fields)) + 1]
+        columns = [requests.c[name] for name in grouped]
+        query = select(*columns, func.count()).group_by(*columns)
+        counts: dict[str, Counter[str]] = {name: Counter() for name in fields}
+        for half in halves_of(self._db, selection):
+            count_in = self._along_tallies if self._suits_the_tallies(half) else self._by_gathering
+            for *values, count in count_in(query, half):
+                for name, value in zip(grouped, values, strict=True):
+                    if value is not None and name in counts:
+                        counts[name][value] += count
+        return counts
+
+    def by_capability(self, selection: Selection) -> Counter[str]:
+        query = select(terms.c.value, func.count()).join_from(terms, requests)
+        query = query.where(terms.c.term == Term.CAPABILITY.value).group_by(terms.c.value)
+        counts: Counter[str] = Counter()
+        for half in halves_of(self._db, selection):
+            for capability, count in self._by_gathering(query, half):
+                counts[capability] += count
+        return counts
+
+    def _suits_the_tallies(self, half: Half) -> bool:
+        """Whether that index alone can tell which requests pass, and no filter holds far fewer."""
+        tested = {part for part in visitors.iterate(half.test()) if isinstance(part, Column)}
+        if half.pending or not tested <= _IN_THE_TALLIES:
+            return False
+        first = self._db.scalar(select(func.min(requests.c.seq))) or 0
+        last = self._db.scalar(select(func.max(requests.c.seq))) or 0
+        return not narrow_within(
+            self._db, half.indexed, (last - first) // _COUNTING_STEPS_FOR_A_ROW
+        )
+
+    def _along_tallies(self, query: Select[*tuple[Any, ...]], half: Half) -> Iterable[Any]:
+        return self._db.execute(query.where(requests.c.decided_at.is_not(None), half.test()))
+
+    def _by_gathering(self, query: Select[*tuple[Any, ...]], half: Half) -> Iterable[Any]:
+        query = query.where(half.test())
+        if half.indexed:
+            seqs = narrowest(self._db, half.indexed).seqs()
+            query = query.where(requests.c.seq.in_(seqs))
+        return self._db.execute(query)
+
+
+class History:
+    """Requests by when they opened and closed: for statistics, and for retention."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def opened_in(self, spans: Sequence[TimeSpan]) -> list[int]:
+        """A count for each span. They follow one another with no gap."""
+        start = spans[0].start
+        place = case(*((_created < span.end, n) for n, span in enumerate(spans))).label("place")
+        # Opening times need no index: what opened since then is pending, or closed since then.
+        opened = (IS_PENDING | (_decided >= start), _created >= start)
+        query = select(place, func.count()).where(*opened).group_by("place")
+        counts = dict(self._db.execute(query).all())
+        return [counts.get(n, 0) for n in range(len(spans))]
+
+    def decided_in(self, span: TimeSpan) -> int:
+        return self._db.scalar(select(func.count()).where(*_decided_in(span))) or 0
+
+    def median_answer_in(self, span: TimeSpan) -> timedelta | None:
+        """What grants and best judgment answer takes no time, so it is left out."""
+        # The CASE keeps SQLite on the index of closing times, and off that of statuses.
+        answerer = case((requests.c.status == Status.ANSWERED.value, requests.c.responder))
+        answered = (*_decided_in(span), answerer.not_in([it.value for it in AUTOMATIC_RESPONDERS]))
+        count = self._db.scalar(select(func.count()).where(*answered))
+        if not count:
+            return None
+        waits = select(_WAITED_MS).where(*answered).order_by(_WAITED_MS)
+        middle = self._db.scalars(waits.offset((count - 1) // 2).limit(2 - count % 2))
+        return timedelta(milliseconds=mean(middle))
+
+    def closed_with_text_since(self, start: datetime, most: int) -> list[str]:
+        """The ids of those that typed text may have closed, the newest first."""
+        is_reply = requests.c.closure.contains(f'"verdict":"{Verdict.REPLIED.value}"')
+        has_text = requests.c.closure.contains('"text":"')
+        query = select(requests.c.id).where(_decided >= start, is_reply | has_text)
+        return list(self._db.scalars(query.order_by(_decided.desc()).limit(most)))
+
+    def prune(self, closed_before: datetime, most: int) -> int:
+        """Delete closed requests with all their rows, and return how many were due."""
+        lock_name(self._db, "prune")
+        old = select(requests.c.id).where(_decided < closed_before, ~_HAS_JOBS)
+        ids = self._db.scalars(old.order_by(_decided).limit(most)).all()
+        # Someone may be replaying a job that was given up. Wait for them, then look again.
+        self._db.execute(select(outbox.c.seq).where(outbox.c.request_id.in_(ids)).with_for_update())
+        self._db.execute(delete(requests).where(requests.c.id.in_(ids), ~_HAS_JOBS))
+        return len(ids)
+
+
+def _decided_in(span: TimeSpan) -> tuple[Condition, Condition]:
+    return _decided >= span.start, _decided < span.end

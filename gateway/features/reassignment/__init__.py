@@ -1,0 +1,1 @@
+"""An owner hands a waiting request to other people."""

@@ -1,0 +1,1 @@
+"""Making a database that was restored from a backup safe."""

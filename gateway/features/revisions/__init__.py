@@ -1,0 +1,1 @@
+"""Revisions: replacing a request with a newer version."""

@@ -1,0 +1,1 @@
+"""Secrets: asking a person for one, keeping it encrypted, and handing it out."""

@@ -1,0 +1,1 @@
+"""Keeping waiting requests in step with who is in the team."""

@@ -1,0 +1,1 @@
+"""Groups whose members are those of a chat platform's user group."""

@@ -1,0 +1,256 @@
+"""Drawing a card from what is stored, to fit the platform that will show it.
+
+`asked_blocks` lists the request's own fields. `_open_card` and `_closed_card` list the lines that
+go round them.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from gateway.core.cards.buttons import CANCEL, ESCALATE, SEND_LINK, ButtonData, reply_code
+from gateway.core.cards.fitting import ever_shorter, whole_text
+from gateway.core.cards.forms import controls_of, editable_values
+from gateway.core.cards.lines import (
+    deadline_blocks,
+    failure_blocks,
+    headline,
+    origin_blocks,
+    outcome_details,
+    outcome_line,
+    stand_in_card,
+)
+from gateway.core.cards.moves import move_blocks, move_line
+from gateway.core.cards.votes import advice_so_far, approvals_so_far, backup_blocks
+from gateway.core.kinds import KINDS
+from gateway.core.kinds.base import Choice, Controls
+from gateway.core.logic.edits import current_call, edit_of
+from gateway.core.logic.placement import hides_values_in, is_direct, person_of_dm
+from gateway.core.logic.tiers import may_escalate
+from gateway.features.claims.cards import follow_up_blocks
+from gateway.features.clarifications.cards import as_shown_in, closing_note_blocks
+from gateway.features.revisions.cards import revision_blocks
+from gateway.features.teams.cards import withdrawn_card
+from gateway.infra.text.calls import call_text
+from gateway.infra.text.escaping import exact, one_line, quotable, shorten
+from gateway.infra.text.markdown import markdown_spans, plain_spans
+from gateway.infra.text.wording import Words
+from gateway.model.cards import (
+    Aside,
+    Attachment,
+    Block,
+    Button,
+    Card,
+    Code,
+    Quoted,
+    Said,
+    Span,
+    Style,
+)
+from gateway.model.chats import CardDelivery
+from gateway.model.jobs import Job
+from gateway.model.payload import Payload
+from gateway.model.requests import Request, Resolution
+from gateway.model.responses import Draft
+from gateway.model.settings import Config
+from gateway.ports.surface import Surface
+
+# An open card leaves this much room, so that what it showed whole stays whole when it closes,
+# and when its result comes.
+_ROOM_TO_CLOSE = (Said.bold("x" * 250), Quoted((Span("x" * 550),)))
+
+
+@dataclass(frozen=True, slots=True)
+class Drawn:
+    card: Card
+    whole: Attachment | None = None  # to be sent first, if the card shows only part
+
+
+@dataclass(frozen=True, slots=True)
+class Composer:
+    request: Request
+    delivery: CardDelivery
+    draft: Draft
+    surface: Surface
+    config: Config
+    say: Words
+    converses: bool  # the reply that answers it would start a turn
+    failing: Sequence[Job]  # the request's hooks and callback
+
+    def draw(self) -> Drawn:
+        if self.delivery.withdrawn:
+            return Drawn(withdrawn_card(self.request, self.delivery, self.config, self.say))
+        if self.delivery.destination.waits_for:
+            is_live = self.request.pending and self.delivery.stage == self.request.stage
+            return Drawn(stand_in_card(self.delivery.destination, is_live, self.config, self.say))
+        # Room that closing frees must not make a card show more than was on it when it was decided.
+        stays_cut = not self.request.pending and self.delivery.attached is not None
+        asked = tuple(asked_blocks(self.request, self.say))
+        if not stays_cut and self._fits(card := self._card(asked)):
+            return Drawn(card)
+        # A platform may allow the words, but not so many changes of style.
+        asked = tuple(asked_blocks(self.request, self.say, styled=False))
+        if not stays_cut and self._fits(card := self._card(asked)):
+            return Drawn(card)
+        filename = f"{self.request.id}.txt"
+        warning = [Said.bold(self.say("card.too_long", filename=filename))]
+        if link := self.delivery.attached_link:
+            warning.append(Said((Span(link, link=True),)))
+        for part in ever_shorter(asked):
+            if self._fits(card := self._card((*part, *warning))):
+                break
+        caption = self.say("card.attachment", title=quotable(self._headline))
+        return Drawn(card, Attachment(filename, caption, whole_text(asked)))
+
+    def _fits(self, card: Card) -> bool:
+        if self.request.pending:
+            card = replace(card, blocks=card.blocks + _ROOM_TO_CLOSE)
+        return self.surface.fits(card)
+
+    @property
+    def _headline(self) -> str:
+        return headline(self.request, self.say)
+
+    def _card(self, asked: tuple[Block, ...]) -> Card:
+        request, say = self.request, self.say
+        body = (*asked, *self._redaction(), *origin_blocks(request, self.delivery.destination, say))
+        if request.resolution:
+            return self._closed_card(body, request.resolution)
+        if self.delivery.stage != request.stage:
+            return self._passed_on_card(body)
+        return self._open_card(body)
+
+    def _closed_card(self, body: tuple[Block, ...], resolution: Resolution) -> Card:
+        request, say, timezone = self.request, self.say, self.config.timezone
+        heading = outcome_line(resolution, say, request.lapsed)
+        shown = as_shown_in(self.delivery.chat, request, resolution, self.config)
+        blocks = (
+            Aside(KINDS[request.kind].in_words.capitalize()),
+            *body,
+            Said.bold(heading),
+            *outcome_details(shown, timezone, say),
+            *closing_note_blocks(request, say, self.config),
+            *follow_up_blocks(request, timezone, say),
+            *failure_blocks(self.failing, say),
+        )
+        return Card(f"{heading}: {self._headline}", blocks)
+
+    def _passed_on_card(self, body: tuple[Block, ...]) -> Card:
+        moved = move_line(self.request, self.say, has_reason=False)
+        heading = moved or self.say("card.passed_on")
+        blocks = (
+            *body,
+            *approvals_so_far(self.request, self.say),
+            Said.bold(heading),
+        )
+        return Card(f"{heading} {self._headline}", blocks)
+
+    def _open_card(self, body: tuple[Block, ...]) -> Card:
+        request, say = self.request, self.say
+        heading = say("card.heading", kind=KINDS[request.kind].in_words)
+        controls = self._with_personal_link(
+            controls_of(
+                request,
+                self.draft,
+                self.delivery.draft_by,
+                self.surface.has_dialogs,
+                say,
+                hides_values=hides_values_in(self.delivery.chat, request, self.config),
+            )
+        )
+        blocks = (
+            Said.bold(heading),
+            *body,
+            *move_blocks(request, say),
+            *deadline_blocks(request, self.config, say),
+            *backup_blocks(request, person_of_dm(self.delivery.chat, self.config), say),
+            *approvals_so_far(request, say),
+            *controls.blocks,
+            self._footer(controls),
+        )
+        return Card(f"{heading}: {self._headline}", blocks, self._buttons(controls))
+
+    def _with_personal_link(self, controls: Controls) -> Controls:
+        link = KINDS[self.request.kind].personal_link(self.request.payload)
+        if link is None:
+            return controls
+        if is_direct(self.delivery.chat, self.config):
+            return replace(controls, blocks=(*controls.blocks, Said((Span(link, link=True),))))
+        button = Choice(SEND_LINK, self.say("private.send_link"), Style.PRIMARY)
+        return replace(controls, choices=(*controls.choices, (button,)))
+
+    def _redaction(self) -> Iterator[Block]:
+        if hidden := self.request.payload.hidden_characters:
+            yield Said((Span(self.say("card.redacted", characters=hidden)),))
+
+    @property
+    def _is_at_its_last_step(self) -> bool:
+        return self.draft.step + 1 >= len(self.request.payload.questions or ())
+
+    def _footer(self, controls: Controls) -> Aside:
+        how = "reply"
+        if self.surface.flat_threads:
+            how = "button" if self.delivery.chat.thread else "thread"
+        footer = self.say(
+            "card.footer",
+            **KINDS[self.request.kind].facts,
+            allow_reply=self.request.payload.allow_reply,
+            has_choices=bool(controls.choices),
+            how=how,
+            converses=self.converses and self._is_at_its_last_step,
+        )
+        return Aside(controls.footer or footer)
+
+    def _buttons(self, controls: Controls) -> tuple[tuple[Button, ...], ...]:
+        payload = self.request.payload
+        ours = []
+        if payload.allow_reply and self.surface.flat_threads:
+            ours.append(Choice(reply_code(self.draft.step), self.say("buttons.reply")))
+        if may_escalate(self.request, self.config):
+            ours.append(Choice(ESCALATE, self.say("buttons.escalate")))
+        if payload.cancellable:
+            ours.append(Choice(CANCEL, self.say("buttons.cancel")))
+        groups = filter(None, (*controls.choices, ours))
+        return tuple(tuple(map(self._button, group)) for group in groups)
+
+    def _button(self, choice: Choice) -> Button:
+        data = ButtonData(self.delivery.id, choice.code)
+        return Button(shorten(choice.label, 40), str(data), choice.style)
+
+
+def asked_blocks(request: Request, say: Words, styled: bool = True) -> Iterator[Block]:
+    """What a person must have seen before deciding."""
+    payload = request.payload
+    yield from advice_so_far(request, say)
+    if spans := _title_and_message(payload, styled):
+        yield Quoted(spans)
+    yield from _call_and_operation(request, say)
+    yield from editable_values(request, say)
+    yield from KINDS[request.kind].content(payload, say)
+    if payload.tags:  # they choose the hooks that an answer sets off
+        yield Aside(say("card.tags"))
+        yield Quoted((Span(", ".join(map(one_line, payload.tags))),))
+    if payload.revision:
+        yield from revision_blocks(payload.revision, say)
+
+
+def _call_and_operation(request: Request, say: Words) -> Iterator[Block]:
+    call, edit = current_call(request), edit_of(request)
+    called, operation = call_text(call) if call else "", request.payload.operation or ""
+    if called:
+        yield Code(exact(called))
+    if exact(operation).strip():
+        if edit and edit.by:
+            yield Aside(say("forms.operation_before_edit"))
+        yield Code(exact(operation))
+    if exact(called + operation) != called + operation:
+        yield Aside(say("card.escapes"))
+
+
+def _title_and_message(payload: Payload, styled: bool) -> tuple[Span, ...]:
+    read = markdown_spans if styled and payload.parse_mode == "markdown" else plain_spans
+    message = read(payload.message or "")
+    title = one_line(payload.title or "")
+    if not title:
+        return message
+    heading = Span(title, bold=True)
+    return (heading, Span("\n"), *message) if message else (heading,)

@@ -1,0 +1,1 @@
+"""The ways in. Each opens or answers requests through the flows."""

@@ -1,0 +1,1 @@
+"""The HTTP API. A feature's own routes are in its `api.py`."""

@@ -1,0 +1,1 @@
+"""What people do in chats: presses, replies and commands. Adapters hand them to `desk.py`."""

@@ -1,0 +1,1 @@
+"""Outside responders: webhooks that a route puts a request to."""

@@ -1,0 +1,1 @@
+"""The Responses API: a role's turns, for clients that speak OpenAI's format."""

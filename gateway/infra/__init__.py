@@ -1,0 +1,1 @@
+"""What any part may use. Nothing here knows what becomes of a request."""

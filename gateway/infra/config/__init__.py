@@ -1,0 +1,1 @@
+"""Reading what people wrote: the config file and the brain directory."""

@@ -1,0 +1,1 @@
+"""The two databases, their schema, and the migrations."""

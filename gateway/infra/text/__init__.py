@@ -1,0 +1,1 @@
+"""Text for people to read: our own wording, and making other people's safe to store and show."""

@@ -1,1 +1,0 @@
-"""The tools, each a thin caller of the service behind its route."""

@@ -1,1 +1,0 @@
-"""The rules: pure functions of facts and `now`."""

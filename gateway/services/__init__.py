@@ -1,1 +1,0 @@
-"""The use cases, each one transaction. Every surface is a thin caller of these."""

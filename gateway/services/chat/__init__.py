@@ -1,1 +1,0 @@
-"""What people do in chats: presses, replies and commands."""

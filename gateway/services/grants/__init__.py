@@ -1,1 +1,0 @@
-"""Grants: giving them, checking and spending them, and ending them."""

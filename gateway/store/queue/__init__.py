@@ -1,1 +1,0 @@
-"""Reading many requests at once: pages, counts and statistics."""

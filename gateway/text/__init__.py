@@ -1,1 +1,0 @@
-"""Making other people's text safe to store and to show."""

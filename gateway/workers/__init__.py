@@ -1,1 +1,0 @@
-"""What runs in the background: the outbox, its handlers, and the sweep."""

@@ -1,0 +1,1 @@
+"""Writes the tables of config keys, commands and routes in docs/reference from the code."""

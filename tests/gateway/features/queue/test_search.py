@@ -1,0 +1,57 @@
+from tests.support.queue import ids, listed, pending, store, titles
+
+
+async def test_search_ignores_letter_case_and_unicode_form_in_any_script(ctx):
+    spellings = {
+        "Straße": "STRASSE",
+        "ПРИВЕТ мир": "привет МИР",
+        "ΟΔΟΣΤΡΩΜΑ": "οδος",
+        "İstanbul": "istanbul",
+        "ılık": "ILIK",
+        "cafe\u0301": "CAFÉ",
+        "ＡＰＩ 本番環境": "api 本番",
+        "موافقة": "وافق",
+    }
+    await store(ctx, *map(pending, spellings))
+
+    for title, typed in spellings.items():
+        assert await titles(ctx, q=typed) == {title}
+
+
+async def test_wildcards_escapes_and_nul_are_plain_characters(ctx):
+    marks = ["%", "_", "\\", "/", "\0", "'", " ", "x"]
+    await store(ctx, *(pending(f"a{mark}b") for mark in marks))
+
+    for mark in marks:
+        assert await titles(ctx, q=f"a{mark}b") == {f"a{mark}b"}
+    assert await titles(ctx, q="\0") == {"a\0b"}
+    assert await titles(ctx, q="％") == {"a%b"}
+    assert len(await titles(ctx, q="b")) == len(marks)
+
+
+async def test_search_looks_in_the_words_of_a_request_and_not_in_its_metadata(gateway):
+    agent = await gateway.register("Scribe")
+    approval = await gateway.approval(
+        "alpha",
+        message="bravo",
+        operation="charlie",
+        runId="delta",
+        agentId=agent["agentId"],
+        links=[{"type": "pr", "id": "1", "title": "echo"}],
+        metadata={"note": "zulu"},
+    )
+    question = await gateway.question("foxtrot", options=["golf", "hotel"])
+
+    for word in ("alpha", "bravo", "charlie", "delta", "echo", "scribe"):
+        assert await listed(gateway, q=word) == ids([approval]), word
+    for word in ("foxtrot", "golf"):
+        assert await listed(gateway, q=word) == ids([question]), word
+    for word in ("zulu", "title", "alpha bravo", "alphabravo", "alpha\u2001bravo"):
+        assert await listed(gateway, q=word) == [], word
+
+
+async def test_a_redacted_secret_cannot_be_guessed_by_searching(gateway):
+    row = await gateway.approval(operation="deploy --token ghp_" + "a1B2" * 9)
+
+    assert await listed(gateway, q="deploy --token") == ids([row])
+    assert await listed(gateway, q="a1B2") == []

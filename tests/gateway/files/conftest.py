@@ -1,3 +1,0 @@
-from tests.support.files import folder
-
-__all__ = ["folder"]

@@ -1,3 +1,0 @@
-from tests.support.inbox import visit
-
-__all__ = ["visit"]

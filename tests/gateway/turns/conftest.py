@@ -1,3 +1,0 @@
-from tests.support.hooks import receiver
-
-__all__ = ["receiver"]
