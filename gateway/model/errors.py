@@ -179,6 +179,14 @@ class RateLimitedError(SaysoError):
     code, status = "rate_limited", 429
 
 
+class CommentRefusedError(InvalidInputError, TurnedAwayError):
+    pass
+
+
+class TooManyCommentsError(RateLimitedError, TurnedAwayError):
+    pass
+
+
 class UnavailableError(SaysoError):
     """The database could not be read or written. Trying again may help."""
 

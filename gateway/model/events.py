@@ -12,6 +12,7 @@ class EventName(StrEnum):
     ESCALATED = "hitl:escalated"
     REASSIGNED = "hitl:reassigned"
     VOTED = "hitl:voted"
+    COMMENTED = "hitl:commented"
     UNDELIVERABLE = "hitl:undeliverable"
     RESULT = "hitl:result"
     RESPONDED = "hitl:responded"
@@ -31,6 +32,7 @@ class StepType(StrEnum):
     OUT_OF_REACH = "out_of_reach"  # too few people are left to settle it
     WITHIN_REACH = "within_reach"
     ADVISED = "advised"
+    COMMENTED = "commented"
     DELIVERED = "delivered"
     DELIVERY_REFUSED = "delivery_refused"
     UNDELIVERABLE = "undeliverable"
@@ -55,6 +57,7 @@ PUBLISHED: Mapping[StepType, EventName] = {
     StepType.REROUTED: EventName.ESCALATED,
     StepType.REASSIGNED: EventName.REASSIGNED,
     StepType.VOTED: EventName.VOTED,
+    StepType.COMMENTED: EventName.COMMENTED,
     StepType.UNDELIVERABLE: EventName.UNDELIVERABLE,
     StepType.ANSWERED: EventName.RESPONDED,
     StepType.CANCELLED: EventName.RESPONDED,
@@ -102,6 +105,10 @@ EVENT_FIELDS = (
     "note",
     "reassignedBy",
     "to",
+    "commentedBy",
+    "text",
+    "fromAsker",
+    "question",
     "ok",
     "summary",
 )

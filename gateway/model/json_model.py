@@ -49,7 +49,7 @@ def text_limit(most: int, *, blank: bool = False, one_line: bool = False) -> Aft
             return text
         if len(text) > most:
             raise ValueError(f"has {len(text):,} characters, and the limit is {most:,}")
-        if not blank and all(map(_is_invisible, text)):
+        if not blank and is_blank(text):
             raise ValueError("must not be blank")
         if one_line and any(unicodedata.category(char) == "Cc" for char in text):
             raise ValueError("must be one line, with no control characters")
@@ -65,6 +65,10 @@ def item_limit(most: int | None, *, least: int | None = None) -> Any:
 
 def iso(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def is_blank(text: str) -> bool:
+    return all(map(_is_invisible, text))
 
 
 def _is_invisible(char: str) -> bool:

@@ -151,6 +151,7 @@ class Wording(JsonModel):
     response_schema: Maybe[dict[str, Any]] = None
     editable: Maybe[Editable] = None
     allow_reply: StrictBool = True
+    answers_questions: Maybe[StrictBool] = None
     cancellable: StrictBool = True
     tags: Annotated[tuple[Name, ...], item_limit(32)] = ()
     metadata: dict[str, Any] = Field(default_factory=dict)

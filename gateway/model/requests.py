@@ -11,6 +11,7 @@ from enum import StrEnum
 from gateway.model.actors import Ancestor
 from gateway.model.asks import Link
 from gateway.model.clock import after
+from gateway.model.comments import Comment
 from gateway.model.json_model import JsonModel, Maybe, Time
 from gateway.model.payload import Payload
 from gateway.model.responses import NO_VOTES_OR_ADVICE, Outcome, Response, Verdict, VotesAndAdvice
@@ -34,6 +35,7 @@ class Verb(StrEnum):
     ANSWER = "answer"
     EDIT = "edit"
     REPLY = "reply"
+    COMMENT = "comment"
     CANCEL = "cancel"
     ESCALATE = "escalate"
     REASSIGN = "reassign"
@@ -241,6 +243,7 @@ class Request:
     deliver_at: datetime | None = None
     delivery: DeliveryState = DeliveryState.INBOX_ONLY
     votes_and_advice: VotesAndAdvice = NO_VOTES_OR_ADVICE
+    comments: tuple[Comment, ...] = ()
     reminders: Reminders = NO_REMINDERS
     resolution: Resolution | None = None
     follow_up: FollowUp = NO_FOLLOW_UP

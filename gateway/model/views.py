@@ -4,6 +4,7 @@ from typing import Any
 
 from gateway.model.capabilities import GrantTerms
 from gateway.model.chats import CopyState
+from gateway.model.comments import CommentRow
 from gateway.model.events import StepType
 from gateway.model.jobs import JobKind
 from gateway.model.json_model import JsonModel, Maybe, Time
@@ -55,6 +56,7 @@ class Row(JsonModel):
     tier: int | None
     votes: tuple[Vote, ...]
     advice: tuple[Advice, ...]
+    comments: tuple[CommentRow, ...]
     approvals: Approvals | None  # null unless several approvals are needed
     not_by: tuple[str, ...]
     claim: Claim | None

@@ -16,7 +16,7 @@ from gateway.model.capabilities import Granted
 from gateway.model.cards import Aside, Block, Card, Quoted, Said, Span
 from gateway.model.chats import Destination
 from gateway.model.jobs import Job
-from gateway.model.requests import ClaimState, Context, Request, Resolution, Status
+from gateway.model.requests import ClaimState, Context, Request, Resolution, Status, Verb
 from gateway.model.responses import Verdict
 from gateway.model.settings import Config
 
@@ -69,6 +69,8 @@ def asker_line(context: Context, say: Words) -> str:
 def refusal_line(
     request: Request, refusal: str, verb: str | None, say: Words, *, is_person: bool
 ) -> str:
+    if verb == Verb.COMMENT:
+        return say("refusals.comment")
     # Whomever a rule names, only an owner decides a grant request.
     by_rule = (
         is_delegated(request) if refusal == Refusal.OWNER_ONLY else request.rules.routed_by_rule

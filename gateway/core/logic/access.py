@@ -64,7 +64,7 @@ def check_access(request: Request, actor: Actor, verb: Verb) -> Refusal | None:
         return None if is_asker(request, actor) and not is_model(actor) else Refusal.SCOPE
     if verb is Verb.REASSIGN:
         return _check_reassignment(actor)
-    if verb is Verb.CANCEL and is_asker(request, actor):
+    if verb in (Verb.CANCEL, Verb.COMMENT) and is_asker(request, actor):
         return None
     if verb in _STOPPING_VERBS and actor.holds(DENY_AND_CANCEL) and may_read(request, actor):
         return None

@@ -100,6 +100,9 @@ ASK_FIELDS: Mapping[str, AskField] = {
     "on_reply": _listed(Holds.SETTING, "settings", "onReply", "payload.on_reply"),
     "cancellable": _listed(Holds.SETTING, "settings", "cancellable", "payload.cancellable"),
     "blocking": _timing("settings", named("blocking", "context.blocking")),
+    "answers_questions": _timing(
+        "settings", named("answersQuestions", "payload.answers_questions")
+    ),
     "remind_every_ms": _timing("settings", field_text.reminder_interval),
     "max_reminders": _timing("settings", field_text.most_reminders),
     "producer": _listed(Holds.TEXT, "details", "producer", "context.producer"),

@@ -98,6 +98,8 @@ def event_of(name: EventName, request: Request, step: Step | None = None) -> Eve
         body["note"] = resolution.response.note if resolution.response else resolution.outcome.quote
     if name is EventName.REASSIGNED and step:
         body |= {"reassignedBy": step.by, "to": step.detail["to"]}
+    if name is EventName.COMMENTED and step:
+        body |= {"commentedBy": step.by, "fromAsker": False, "question": False, **step.detail}
     if name is EventName.RESULT and (result := request.follow_up.result):
         body |= {"ok": result.ok, "summary": result.summary}
     return Event(name, _without_empty(body))
@@ -148,6 +150,7 @@ def _row_fields(request: Request, reader: Person | None) -> dict[str, Any]:
         "tier": request.tier,
         "votes": request.votes_and_advice.votes,
         "advice": request.votes_and_advice.advice,
+        "comments": tuple(comment.row for comment in request.comments),
         "approvals": Approvals(needed=needed, by=tuple(approvers(request))) if needed > 1 else None,
         "not_by": request.rules.not_by,
         "claim": request.claim,

@@ -33,6 +33,7 @@ from gateway.core.sql.columns import (
 from gateway.infra.db.prepared import InsertInCommitOrder, Prepared
 from gateway.infra.db.schema import pending_counts, requests, terms
 from gateway.infra.db.statements import is_postgres, upsertable
+from gateway.model.comments import Thread
 from gateway.model.payload import Payload
 from gateway.model.requests import (
     NO_FOLLOW_UP,
@@ -66,6 +67,7 @@ SELECT_REQUESTS = select(
     requests.c.context,
     requests.c.rules,
     requests.c.deliberation,
+    requests.c.comments,
     requests.c.reminders,
     requests.c.closure,
     requests.c.sequel,
@@ -195,6 +197,10 @@ class Requests:
         values = {"sequel": request.follow_up.model_dump_json(), "due_at": request.due_at}
         self._db.execute(_UPDATE, {"request_id": request.id, **values})
 
+    def save_comments(self, request: Request) -> None:
+        thread = Thread(comments=request.comments).model_dump_json()
+        self._db.execute(_UPDATE, {"request_id": request.id, "comments": thread})
+
     def save_search_text(self, request: Request) -> None:
         self._db.execute(_UPDATE, {"request_id": request.id, "search": search_text(request)})
 
@@ -256,6 +262,7 @@ def request_from(row: Row[*tuple[Any, ...]]) -> Request:
         deliver_at=row.deliver_at,
         delivery=DeliveryState(row.delivery),
         votes_and_advice=VotesAndAdvice.from_stored(said) if said else NO_VOTES_OR_ADVICE,
+        comments=Thread.from_stored(row.comments).comments if row.comments else (),
         reminders=Reminders.from_stored(row.reminders) if row.reminders else NO_REMINDERS,
         resolution=Resolution.from_stored(row.closure) if row.closure else None,
         follow_up=FollowUp.from_stored(row.sequel) if row.sequel else NO_FOLLOW_UP,

@@ -114,6 +114,7 @@ requests = Table(
     Column("sequel", Text),  # the follow-up
     # It is pending, and a change of people, routes or rules can touch it.
     Column("follows_config", Boolean, nullable=False, server_default=false()),
+    Column("comments", Text),
     _partial_index("requests_due", "due_at", where="due_at IS NOT NULL"),
     _partial_index("requests_of_tree", "tree", "status", "kind", where="tree IS NOT NULL"),
     _partial_index(

@@ -28,6 +28,7 @@ _FILES = {
     "notes": "cards/notes.j2",
     "away": "notices/away.j2",
     "chat": "notices/chat.j2",
+    "comments": "notices/comments.j2",
     "mcp": "notices/mcp.j2",
     "teams": "notices/teams.j2",
     "turns": "notices/turns.j2",
