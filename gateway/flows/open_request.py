@@ -1,7 +1,8 @@
 """Opening a request. It is prepared outside any transaction, and then stored in one.
 
 The order of the steps in `store_request` is the order of its locks: the asking agent's tree, the
-request that is superseded, grants, the run, the key's count of pending requests, and allowances.
+request that is superseded, grants, the run, the key's count of pending requests, allowances, and
+attachments.
 """
 
 import json
@@ -21,6 +22,7 @@ from gateway.features.agents.parent_first import skip_hold_if_parent_ended
 from gateway.features.agents.reading import agent_behind
 from gateway.features.agents.service import check_still_running
 from gateway.features.agents.sql import Agents
+from gateway.features.attachments.service import keep_attachments, with_attachments
 from gateway.features.clarifications.service import reason_to_waive
 from gateway.features.grants.allowances import AllowedAnswer, spend_allowance
 from gateway.features.grants.logic import holder_of, with_policy_risk
@@ -74,6 +76,8 @@ async def open_request(
         if earlier := await _opened_before(ctx, asker, idempotency):
             return Opened(earlier, created=False)
         raise
+    if ask.attachments:
+        request = await with_attachments(ctx, request, asker, ask.attachments, older)
     if older:
         request = await as_revision(ctx, request, older)
     sent = _sent_approval(asker, agent, ask)
@@ -104,7 +108,9 @@ def store_request(
     request = _with_starters_of_its_run(txn, request)
     request = skip_hold_if_parent_ended(txn, request)
     request = with_policy_risk(request, txn.brain.policy)
-    return Opened(_begin(txn, request, asker, idempotency, try_allowances), created=True)
+    request = _begin(txn, request, asker, idempotency, try_allowances)
+    keep_attachments(txn, request)
+    return Opened(request, created=True)
 
 
 def fingerprint_of(ctx: AppContext, ask: Ask) -> str:

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, StrictBool, StrictInt, ValidationInfo, field_validator, model_validator
 from pydantic_core import to_json
 
+from gateway.model.attachments import MOST_ATTACHMENTS
 from gateway.model.brain import Sources
 from gateway.model.capabilities import Remember
 from gateway.model.json_model import (
@@ -30,7 +31,7 @@ _Milliseconds = Annotated[StrictInt, Field(gt=0, le=_TEN_YEARS_MS)]
 
 # A model writes a request's words. Its rules come from the model's record and role.
 FIELDS_FOR_MODELS = frozenset(
-    {"kind", "risk", "supersedes", "intent", "will_claim", *Wording.model_fields}
+    {"kind", "risk", "supersedes", "intent", "will_claim", "attachments", *Wording.model_fields}
 )
 
 
@@ -70,6 +71,7 @@ class Ask(Wording):
     feature: Name | None = None
     entity: Name | None = None
     links: Annotated[tuple[Link, ...], item_limit(50)] | None = None
+    attachments: Annotated[tuple[Name, ...], item_limit(MOST_ATTACHMENTS)] | None = None
     callback: Name | None = None
     route: Name | None = None
     started_by: Name | None = None

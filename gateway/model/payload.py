@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, AnyHttpUrl, Field, StrictBool, ValidationInfo, field_validator
 
+from gateway.model.attachments import Attachment
 from gateway.model.capabilities import (
     Calls,
     Capabilities,
@@ -173,6 +174,7 @@ class Payload(Wording):
     fallback: Maybe[dict[str, Any]] = None  # the `data` of best judgment, which makes it optional
     secret_fields: Maybe[tuple[str, ...]] = None  # the writeOnly properties of its form
     hidden_characters: Maybe[int] = None  # how much of `operation` and `call` was redacted
+    attachments: Maybe[tuple[Attachment, ...]] = None
     revision: Maybe[Revision] = None
     remember: Maybe[Remember] = None
     declared: Maybe[dict[str, Declaration]] = None  # the policy on each capability that it names

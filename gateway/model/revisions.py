@@ -9,6 +9,7 @@ Section = Literal[
     "message",
     "call",
     "operation",
+    "attachments",
     "questions",
     "actions",
     "widgets",
@@ -30,7 +31,7 @@ Section = Literal[
 class Change(JsonModel):
     field: Section
     # Each line starts with `- `, `+ ` or two spaces, or is `…` for unchanged lines left out.
-    # Empty if only a redacted part of the operation or the call changed.
+    # Empty if only a redacted part of the operation, the call or an attachment changed.
     diff: str
 
 

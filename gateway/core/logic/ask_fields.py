@@ -58,6 +58,10 @@ ASK_FIELDS: Mapping[str, AskField] = {
     "operation": AskField(
         Holds.CONTENT, {"operation": text("payload.operation")}, search=text("payload.operation")
     ),
+    # An id stands for a file's name and content, so a remembered approval compares those.
+    "attachments": AskField(
+        Holds.NAME, {"attachments": field_text.attachments}, search=field_text.filenames
+    ),
     "questions": AskField(
         Holds.TEXT, {"questions": field_text.questions}, search=field_text.words_of_questions
     ),

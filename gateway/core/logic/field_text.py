@@ -79,6 +79,15 @@ def editable_schema(request: Request) -> Iterable[str]:
     return [as_json(editable.values_schema, indent=1)] if editable else ()
 
 
+def attachments(request: Request) -> Iterator[str]:
+    for it in request.payload.attachments or ():
+        yield f"{it.filename} ({it.size:,} bytes, SHA-256 {it.sha256[:16]}…)"
+
+
+def filenames(request: Request) -> Iterator[str]:
+    return (it.filename for it in request.payload.attachments or ())
+
+
 def questions(request: Request) -> Iterator[str]:
     for question in request.payload.questions or ():
         if question.header:

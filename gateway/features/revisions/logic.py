@@ -75,6 +75,9 @@ def _digest(request: Request, section: Section) -> str | None:
     """A digest is taken before redaction, so it tells apart two texts that read the same."""
     if section == "operation":
         return request.rules.operation_digest
+    if section == "attachments":  # an id is such a digest
+        files = request.payload.attachments or ()
+        return " ".join(it.attachment_id for it in files if it.hidden_characters)
     # Editable arguments hold no secret, and may have been edited since the digest was taken.
     is_compared = section == "call" and request.payload.editable is None
     return request.rules.call_digest if is_compared else None

@@ -47,6 +47,11 @@ def _request_id(*, primary_key: bool = False) -> Column[str]:
     return Column("request_id", Text, reference, nullable=False, primary_key=primary_key)
 
 
+def _attachment_id() -> Column[str]:
+    reference = ForeignKey("attachments.id", ondelete="CASCADE")
+    return Column("attachment_id", Text, reference, primary_key=True)
+
+
 def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
     condition = text(where)
     return Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
@@ -389,6 +394,49 @@ held_secrets = Table(
     Column("ref", Text, nullable=False),
     Column("record", Text, nullable=False),
     Index("held_secrets_of_holder", "holder", "ref", unique=True),
+)
+
+attachments = Table(
+    "attachments",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner", Text, nullable=False),  # whose quota it counts against
+    Column("credential", Text, nullable=False),  # the actor that uploaded it
+    Column("quota_bytes", BigInteger, nullable=False),
+    Column("complete", Boolean, nullable=False),  # all of its chunks are there
+    # Any one request that carries it. Without one, it is deleted once `expires_at` has passed.
+    Column("kept_by", Text, ForeignKey("requests.id", ondelete="SET NULL")),
+    Column("expires_at", _Instant, nullable=False),
+    Column("record", Text, nullable=False),
+    # Only if it was redacted. It is encrypted, as it would confirm a guess at the secret.
+    Column("key_id", Text),
+    Column("nonce", LargeBinary),
+    Column("sha256_as_sent", LargeBinary),
+    Index("attachments_kept_by", "kept_by", "expires_at"),
+)
+
+# A file is written and deleted a chunk to a transaction, so that no answer waits long behind it.
+attachment_chunks = Table(
+    "attachment_chunks",
+    metadata,
+    _attachment_id(),
+    Column("position", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+attachment_uses = Table(
+    "attachment_uses",
+    metadata,
+    _attachment_id(),
+    _request_id(primary_key=True),
+    Index("attachment_uses_of_request", "request_id"),
+)
+
+attachment_totals = Table(
+    "attachment_totals",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("quota_bytes", BigInteger, nullable=False),
 )
 
 # What the database knows about itself, such as which encryption key it depends on.

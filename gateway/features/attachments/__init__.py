@@ -1,0 +1,1 @@
+"""Files that an asker uploads, and that a request carries as evidence."""
