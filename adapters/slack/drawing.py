@@ -91,6 +91,8 @@ def rich_text(container: str, spans: Sequence[Span]) -> Json:
 
 
 def _draw_span(span: Span) -> Json:
+    if span.mention:
+        return {"type": "user", "user_id": span.mention}
     run: Json = {"type": "text", "text": span.text}
     if span.link and length(span.text) <= MOST_URL and re.fullmatch(r"https?://\S+", span.text):
         run = {"type": "link", "url": span.text}

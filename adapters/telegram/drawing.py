@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from telegram import InlineKeyboardMarkup, MessageEntity
+from telegram import InlineKeyboardMarkup, MessageEntity, User
 from telegram.constants import MessageLimit
 
 from adapters.telegram.characters import LINKABLE, TAPPABLE, as_shown, exact, untappable
@@ -90,8 +90,14 @@ def _entities(block: Block, offset: int) -> Iterator[MessageEntity]:
     for span in _defused(block):
         for kind in _entity_types(span):
             url = span.text if kind == MessageEntity.TEXT_LINK else None
-            yield MessageEntity(kind, offset, len(span.text), url=url)
+            user = _mentioned(span) if kind == MessageEntity.TEXT_MENTION else None
+            yield MessageEntity(kind, offset, len(span.text), url=url, user=user)
         offset += len(span.text)
+
+
+def _mentioned(span: Span) -> User | None:
+    """Telegram reads only the id, so a person needs no username."""
+    return User(int(span.mention), span.text, is_bot=False) if span.mention else None
 
 
 def _defused(block: Block) -> Iterator[Span]:
@@ -100,7 +106,7 @@ def _defused(block: Block) -> Iterator[Span]:
     tappable = {position for token in tokens for position in range(*token.span())}
     offset = 0
     for span in _spans(block):
-        if span.code or _is_link(span):
+        if span.code or span.mention or _is_link(span):
             yield span  # Telegram detects nothing inside these
         else:
             characters = enumerate(span.text, offset)
@@ -119,6 +125,7 @@ def _entity_types(span: Span) -> list[str]:
         return [MessageEntity.CODE]  # which takes no other style
     wanted = {
         MessageEntity.TEXT_LINK: _is_link(span),
+        MessageEntity.TEXT_MENTION: span.mention is not None,
         MessageEntity.BOLD: span.bold,
         MessageEntity.ITALIC: span.italic,
         MessageEntity.STRIKETHROUGH: span.strike,

@@ -44,6 +44,10 @@ class BadContentError(RefusedError):
     """Nothing is known to be wrong with the chat, so what was sent is presumed at fault."""
 
 
+class UnknownUserError(BadContentError):
+    """The message mentions someone whom the bot has never met."""
+
+
 class UnchangedError(RefusedError):
     """The message already shows what the edit asked for."""
 
@@ -96,6 +100,8 @@ def _refusal(error: TelegramError, description: str) -> RefusedError:
     refused = f"Telegram refused: {description}."
     if "message is not modified" in description.lower():
         return UnchangedError(refused)
+    if "user not found" in description.lower():
+        return UnknownUserError(refused)
     for symptom, advice in ADVICE.items():
         if symptom in description.lower():
             return RefusedError(f"{refused} {advice}")

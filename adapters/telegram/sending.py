@@ -3,6 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ from adapters.pacing import Pacer, Rate
 from adapters.telegram.api import Api
 from adapters.telegram.characters import as_shown, untappable
 from adapters.telegram.drawing import Drawing, draw, draw_plain
-from adapters.telegram.errors import BadContentError, UnchangedError, translated
+from adapters.telegram.errors import BadContentError, UnchangedError, UnknownUserError, translated
 from gateway.model.cards import Attachment, Card
 from gateway.model.chats import Chat, Message
 from gateway.ports.failures import DeliveryError, NotNowError, RefusedError
@@ -43,22 +44,22 @@ class Sender:
     ) -> telegram.Message:
         reply = _replying_to(under) if under else None
         with self._paced(chat):
-            return await _drawn(card, partial(self._send, chat, silent=silent, reply=reply))
+            return await self._drawn(card, partial(self._send, chat, silent=silent, reply=reply))
 
     async def reply(self, to: Message, card: Card) -> None:
         """Answer a person's message, without a sound."""
         reply = _replying_to(to.id)
         with self._paced(to.chat, is_answer=True):
-            await _drawn(card, partial(self._send, to.chat, silent=True, reply=reply))
+            await self._drawn(card, partial(self._send, to.chat, silent=True, reply=reply))
 
     async def tell_privately(self, dm: Chat, card: Card) -> None:
         """Tell a person in their DM what is for them alone, and not for forwarding."""
         with self._paced(dm, is_answer=True):
-            await _drawn(card, partial(self._send, dm, silent=False, protected=True))
+            await self._drawn(card, partial(self._send, dm, silent=False, protected=True))
 
     async def edit(self, message: Message, card: Card) -> None:
         with contextlib.suppress(UnchangedError), self._paced(message.chat):
-            await _drawn(card, partial(self._edit, message))
+            await self._drawn(card, partial(self._edit, message))
 
     async def delete(self, message: Message) -> None:
         """Never paced: a secret must not wait its turn."""
@@ -97,6 +98,30 @@ class Sender:
                 message_thread_id=_topic(chat),
                 disable_notification=True,  # its card follows
             )
+
+    async def _drawn(self, card: Card, send: Callable[[Drawing], Awaitable[Sent]]) -> Sent:
+        """A plain card is better than none."""
+        drawing = draw(card)
+        try:
+            try:
+                return await send(drawing)
+            except UnknownUserError:
+                return await send(await self._without_unknown_users(drawing))
+        except BadContentError as error:
+            log.warning("%s Sending the card again without formatting.", error)
+            return await send(draw_plain(card))
+
+    async def _without_unknown_users(self, drawing: Drawing) -> Drawing:
+        """One person who has never met the bot must not cost the others their mentions."""
+        kept = [it for it in drawing.entities if it.user is None or await self._knows(it.user)]
+        return replace(drawing, entities=kept)
+
+    async def _knows(self, user: telegram.User) -> bool:
+        try:
+            await self._api.raw("getChat", chat_id=user.id)
+        except RefusedError:
+            return False
+        return True
 
     async def _send(
         self,
@@ -143,15 +168,6 @@ class Sender:
         except NotNowError as error:
             self._pacer.pause(chat.id, error.seconds)
             raise
-
-
-async def _drawn(card: Card, send: Callable[[Drawing], Awaitable[Sent]]) -> Sent:
-    """A plain card is better than none."""
-    try:
-        return await send(draw(card))
-    except BadContentError as error:
-        log.warning("%s Sending the card again without formatting.", error)
-        return await send(draw_plain(card))
 
 
 def _replying_to(message_id: str) -> telegram.ReplyParameters:

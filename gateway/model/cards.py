@@ -1,6 +1,7 @@
 """The one neutral card. Each kind of request fills it, and each surface draws it.
 
-Every string here is literal text. None of it may be read as markup or notify anyone.
+Every string here is literal text. None of it may be read as markup or notify anyone. Only a span's
+`mention` notifies.
 """
 
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ class Span:
     strike: bool = False
     code: bool = False
     link: bool = False  # the text is itself an http(s) URL, so a link cannot hide its target
+    mention: str | None = None  # the user id of the person whom the text names, to notify them
 
 
 @dataclass(frozen=True, slots=True)

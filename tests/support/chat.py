@@ -125,6 +125,11 @@ class ChatDriver(ABC):
     @abstractmethod
     def has_bot(self, chat): ...
 
+    def pinged(self, card):
+        """Whom the message notifies: each of the people by name, and anything else as it is."""
+        names = {f"@{user}": person for person, user in self.users.items()}
+        return [names.get(ping, ping) for ping in card.pings]
+
     def address(self, chat):
         return f"{self.bot}:{chat}"
 

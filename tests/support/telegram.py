@@ -144,7 +144,7 @@ def show(message):
         text=text.plain,
         quoted="\n".join(text.covered_by("blockquote", "pre")),
         buttons={button.text: button.callback_data for button in message.buttons},
-        pings=tuple(text.covered_by("mention", "text_mention")),
+        pings=(*text.covered_by("mention"), *(f"@{it.user}" for it in text.entities if it.user)),
         hidden_links=tuple(
             link.url for link in links if link.url != text.plain[link.start : link.end]
         ),

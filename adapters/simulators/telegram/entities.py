@@ -35,13 +35,16 @@ class Entity:
     start: int
     end: int
     url: str | None = None
+    user: int | None = None  # whom a `text_mention` notifies
 
     def overlaps(self, other: "Entity") -> bool:
         return self.start < other.end and other.start < self.end
 
     def to_json(self, text: str) -> Json:
         offset, length = _units(text[: self.start]), _units(text[self.start : self.end])
-        return {"type": self.type, "offset": offset, "length": length, **present({"url": self.url})}
+        user = self.user and {"id": self.user, "is_bot": False, "first_name": str(self.user)}
+        target = present({"url": self.url, "user": user})
+        return {"type": self.type, "offset": offset, "length": length, **target}
 
 
 def read_entities(text: str, given: list[Json]) -> list[Entity]:
@@ -57,8 +60,16 @@ def read_entities(text: str, given: list[Json]) -> list[Entity]:
             raise bad_request(f"entity URL '{url}' is invalid: Wrong HTTP URL")
         start = _code_points(text, fields["offset"])
         end = _code_points(text, fields["offset"] + fields["length"])
-        entities.append(Entity(kind, start, end, url))
+        user = _user_in(fields) if kind == "text_mention" else None
+        entities.append(Entity(kind, start, end, url, user))
     return entities
+
+
+def _user_in(fields: Json) -> int:
+    user = fields.get("user", {}).get("id")
+    if not isinstance(user, int):
+        raise bad_request("can't parse MessageEntity: Can't find field \"user\"")
+    return user
 
 
 def is_linkable(url: str) -> bool:

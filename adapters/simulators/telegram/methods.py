@@ -216,7 +216,10 @@ class Methods:
 
     def _formatted(self, field: str, entities_field: str) -> text.Text:
         entities = self._params.json(entities_field) or []
-        return text.sent(self._params.text(field), self._params.text("parse_mode"), entities)
+        formatted = text.sent(self._params.text(field), self._params.text("parse_mode"), entities)
+        if any(each.user and each.user not in self._world.people for each in formatted.entities):
+            raise bad_request("user not found")
+        return formatted
 
     def _text(self, too_long: str) -> text.Text:
         formatted = self._formatted("text", "entities")

@@ -23,6 +23,7 @@ from gateway.app.demo.rooms import (
 
 CHANNEL = "C0OPS"
 
+_USER_PREFIX = "U0"  # a player's id is this and their name
 _KINDS = {"rich_text_quote": "quote", "rich_text_preformatted": "code"}
 
 
@@ -48,7 +49,8 @@ class SlackRoom(Room):
         self._workspace.bot_token = f"xoxb-{secrets.token_hex(16)}"
         self._workspace.app_token = f"xapp-{secrets.token_hex(16)}"
         self._people = {
-            player: simulator.add_person(f"U0{player.name.upper()}", player.name) for player in CAST
+            player: simulator.add_person(_USER_PREFIX + player.name.upper(), player.name)
+            for player in CAST
         }
         self._channel = self._workspace.add_channel(CHANNEL, "ops")
 
@@ -136,6 +138,8 @@ def _paragraphs(block: Json) -> list[Paragraph]:
 
 
 def _run(element: Json) -> Run:
+    if element["type"] == "user":
+        return Run(f"@{element['user_id'].removeprefix(_USER_PREFIX).lower()}", ("mention",))
     return Run(element.get("text") or element.get("url", ""), tuple(element.get("style", ())))
 
 

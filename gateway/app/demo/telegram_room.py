@@ -20,7 +20,13 @@ from gateway.app.demo.rooms import (
 )
 
 _KINDS = {"pre": "code", **dict.fromkeys(QUOTES, "quote")}
-_STYLES = {"bold": "bold", "italic": "italic", "strikethrough": "strike", "code": "code"}
+_STYLES = {
+    "bold": "bold",
+    "italic": "italic",
+    "strikethrough": "strike",
+    "code": "code",
+    "text_mention": "mention",
+}
 
 
 class TelegramRoom(Room):

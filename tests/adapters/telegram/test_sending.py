@@ -69,6 +69,17 @@ async def test_a_refused_drawing_is_sent_again_plain_with_its_buttons(telegram, 
     assert shown.pings == ()
 
 
+async def test_someone_whom_the_bot_never_met_costs_the_others_no_mention(telegram, sender, group):
+    names = (Span("ada", mention=telegram.users["ada"]), Span(", "), Span("eve", mention="404"))
+
+    await sender.post(chat_of(group), Card("Deploy?", (*CARD.blocks, Said(names))), silent=False)
+
+    (shown,) = telegram.messages()
+    assert telegram.pinged(shown) == ["ada"]
+    assert shown.text.endswith("ada, eve")
+    assert shown.quoted.startswith("Deploy")
+
+
 async def test_a_card_that_is_refused_plain_too_is_refused_for_good(telegram, sender, group):
     refusal = ApiError(400, "Bad Request: reply markup is too long")
     telegram.sim.faults.fail_next("sendMessage", refusal, times=3)
