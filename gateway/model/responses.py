@@ -27,6 +27,9 @@ class Verdict(StrEnum):
         return self.replace("_", " ").capitalize()
 
 
+APPROVING = (Verdict.APPROVED, Verdict.APPROVED_PART)
+
+
 class Responder(StrEnum):
     PERSON = "person"
     DASHBOARD = "dashboard"

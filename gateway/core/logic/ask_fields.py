@@ -3,19 +3,15 @@
 A new field of `Ask` needs a line here. Until it has one, a test fails and it cannot be sent.
 """
 
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from gateway.core.logic import field_text
 from gateway.core.logic.field_text import Reader, json_text, named, sentences, text
+from gateway.infra.text.search import searchable
 from gateway.model.requests import Request
 from gateway.model.revisions import Section
-
-# Normalising turns both into a plain space, so neither can come from anybody's text.
-_NUL = "\N{EN QUAD}"  # PostgreSQL cannot store a NUL, and SQLite's LIKE stops at one
-_BETWEEN_FIELDS = "\N{EM QUAD}"
 
 
 class Holds(Enum):
@@ -51,7 +47,11 @@ def _timing(section: Section, reader: Reader, holds: Holds = Holds.SETTING) -> A
 # In the order in which a diff shows them.
 ASK_FIELDS: Mapping[str, AskField] = {
     "title": _prose("title", "payload.title"),
-    "message": _prose("message", "payload.message"),
+    "message": AskField(
+        Holds.TEXT,
+        {"message": sentences("payload.message")},
+        search=field_text.message_as_ever_read,
+    ),
     "call": AskField(
         Holds.CONTENT, {"call": field_text.call}, search=field_text.call_as_ever_shown
     ),
@@ -109,7 +109,11 @@ ASK_FIELDS: Mapping[str, AskField] = {
     ),
     "remind_every_ms": _timing("settings", field_text.reminder_interval),
     "max_reminders": _timing("settings", field_text.most_reminders),
-    "producer": _listed(Holds.TEXT, "details", "producer", "context.producer"),
+    "producer": AskField(
+        Holds.TEXT,
+        {"details": named("producer", "context.producer")},
+        search=text("context.producer"),
+    ),
     "addressee": _listed(Holds.NAME, "details", "addressee", "context.addressee"),
     "chat": _listed(Holds.NAME, "details", "chat", "context.chat"),
     "business": _listed(Holds.SETTING, "details", "business", "context.business"),
@@ -123,7 +127,7 @@ ASK_FIELDS: Mapping[str, AskField] = {
     "feature": _listed(Holds.TEXT, "details", "feature", "context.feature"),
     "entity": _listed(Holds.TEXT, "details", "entity", "context.entity"),
     "callback": _listed(Holds.NAME, "details", "callback", "rules.callback"),
-    "tags": _listed(Holds.TEXT, "details", "tag", "payload.tags"),
+    "tags": AskField(Holds.TEXT, {"details": named("tag", "payload.tags")}, search=field_text.tags),
     "links": AskField(
         Holds.TEXT, {"details": named("link", "context.links")}, search=field_text.link_titles
     ),
@@ -137,14 +141,7 @@ ASK_FIELDS: Mapping[str, AskField] = {
 
 
 def search_text(request: Request) -> str:
-    """Everything that `q` looks in. No match can run from one field into the next."""
+    """Everything that `q` looks in, but for the id."""
     readers = (field.search for field in ASK_FIELDS.values() if field.search)
-    return _BETWEEN_FIELDS.join(fold_for_search(text) for read in readers for text in read(request))
-
-
-def fold_for_search(text: str) -> str:
-    """One spelling for every letter case and Unicode form of a text."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    # Turkish pairs İ with i and I with ı, which casefolding does not.
-    folded = folded.replace("i\N{COMBINING DOT ABOVE}", "i").replace("ı", "i")
-    return unicodedata.normalize("NFKC", folded).replace("\0", _NUL)
+    asked = (text for read in readers for text in read(request))
+    return searchable([*asked, request.context.asked_by])

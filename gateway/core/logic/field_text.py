@@ -11,6 +11,7 @@ from gateway.core.logic.edits import current_call, edit_of
 from gateway.core.logic.tiers import most_approvals_needed
 from gateway.infra.forms.fields import as_json
 from gateway.infra.text.calls import call_line, call_text
+from gateway.infra.text.search import without_markdown_marks
 from gateway.infra.text.units import duration_in_words
 from gateway.model.requests import Request
 from gateway.model.routes import Audience
@@ -48,6 +49,12 @@ def named(name: str, path: str) -> Reader:
                 yield f"{name}: {item if isinstance(item, str) else as_json(item)}"
 
     return lines
+
+
+def message_as_ever_read(request: Request) -> Iterable[str]:
+    """Both as it was written, and as Markdown shows it."""
+    message = request.payload.message
+    return dict.fromkeys((message, without_markdown_marks(message))) if message else ()
 
 
 def call(request: Request) -> Iterator[str]:
@@ -120,6 +127,10 @@ def widgets(request: Request) -> Iterator[str]:
 
 def capabilities(request: Request) -> Iterable[str]:
     return request.payload.capabilities or ()
+
+
+def tags(request: Request) -> Iterable[str]:
+    return request.payload.tags
 
 
 def link_titles(request: Request) -> Iterator[str]:

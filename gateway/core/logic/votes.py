@@ -22,10 +22,9 @@ from gateway.model.actors import Actor, AgentActor, FrontEndActor, PersonActor, 
 from gateway.model.capabilities import Granted
 from gateway.model.errors import AlreadyVotedError, NothingInCommonError
 from gateway.model.requests import Request, Resolution
-from gateway.model.responses import Advice, Response, Verdict, Vote
+from gateway.model.responses import APPROVING, Advice, Response, Verdict, Vote
 from gateway.model.settings import Config
 
-_APPROVING = (Verdict.APPROVED, Verdict.APPROVED_PART)
 _COMMENTARY = {"note", "confidence", "rationale"}
 # Approvals of one grant request add up even if these differ: the grant is what they share.
 _TERMS = {"capabilities", "life_hours"}
@@ -61,7 +60,7 @@ def count_answer(
         "rationale": response.rationale,
     }
     if isinstance(actor, PersonActor):
-        if verdict in _APPROVING and approvals_needed(request) > 1:
+        if verdict in APPROVING and approvals_needed(request) > 1:
             return _count_approval(request, Vote(**fields), config)
         return CountedAnswer(request, Standing.SETTLED)
     if isinstance(actor, AgentActor | FrontEndActor) or not request.rules.is_routed:

@@ -6,7 +6,9 @@ from typing import Any
 
 from gateway.core.logic.access import routed_to
 from gateway.core.logic.ask_fields import search_text
+from gateway.core.logic.votes import approvers
 from gateway.model.requests import Request, Rules
+from gateway.model.responses import APPROVING
 from gateway.model.risk import Risk
 
 _AFTER_ANY_TIME = 2**48  # in Unix milliseconds, the year 10889
@@ -19,14 +21,15 @@ class Term(StrEnum):
     CAPABILITY = "capability"
     AGENT = "agent"  # the asking agent, and each of its ancestors
     ROUTED_TO = "routed_to"
+    # Of an approved request. Its last approver is `decided_by`, so most answers store no term.
+    EARLIER_APPROVER = "earlier_approver"
 
 
 def opening_columns(request: Request) -> dict[str, Any]:
     context = request.context
-    # The time is part of the sort key, because SQLite seeks by an index's key but not its rowid.
-    opened = milliseconds(request.created_at)
     return {
         "owner": request.rules.owner,
+        "asked_by": context.asked_by,
         "addressee": context.addressee,
         "producer": context.producer,
         "agent_id": context.agent_id,
@@ -35,9 +38,26 @@ def opening_columns(request: Request) -> dict[str, Any]:
         "feature": context.feature,
         "entity": context.entity,
         **expiry_columns(request),
-        "risk_order": (len(Risk) - request.rules.risk.rank) * _AFTER_ANY_TIME + opened,
+        **rule_columns(request),
         "search": search_text(request),
     }
+
+
+def rule_columns(request: Request) -> dict[str, Any]:
+    """An edit, or a change to the config, can change these while the request waits."""
+    rules = request.rules
+    return {
+        "risk": rules.risk.value,
+        "risk_order": risk_orders(rules.risk).start + milliseconds(request.created_at),
+        "rule": rules.rule,
+        "route": rules.route,
+    }
+
+
+def risk_orders(risk: Risk) -> range:
+    """The time is part of the sort key, because SQLite seeks by an index's key, not its rowid."""
+    start = (len(Risk) - risk.rank) * _AFTER_ANY_TIME
+    return range(start, start + _AFTER_ANY_TIME)
 
 
 def expiry_columns(request: Request) -> dict[str, Any]:
@@ -55,6 +75,8 @@ def closing_columns(request: Request) -> dict[str, Any]:
         "open_scope": request.payload.scope if request.pending else None,
         "decided_at": resolution.at if resolution else None,
         "responder": responder.value if responder else None,
+        "verdict": resolution.outcome.verdict.value if resolution else None,
+        "decided_by": resolution.by if resolution else None,
     }
 
 
@@ -71,6 +93,14 @@ def terms_of(request: Request) -> list[tuple[str, str]]:
         Term.ROUTED_TO: routed_to(request),
     }
     return [(term.value, value) for term, values in values_by_term.items() for value in set(values)]
+
+
+def closing_terms_of(request: Request) -> list[tuple[str, str]]:
+    resolution = request.resolution
+    if resolution is None or resolution.outcome.verdict not in APPROVING:
+        return []
+    earlier = set(approvers(request)) - {resolution.by}
+    return [(Term.EARLIER_APPROVER.value, name) for name in earlier]
 
 
 def term_rows(request: Request, seq: int) -> list[dict[str, Any]]:

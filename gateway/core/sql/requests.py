@@ -25,8 +25,10 @@ from gateway.core.logic.ask_fields import search_text
 from gateway.core.sql.columns import (
     Term,
     closing_columns,
+    closing_terms_of,
     expiry_columns,
     opening_columns,
+    rule_columns,
     term_rows,
     terms_of,
 )
@@ -166,14 +168,18 @@ class Requests:
             **_progress(request),
         }
         _INSERT.run_soon(self._db, values)
-        for term, value in terms_of(request):
-            _INSERT_TERM.run_soon(self._db, {"id": request.id, "term": term, "value": value})
+        self._add_terms(request.id, [*terms_of(request), *closing_terms_of(request)])
 
     def save(self, request: Request) -> None:
         """Store a pending request's progress. The status check backs up the caller's lock."""
         values = {"request_id": request.id, **_progress(request)}
         if _UPDATE_IF_PENDING.run(self._db, values) != 1:
             raise RuntimeError(f"{request.id} is closed, and a closed request never changes")
+        self._add_terms(request.id, closing_terms_of(request))
+
+    def _add_terms(self, request_id: str, added: list[tuple[str, str]]) -> None:
+        for term, value in added:
+            _INSERT_TERM.run_soon(self._db, {"id": request_id, "term": term, "value": value})
 
     def reindex(self, request_id: str) -> None:
         """Update what the queue finds it by. A new stage can change its readers and deadline."""
@@ -189,7 +195,7 @@ class Requests:
         values = {
             "payload": request.payload.model_dump_json(),
             "rules": request.rules.model_dump_json(),
-            "risk_order": opening_columns(request)["risk_order"],
+            **rule_columns(request),
         }
         self._db.execute(_UPDATE, {"request_id": request.id, **values})
 

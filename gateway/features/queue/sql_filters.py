@@ -26,11 +26,11 @@ from sqlalchemy import (
     true,
 )
 
-from gateway.core.logic.ask_fields import fold_for_search
 from gateway.core.sql.columns import Term, milliseconds
 from gateway.features.queue.model import Selection
 from gateway.infra.db.schema import requests, terms
 from gateway.infra.db.statements import is_postgres
+from gateway.infra.text.search import fold_for_search
 from gateway.model.requests import Status
 
 Condition = ColumnElement[bool]

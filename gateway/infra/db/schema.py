@@ -67,6 +67,8 @@ _OPTIONAL_FILTERS = (
     "entity",
     "responder",
 )
+# These were added to a table that had rows, so they come after its long texts.
+_LATER_FILTERS = ("asked_by", "rule", "route", "verdict", "decided_by")
 # In each sort's index, so that most filters can pass over a request without reading its row.
 _CARRIED = ("status", "kind", "owner", "addressee", "producer", "agent_id")
 # One index holds closed requests in this order, so facets count them with no row read or sorted.
@@ -74,6 +76,12 @@ TALLIED = (
     "status",
     "kind",
     "responder",
+    "verdict",
+    "risk",
+    "rule",
+    "route",
+    "decided_by",
+    "asked_by",
     "producer",
     "agent_id",
     "owner",
@@ -120,6 +128,8 @@ requests = Table(
     # It is pending, and a change of people, routes or rules can touch it.
     Column("follows_config", Boolean, nullable=False, server_default=false()),
     Column("comments", Text),
+    Column("risk", Text),  # for counting; the index of `risk_order` finds those of one risk
+    *(Column(name, Text) for name in _LATER_FILTERS),
     _partial_index("requests_due", "due_at", where="due_at IS NOT NULL"),
     _partial_index("requests_of_tree", "tree", "status", "kind", where="tree IS NOT NULL"),
     _partial_index(
@@ -133,7 +143,7 @@ requests = Table(
     # Partial, so that a request pays only for the fields that it has.
     *(
         _partial_index(f"requests_by_{name}", name, "seq", where=f"{name} IS NOT NULL")
-        for name in (*_OPTIONAL_FILTERS, "open_scope")
+        for name in (*_OPTIONAL_FILTERS, *_LATER_FILTERS, "open_scope")
     ),
     _partial_index("requests_stuck", "stuck", "seq", where="stuck = true"),
     _partial_index(
@@ -154,7 +164,7 @@ requests = Table(
     sqlite_autoincrement=True,
 )
 
-# What a request can have several of: tags, capabilities, and the agents above it.
+# What a request can have several of: tags, capabilities, approvers, and the agents above it.
 terms = Table(
     "terms",
     metadata,
