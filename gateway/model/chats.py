@@ -47,6 +47,14 @@ class Destination:
 
 
 @dataclass(frozen=True, slots=True)
+class Awaited:
+    """A person or a group whose answer a group's card says that it waits for."""
+
+    target: str  # as in a tier's `to`
+    mention: str | None = None  # the user id by which the card notifies them
+
+
+@dataclass(frozen=True, slots=True)
 class CardDelivery:
     """One request's card in one chat."""
 
@@ -63,6 +71,8 @@ class CardDelivery:
     attached_link: str | None = None  # to its file, where the platform gives one
     draft_by: str | None = None  # whose half-given answer the card shows
     withdrawn: bool = False  # those who read its chat are not asked any more
+    awaited: tuple[Awaited, ...] = ()
+    on_demand: bool = False  # an extra copy, which a person brought up in their DM
 
     @property
     def chat(self) -> Chat:

@@ -3,6 +3,7 @@
 The table of card deliveries is named `copies`.
 """
 
+import json
 from typing import Any
 
 from sqlalchemy import (
@@ -20,7 +21,7 @@ from sqlalchemy import (
 from gateway.infra.db.prepared import Prepared
 from gateway.infra.db.schema import chat_moves, copies, drafts, messages, requests, seen_updates
 from gateway.infra.db.statements import upsertable
-from gateway.model.chats import CardDelivery, Chat, CopyState, Destination, Message, Posted
+from gateway.model.chats import Awaited, CardDelivery, Chat, CopyState, Destination, Message, Posted
 from gateway.model.requests import Status
 from gateway.model.responses import Draft
 
@@ -75,6 +76,7 @@ class CardDeliveries:
 
 
 def _delivery_values(delivery: CardDelivery) -> dict[str, Any]:
+    awaited = {it.target: it.mention for it in delivery.awaited}
     return {
         "bot": delivery.chat.bot,
         "chat": delivery.chat.id,
@@ -90,10 +92,13 @@ def _delivery_values(delivery: CardDelivery) -> dict[str, Any]:
         "attached_link": delivery.attached_link,
         "draft_by": delivery.draft_by,
         "withdrawn": delivery.withdrawn,
+        "awaited": json.dumps(awaited) if awaited else None,
+        "on_demand": delivery.on_demand,
     }
 
 
 def _delivery_from(row: Row[*tuple[Any, ...]]) -> CardDelivery:
+    awaited = json.loads(row.awaited or "{}")
     return CardDelivery(
         id=row.id,
         request_id=row.request_id,
@@ -108,6 +113,8 @@ def _delivery_from(row: Row[*tuple[Any, ...]]) -> CardDelivery:
         attached_link=row.attached_link,
         draft_by=row.draft_by,
         withdrawn=row.withdrawn,
+        awaited=tuple(Awaited(target, mention) for target, mention in awaited.items()),
+        on_demand=row.on_demand,
     )
 
 

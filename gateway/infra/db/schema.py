@@ -319,6 +319,8 @@ copies = Table(
     Column("draft_by", Text),
     Column("waits_for", Text),
     Column("withdrawn", Boolean, nullable=False, server_default=false()),
+    Column("awaited", Text),
+    Column("on_demand", Boolean, nullable=False, server_default=false()),
     Index("copies_of_request", "request_id"),
     Index("copies_in_chat", "bot", "chat"),
 )
