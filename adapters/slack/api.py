@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
+from copy import copy
 from dataclasses import dataclass
 
 import aiohttp
@@ -17,6 +18,7 @@ from gateway.ports.failures import DeliveryError, NotNowError
 from sayso.proxies import UnusableProxyError, proxy_for
 
 TIMEOUT_SECONDS = 20
+UPLOAD_TIMEOUT_SECONDS = 60
 
 POSTS_TO_ONE_CHANNEL = Rate(burst=10, interval=1.0)
 FIFTY_A_MINUTE = Rate(burst=40, interval=1.2)
@@ -77,6 +79,16 @@ class SlackApi:
         async with aiohttp.ClientSession(connector=connector, timeout=timeout) as session:
             self.client.session = session
             yield
+
+    @asynccontextmanager
+    async def patient_client(self) -> AsyncIterator[AsyncWebClient]:
+        """Like `client`, but with time enough to upload a large file over a slow line."""
+        client, timeout = copy(self.client), aiohttp.ClientTimeout(total=UPLOAD_TIMEOUT_SECONDS)
+        async with aiohttp.ClientSession(
+            connector=self.new_connector(), timeout=timeout
+        ) as session:
+            client.session = session
+            yield client
 
     def new_connector(self) -> aiohttp.TCPConnector:
         if self._socks_proxy:

@@ -1,7 +1,8 @@
-"""Uploading a whole text as a file."""
+"""Uploading files. Slack sees by itself which are images, and shows those."""
 
 from functools import partial
 
+from adapters.slack import duplicates
 from adapters.slack.api import SlackApi
 from adapters.slack.channels import Channels
 from adapters.slack.errors import TokenError
@@ -9,6 +10,7 @@ from adapters.slack.text import clip
 from gateway.model.cards import Attachment
 from gateway.model.chats import Chat
 from gateway.ports.failures import DeliveryError, NotNowError, RefusedError
+from gateway.ports.surface import SentFile, Upload
 
 MOST_CAPTION = 200
 
@@ -19,26 +21,36 @@ class Attachments:
         self._channels = channels
 
     async def send(self, chat: Chat, attachment: Attachment) -> str | None:
-        """Returns the file's link. Slack shows the file itself later, maybe after its card."""
+        """Send a text that can go as messages instead, and return its file's link."""
         chat = await self._channels.resolve(chat)
-        self._api.pace("files.upload")
         try:
-            return await self._channels.write(chat, partial(self._upload, attachment))
+            return (await self.send_file(Upload.of_text(chat, attachment))).link
         except (NotNowError, TokenError):
             raise
         except DeliveryError as error:
             # Files have their own policies and their own host, so messages may still get through.
             raise RefusedError(str(error)) from None
 
-    async def _upload(self, attachment: Attachment, chat: Chat) -> str | None:
+    async def send_file(self, upload: Upload) -> SentFile:
+        """Slack shows the file later, maybe after its card."""
+        chat = await self._channels.resolve(upload.chat)
+        self._api.pace("files.upload")
+        return await self._channels.write(chat, partial(self._upload, upload))
+
+    async def find_file(self, upload: Upload) -> SentFile | None:
+        chat = await self._channels.resolve(upload.chat)
+        return await duplicates.find_earlier_file(self._api, chat, upload.key)
+
+    async def _upload(self, upload: Upload, chat: Chat) -> SentFile:
         # The caption goes in the title, because a comment would be read as mrkdwn.
+        words = clip(f"{upload.filename}: {upload.caption}", MOST_CAPTION)
         with self._api.calling("files.upload"):
-            uploaded = await self._api.client.files_upload_v2(
-                channel=chat.id,
-                thread_ts=chat.thread,
-                filename=attachment.filename,
-                title=clip(f"{attachment.filename}: {attachment.caption}", MOST_CAPTION),
-                content=attachment.text.encode(errors="backslashreplace"),
-            )
-        link: str | None = uploaded["file"].get("permalink")
-        return link
+            async with self._api.patient_client() as client:
+                uploaded = await client.files_upload_v2(
+                    channel=chat.id,
+                    thread_ts=chat.thread,
+                    filename=upload.filename,
+                    title=" · ".join(filter(None, (words, upload.key))),
+                    content=upload.content,
+                )
+        return SentFile(uploaded["file"].get("permalink"))

@@ -1,6 +1,7 @@
-"""Finding a card whose post may have landed, since Slack has no idempotency key."""
+"""Finding a card or file whose post may have landed, since Slack has no idempotency key."""
 
 import logging
+from collections.abc import AsyncIterator
 
 from adapters.slack.api import SlackApi
 from adapters.slack.drawing import Json
@@ -8,6 +9,7 @@ from adapters.slack.history import read_page
 from adapters.slack.incoming import thread_of
 from gateway.model.chats import Chat, Message
 from gateway.ports.failures import NotNowError, RefusedError
+from gateway.ports.surface import SentFile
 
 log = logging.getLogger(__name__)
 
@@ -20,8 +22,26 @@ def marking(key: str) -> Json:
 
 
 async def find_earlier(api: SlackApi, chat: Chat, key: str) -> Message | None:
-    """None if it is not there, or if the search cannot finish: a duplicate beats a lost card."""
     me = await api.me()
+    async for message in _history(api, chat):
+        # Any app can read metadata, and so copy it.
+        if message.get("bot_id") == me.bot_id and _key_of(message) == key:
+            return Message(Chat(chat.bot, chat.id, thread_of(message)), message["ts"])
+    return None
+
+
+async def find_earlier_file(api: SlackApi, chat: Chat, key: str) -> SentFile | None:
+    """A file has no metadata, so its key is at the end of its title."""
+    me = await api.me()
+    async for message in _history(api, chat):
+        for file in message.get("files", ()):
+            if message.get("user") == me.user and file.get("title", "").endswith(key):
+                return SentFile(file.get("permalink"))
+    return None
+
+
+async def _history(api: SlackApi, chat: Chat) -> AsyncIterator[Json]:
+    """It just ends if the search cannot finish: a duplicate beats a lost card."""
     cursor = None
     for _ in range(MOST_PAGES):
         try:
@@ -30,14 +50,11 @@ async def find_earlier(api: SlackApi, chat: Chat, key: str) -> Message | None:
             if isinstance(error, NotNowError) and cursor is None:
                 raise
             log.warning("Could not look for an earlier copy of a card in %s. %s", chat, error)
-            return None
+            return
         for message in page.messages:
-            # Any app can read metadata, and so copy it.
-            if message.get("bot_id") == me.bot_id and _key_of(message) == key:
-                return Message(Chat(chat.bot, chat.id, thread_of(message)), message["ts"])
+            yield message
         if not (cursor := page.next_cursor):
-            break
-    return None
+            return
 
 
 def _key_of(message: Json) -> object:

@@ -23,7 +23,16 @@ from gateway.model.settings import Bot
 from gateway.ports.desk import Desk
 from gateway.ports.failures import DeliveryError
 from gateway.ports.replicas import Replicas
-from gateway.ports.surface import STOPPED, Acknowledgement, Health, Inbound, Post, Surface
+from gateway.ports.surface import (
+    STOPPED,
+    Acknowledgement,
+    Health,
+    Inbound,
+    Post,
+    SentFile,
+    Surface,
+    Upload,
+)
 
 log = logging.getLogger(__name__)
 
@@ -111,6 +120,16 @@ class SlackSurface(Surface):
         if self._socket:
             await self._socket.require_good_token()
         return await self._attachments.send(chat, attachment)
+
+    async def send_file(self, upload: Upload) -> SentFile:
+        if self._socket:
+            await self._socket.require_good_token()
+        return await self._attachments.send_file(upload)
+
+    async def find_file(self, upload: Upload, note: str) -> SentFile | None:
+        if self._socket:
+            await self._socket.require_good_token()
+        return await self._attachments.find_file(upload)
 
     async def leave(self, chat: Chat) -> None:
         await self._channels.leave(chat)

@@ -1,4 +1,4 @@
-"""Reading back a card whose send may have landed, though a bot cannot read a chat.
+"""Reading back a card or file whose send may have landed, though a bot cannot read a chat.
 
 Two things in the Bot API allow it. The response to a reply holds the message replied to, with its
 buttons. And a reply that quotes words which that message lacks fails, and so shows nothing.
@@ -13,6 +13,7 @@ from adapters.telegram.drawing import Drawing
 from gateway.model.chats import Message
 
 _FURTHEST_BACK = 500
+_FURTHEST_BACK_FOR_A_FILE = 20  # it is looked for at once, and its card waits meanwhile
 _LONGEST_QUOTE = 200
 # A quote must repeat these styles of the original, and no others.
 _QUOTED_STYLES = (MessageEntity.BOLD, MessageEntity.ITALIC, MessageEntity.STRIKETHROUGH)
@@ -25,6 +26,12 @@ def places_before(messages: Sequence[Message]) -> list[Message]:
     latest = max(messages, key=lambda message: int(message.id))
     below = range(int(latest.id) - 1, 0, -1)[:_FURTHEST_BACK]
     return [Message(latest.chat, str(message_id)) for message_id in below]
+
+
+def quoting_caption(latest: Message, key: str) -> list[telegram.ReplyParameters]:
+    """Replies to the messages before this one. Each fails unless its message has the key."""
+    places = places_before([latest])[:_FURTHEST_BACK_FOR_A_FILE]
+    return [telegram.ReplyParameters(int(place.id), quote=key) for place in places]
 
 
 def quoting(message: Message, drawing: Drawing) -> telegram.ReplyParameters | None:

@@ -5,10 +5,9 @@ import logging
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import telegram
-from telegram.constants import MessageLimit
 
 from adapters.pacing import Pacer, Rate
 from adapters.telegram.api import Api
@@ -18,6 +17,7 @@ from adapters.telegram.errors import BadContentError, UnchangedError, UnknownUse
 from gateway.model.cards import Attachment, Card
 from gateway.model.chats import Chat, Message
 from gateway.ports.failures import DeliveryError, NotNowError, RefusedError
+from gateway.ports.surface import Upload
 
 log = logging.getLogger(__name__)
 Sent = TypeVar("Sent")
@@ -28,6 +28,11 @@ GROUP = Rate(burst=18, interval=3)
 DM = Rate(burst=15, interval=1)
 # Anyone can make the bot answer, so answers get only a share of what a chat allows.
 ANSWERS = Rate(burst=10, interval=10)
+
+# As a photo, a GIF would lose all but its first frame. Telegram plays one that comes as a file.
+PHOTOS = ("image/png", "image/jpeg", "image/webp")
+LONGEST_CAPTION = 1000  # of Telegram's 1,024, which leaves room for the file's key
+UPLOAD_TIMEOUT = 60
 
 GENERAL_TOPIC = "1"
 # To make a preview Telegram fetches the link, which would spend a one-time URL.
@@ -81,23 +86,45 @@ class Sender:
         except NotNowError as error:
             self._pacer.pause(chat.id, error.seconds)
             raise
-        try:
-            await self.delete(Message(chat, str(sent.message_id)))
-        except DeliveryError as error:
-            log.warning("A note was left under a card in %s. %s", chat, error)
+        await self._take_back(chat, sent)
         return sent.reply_to_message
 
     async def attach(self, chat: Chat, attachment: Attachment) -> None:
-        caption = untappable(as_shown(attachment.caption))
-        with self._paced(chat), translated():
-            await self._api.send_document(
-                chat.id,
-                attachment.text.encode(errors="backslashreplace"),
-                filename=attachment.filename,
-                caption=caption[: MessageLimit.CAPTION_LENGTH],
-                message_thread_id=_topic(chat),
-                disable_notification=True,  # its card follows
-            )
+        await self.send_file(Upload.of_text(chat, attachment))
+
+    async def send_file(self, upload: Upload) -> None:
+        chat = upload.chat
+        words = untappable(as_shown(upload.caption))[:LONGEST_CAPTION]
+        options: dict[str, Any] = {
+            "filename": upload.filename,
+            "caption": " · ".join(filter(None, (words, upload.key))),
+            "message_thread_id": _topic(chat),
+            "disable_notification": True,  # its card follows
+            "read_timeout": UPLOAD_TIMEOUT,
+            "write_timeout": UPLOAD_TIMEOUT,
+        }
+        with self._paced(chat):
+            if upload.media_type in PHOTOS:
+                # Telegram refuses a photo that is very large or narrow, but takes it as a file.
+                with contextlib.suppress(RefusedError), translated():
+                    await self._api.send_photo(chat.id, upload.content, **options)
+                    return
+            with translated():
+                await self._api.send_document(chat.id, upload.content, **options)
+
+    async def latest_place(self, chat: Chat, note: str) -> Message:
+        """Where the chat has got to. A bot learns that only by posting a note, and deleting it."""
+        with self._paced(chat):
+            sent = await self._send(chat, Drawing(untappable(note)), silent=True)
+        return await self._take_back(chat, sent)
+
+    async def _take_back(self, chat: Chat, note: telegram.Message) -> Message:
+        place = Message(chat, str(note.message_id))
+        try:
+            await self.delete(place)
+        except DeliveryError as error:
+            log.warning("A note was left in %s. %s", chat, error)
+        return place
 
     async def _drawn(self, card: Card, send: Callable[[Drawing], Awaitable[Sent]]) -> Sent:
         """A plain card is better than none."""

@@ -19,7 +19,16 @@ from gateway.model.settings import Bot, Server
 from gateway.ports.desk import Desk
 from gateway.ports.failures import RefusedError
 from gateway.ports.replicas import Replicas
-from gateway.ports.surface import STOPPED, Acknowledgement, Health, Inbound, Post, Surface
+from gateway.ports.surface import (
+    STOPPED,
+    Acknowledgement,
+    Health,
+    Inbound,
+    Post,
+    SentFile,
+    Surface,
+    Upload,
+)
 
 
 class TelegramSurface(Surface):
@@ -87,6 +96,18 @@ class TelegramSurface(Surface):
 
     async def attach(self, chat: Chat, attachment: Attachment) -> None:
         await self._sender.attach(chat, attachment)
+
+    async def send_file(self, upload: Upload) -> SentFile:
+        await self._sender.send_file(upload)
+        return SentFile()
+
+    async def find_file(self, upload: Upload, note: str) -> SentFile | None:
+        latest = await self._sender.latest_place(upload.chat, note)
+        for quote in duplicates.quoting_caption(latest, upload.key):
+            found = await self._sender.look_at(upload.chat, quote, note)
+            if found and found.caption and found.from_user == await self._api.identity():
+                return SentFile()
+        return None
 
     async def leave(self, chat: Chat) -> None:
         # Telegram refuses this only to a bot that is not there.

@@ -6,9 +6,12 @@ message that an operator can act on. The outbox does all retrying.
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import Self
 
+from gateway.model.attachments import PLAIN_TEXT
 from gateway.model.cards import Attachment, Card
 from gateway.model.chats import Chat, Message
 from gateway.model.settings import Bot, ChatSyntax, Server
@@ -27,6 +30,28 @@ class Post:
     maybe_sent: bool = False  # an earlier attempt may have landed: reuse it, if it can be found
     silent: bool = False
     under: str | None = None  # the id of a message in this chat, to which this is a reply
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    """A file for a chat. Its name and caption are literal text, as on a card."""
+
+    chat: Chat
+    filename: str
+    caption: str
+    content: bytes = field(repr=False)
+    media_type: str = PLAIN_TEXT  # from its bytes. Only a PNG, JPEG, GIF or WebP is `image/…`
+    key: str = ""  # short, and the same on every attempt: `find_file` can look for it
+
+    @classmethod
+    def of_text(cls, chat: Chat, attachment: Attachment) -> Self:
+        content = attachment.text.encode(errors="backslashreplace")
+        return cls(chat, attachment.filename, attachment.caption, content)
+
+
+@dataclass(frozen=True, slots=True)
+class SentFile:
+    link: str | None = None  # for its card, where the platform gives one
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +106,19 @@ class Surface(ABC):
 
     @abstractmethod
     async def attach(self, chat: Chat, attachment: Attachment) -> str | None:
-        """Send a file, and return a link to it if there is one. If refused, it goes as messages."""
+        """Send a text as a file, and return its link, if any. If refused, it goes as messages."""
+
+    async def send_file(self, upload: Upload) -> SentFile:
+        """Send any file, an image as an image. If it is refused, its card says so."""
+        if upload.media_type == PLAIN_TEXT:
+            with suppress(UnicodeDecodeError):
+                text = Attachment(upload.filename, upload.caption, upload.content.decode())
+                return SentFile(await self.attach(upload.chat, text))
+        raise RefusedError("This bot can send no file but UTF-8 text.")
+
+    async def find_file(self, upload: Upload, note: str) -> SentFile | None:
+        """The file, if an earlier attempt has landed. `note` is as for `read_button`."""
+        return None
 
     async def own_id(self) -> str | None:
         """The platform's id for this bot, by which it is known under a new name and token."""

@@ -43,7 +43,7 @@ class FileMethods:
         message.files = [self._finish(entry, channel.id) for entry in arguments.get("files") or ()]
         loop = asyncio.get_running_loop()
         self._shares.append(loop.call_later(self._workspace.share_seconds, self._share, message))
-        return {"files": [_describe(file) for file in message.files]}
+        return {"files": [file.describe() for file in message.files]}
 
     def stop(self) -> None:
         for share in self._shares:
@@ -60,7 +60,3 @@ class FileMethods:
         file.title, file.channel = entry.get("title", file.name), channel
         self._workspace.files.append(file)
         return file
-
-
-def _describe(file: File) -> Json:
-    return {"id": file.id, "title": file.title, "permalink": file.permalink}

@@ -3,6 +3,7 @@
 import itertools
 import time
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
 from adapters.simulators.slack.appearance import Appearance, appearance_of
 from adapters.simulators.slack.modal_state import Given
@@ -13,6 +14,8 @@ APP_ID = "A0SAYSO"
 BOT_ID = "B0SAYSO"
 BOT_USER = "U0SAYSO"
 BOT_NAME = "sayso"
+
+_IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8")
 
 SCOPES = frozenset(
     {
@@ -44,7 +47,15 @@ class File:
 
     @property
     def permalink(self) -> str:
-        return f"https://simulated.slack.example/files/{BOT_USER}/{self.id}/{self.name}"
+        return f"https://simulated.slack.example/files/{BOT_USER}/{self.id}/{quote(self.name)}"
+
+    @property
+    def is_image(self) -> bool:
+        """Whether Slack shows it in the chat, and not only its name."""
+        return (self.content or b"").startswith(_IMAGE_STARTS)
+
+    def describe(self) -> Json:
+        return {"id": self.id, "name": self.name, "title": self.title, "permalink": self.permalink}
 
 
 @dataclass
@@ -128,7 +139,7 @@ class Channel:
             "bot_id": message.bot_id,
             "subtype": message.subtype,
             "metadata": with_metadata and message.metadata,
-            "files": [{"id": file.id, "name": file.name} for file in message.files],
+            "files": [file.describe() for file in message.files],
             "edited": message.edited and {"user": message.user},
         }
         always = {"type": "message", "ts": message.ts, "user": message.user, "text": message.text}

@@ -74,6 +74,7 @@ class Message:
     topic: int | None = None
     reply_to: "Message | None" = None
     document: Upload | None = None
+    is_photo: bool = False  # its document is shown as an image
     # Further fields as the API names them, such as `voice`, `sender_chat` or `forward_origin`.
     extra: Json = field(default_factory=dict)
     silent: bool = False
@@ -109,8 +110,10 @@ class Message:
             return {"text": self.text.plain, "entities": self.text.entities_json()}
         file_id = f"file{self.chat.id}_{self.id}"
         ids = {"file_id": file_id, "file_unique_id": file_id}
+        as_photo = {"photo": [{**ids, "width": 90, "height": 90}]}  # only its smallest size
+        as_document = {"document": {**ids, "file_name": self.document.filename}}
         return {
-            "document": {**ids, "file_name": self.document.filename},
+            **(as_photo if self.is_photo else as_document),
             "caption": self.text.plain,
             "caption_entities": self.text.entities_json(),
         }

@@ -8,6 +8,7 @@ from adapters.simulators.telegram.chats import Chat, Message
 from adapters.simulators.telegram.errors import bad_request, conflict
 from adapters.simulators.telegram.keyboards import read_keyboard
 from adapters.simulators.telegram.params import Params
+from adapters.simulators.telegram.photos import check_photo
 from adapters.simulators.telegram.protocol import Json
 from adapters.simulators.telegram.webhooks import Webhook
 from adapters.simulators.telegram.world import World
@@ -89,17 +90,12 @@ class Methods:
         return self._post(message)
 
     async def send_document(self) -> Json:
-        message = self._draft()
-        message.document = self._params.uploads.get("document")
-        if message.document is None:
-            raise bad_request("there is no document in the request")
-        if not message.document.content:
-            raise bad_request("file must be non-empty")
-        if not message.chat.takes_files and not self._is_admin(message.chat):
-            raise bad_request("not enough rights to send documents to the chat")
-        message.text = self._formatted("caption", "caption_entities")
-        if len(message.text.plain) > MAX_CAPTION:
-            raise bad_request("message caption is too long")
+        return self._post(self._draft_with_file("document"))
+
+    async def send_photo(self) -> Json:
+        message = self._draft_with_file("photo")
+        check_photo(self._params.uploads["photo"].content)
+        message.is_photo = True
         return self._post(message)
 
     async def edit_message_text(self) -> Json:
@@ -187,6 +183,20 @@ class Methods:
             protected=self._params.flag("protect_content"),
         )
 
+    def _draft_with_file(self, field: str) -> Message:
+        message = self._draft()
+        message.document = self._params.uploads.get(field)
+        if message.document is None:
+            raise bad_request(f"there is no {field} in the request")
+        if not message.document.content:
+            raise bad_request("file must be non-empty")
+        if not message.chat.takes_files and not self._is_admin(message.chat):
+            raise bad_request(f"not enough rights to send {field}s to the chat")
+        message.text = self._formatted("caption", "caption_entities")
+        if len(message.text.plain) > MAX_CAPTION:
+            raise bad_request("message caption is too long")
+        return message
+
     def _post(self, message: Message) -> Json:
         if message.chat.admins_only and not self._is_admin(message.chat):
             raise bad_request("not enough rights to send text messages to the chat")
@@ -245,6 +255,7 @@ METHODS: dict[str, Callable[[Methods], Awaitable[object]]] = {
     "sendChatAction": Methods.send_chat_action,
     "sendMessage": Methods.send_message,
     "sendDocument": Methods.send_document,
+    "sendPhoto": Methods.send_photo,
     "editMessageText": Methods.edit_message_text,
     "leaveChat": Methods.leave_chat,
     "deleteMessage": Methods.delete_message,
