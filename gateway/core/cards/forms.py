@@ -19,6 +19,7 @@ from gateway.core.kinds.base import (
 from gateway.core.logic.edits import RequestForm, chat_form_of, edit_of
 from gateway.infra.forms.fields import Field, FieldType, checksum
 from gateway.infra.forms.filling import FormProgress, entry_of, positions_of
+from gateway.infra.forms.parsing import write_number
 from gateway.infra.forms.showing import Change, change_lines, changes, in_words, value_lines
 from gateway.infra.text.escaping import exact, one_line, shorten
 from gateway.infra.text.wording import Words
@@ -55,6 +56,23 @@ def edit_line(request: Request, say: Words) -> str | None:
         return None
     brief = (f"{_brief(it.label)}: {_brief(it.before)} → {_brief(it.after)}" for it in edit.changes)
     return f"{say('forms.edited_by', by=edit.by)} {shorten('; '.join(brief), _LONGEST_EDIT_LINE)}"
+
+
+def limits_line(field: Field, say: Words) -> str:
+    """What a field takes, for every surface to show before it is filled in. It may be empty."""
+    limits = field.limits
+    numbers = {
+        "least": limits.least,
+        "most": limits.most,
+        "above": limits.above,
+        "below": limits.below,
+        "step": limits.step,
+    }
+    written = {name: None if it is None else write_number(it) for name, it in numbers.items()}
+    line = say(
+        "forms.limits", type=field.type.value, whole=limits.whole, example=field.example, **written
+    )
+    return shorten(line, _LONGEST_TEXT)
 
 
 def progress_of(request_form: RequestForm, draft: Draft) -> FormProgress | None:
@@ -154,7 +172,7 @@ def _step_controls(
     )
     hidden = Aside(say("private.values_hidden"))
     current = (hidden,) if hides_values else tuple(_current_value(field, progress, say))
-    blocks = (Said.bold(heading), _question(field), *current)
+    blocks = (Said.bold(heading), _question(field, say), *current)
     choices = (
         _options(field, progress, hides_values),
         (*_navigation(field, progress, say), *_discard_button(request_form, say)),
@@ -163,8 +181,8 @@ def _step_controls(
     return Controls(blocks, tuple(filter(None, choices)), footer)
 
 
-def _question(field: Field) -> Quoted:
-    lines = [shorten(field.help, _LONGEST_TEXT)] if field.help else []
+def _question(field: Field, say: Words) -> Quoted:
+    lines = list(filter(None, (shorten(field.help, _LONGEST_TEXT), limits_line(field, say))))
     labels = [option.label for option in field.options]
     if len(labels) > MOST_CHOICES:
         lines.append(shorten(", ".join(labels), _LONGEST_LIST))

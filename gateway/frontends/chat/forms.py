@@ -7,7 +7,7 @@ from typing import Self
 from gateway.core import posting
 from gateway.core.cards.buttons import ButtonData, FormButton, FormCode
 from gateway.core.cards.fitting import notice
-from gateway.core.cards.forms import progress_of
+from gateway.core.cards.forms import limits_line, progress_of
 from gateway.core.kinds.base import OpenPage
 from gateway.core.logic.edits import RequestForm, chat_form_of
 from gateway.core.logic.placement import hides_values_in
@@ -17,6 +17,7 @@ from gateway.infra.forms.fields import Field, FieldType, Form, UnreadableError, 
 from gateway.infra.forms.filling import Entry, FormProgress, Values, entry_of, read_entries
 from gateway.infra.forms.schemas import Schema
 from gateway.infra.forms.showing import in_words, value_lines
+from gateway.infra.text.wording import Words
 from gateway.model.errors import EditRefusedError, InvalidDataError, RuleError
 from gateway.model.responses import Draft, Filling
 from gateway.ports.desk import MOST_PROMPT_CHOICES, Entries, Prompt, PromptField, Reaction, Shape
@@ -119,7 +120,7 @@ class FormAction(CardAction):
             title=say("forms.dialog_title", edit=edit),
             submit=say("forms.dialog_submit", edit=edit),
             context=self.dialog_context(),
-            fields=tuple(_prompt_field(key, field, form) for key, field in _keyed(form).items()),
+            fields=tuple(_prompt_field(key, it, form, say) for key, it in _keyed(form).items()),
             data=str(ButtonData(self.delivery.id, str(code))),
         )
 
@@ -205,7 +206,7 @@ def _after_step(progress: FormProgress, code: FormCode) -> Filling | None:
 # The dialog's fields
 
 
-def _prompt_field(key: str, field: Field, form: Form) -> PromptField:
+def _prompt_field(key: str, field: Field, form: Form, say: Words) -> PromptField:
     shape, entry = _SHAPES[field.type], entry_of(field, form.defaults)
     choices = tuple(option.label for option in field.options)
     if _is_typed_out(field):
@@ -213,7 +214,8 @@ def _prompt_field(key: str, field: Field, form: Form) -> PromptField:
         entry = (in_words(field, form.defaults[field.name]),) if entry else ()
     # What began as empty text may stay so.
     required = not field.may_be_blank and (not entry or bool(entry[0].strip()))
-    return PromptField(key, field.label, shape, field.help, required, choices, entry)
+    hint = "\n".join(filter(None, (field.help, limits_line(field, say))))
+    return PromptField(key, field.label, shape, hint, required, choices, entry)
 
 
 def _values_from(schema: Schema, form: Form, entries: Mapping[str, Entry]) -> Values:

@@ -5,6 +5,7 @@ from typing import Any
 
 from jsonschema_rs import ValidationError, ValidationErrorKind
 
+from gateway.infra.forms.fields import FORMATS, Field
 from gateway.infra.text.escaping import one_line, shorten
 from gateway.model.errors import DataFault
 
@@ -18,20 +19,15 @@ _LIMITS = {
     "exclusiveMinimum": "Must be more than {}.",
     "exclusiveMaximum": "Must be less than {}.",
     "multipleOf": "Must be a multiple of {}.",
-    "minLength": "Too short: the least is {} characters.",
-    "maxLength": "Too long: the most is {} characters.",
+    "minLength": "Too short. Write at least {} characters.",
+    "maxLength": "Too long. Write at most {} characters.",
     "minItems": "Give at least {}.",
     "maxItems": "Give at most {}.",
     "pattern": NO_MATCH + " {}",
     "format": _NOT_VALID + " {}.",
 }
-# Examples for the formats whose name does not tell a person what to type.
-_EXAMPLES = {
-    "date-time": "2027-04-03T09:30:00Z",
-    "time": "09:30:00",
-    "duration": "PT1H30M",
-    "uri": "https://example.org/page",
-}
+# The formats whose name does not tell even a programmer what to write.
+_OBSCURE_FORMATS = ("date-time", "time", "duration", "uri")
 _TYPES = {
     "integer": "a whole number",
     "number": "a number",
@@ -72,9 +68,23 @@ def plainest(faults: list[DataFault]) -> list[DataFault]:
     return [it for it in faults if not (it.path in named and it.message.startswith(NO_MATCH))]
 
 
+def for_a_person(field: Field | None, message: str) -> str:
+    """A program is told the pattern or the format. Someone at a form is shown what to type."""
+    if field is None:
+        return message
+    advice = f" Write it like “{field.example}”." if field.example else ""
+    if message.startswith(_NOT_VALID) and field.format in FORMATS:
+        return f"That is not {FORMATS[field.format].name}.{advice}"
+    if message.startswith(NO_MATCH) and advice:
+        return f"That is not in the right form.{advice}"
+    if message == f"Must be {_TYPES['integer']}.":
+        return "That is not a whole number. Write it like 2, not 2.5."
+    return message
+
+
 def _limit_in_words(keyword: str, limit: Any) -> str:
-    if keyword == "format" and limit in _EXAMPLES:
-        limit = f"{limit}, such as {_EXAMPLES[limit]}"
+    if keyword == "format" and limit in _OBSCURE_FORMATS:
+        limit = f"{limit}, such as {FORMATS[limit].example}"
     return _LIMITS[keyword].format(limit)
 
 

@@ -38,6 +38,37 @@ YES_OR_NO = (Option(True, "Yes"), Option(False, "No"))
 
 
 @dataclass(frozen=True, slots=True)
+class Format:
+    name: str  # as a person would say it
+    example: str
+
+
+FORMATS = {
+    "date-time": Format("a date and time", "2027-04-03T09:30:00Z"),
+    "time": Format("a time of day", "09:30:00"),
+    "duration": Format("a duration", "PT1H30M"),
+    "email": Format("an email address", "name@example.org"),
+    "hostname": Format("a host name", "www.example.org"),
+    "ipv4": Format("an IPv4 address", "192.0.2.1"),
+    "ipv6": Format("an IPv6 address", "2001:db8::1"),
+    "uri": Format("a whole web address", "https://example.org/page"),
+    "uuid": Format("a UUID", "123e4567-e89b-42d3-a456-426614174000"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """On a number, on the characters of a text, or on how many options are picked."""
+
+    least: float | None = None
+    most: float | None = None
+    above: float | None = None
+    below: float | None = None
+    step: float | None = None
+    whole: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Field:
     name: str  # its key in `data`
     label: str  # one line
@@ -48,6 +79,9 @@ class Field:
     options: tuple[Option, ...] = ()  # a boolean has them too
     secret: bool = False
     has_default: bool = False  # in its schema, so the asker fills it in if it is left out
+    limits: Limits = Limits()
+    format: str = ""  # as JSON Schema names it
+    example: str = ""  # of a text that it takes
 
     @property
     def may_be_blank(self) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gateway.infra.forms.complaints import REQUIRED
+from gateway.infra.forms.complaints import REQUIRED, for_a_person
 from gateway.infra.forms.fields import Field, FieldType, Form, UnreadableError, same
 from gateway.infra.forms.parsing import picked, read_typed, write_number
 from gateway.infra.forms.schemas import TOO_MUCH, Schema
@@ -78,10 +78,10 @@ class FormProgress:
         return self.go_to(len(self.form.fields) if self.has_seen_all else max(at - 1, 0))
 
     def _advance(self, at: int, values: Values) -> Filling:
-        name = self.form.fields[at].name
+        field = self.form.fields[at]
         for fault in self.schema.faults(values):
-            if fault.field == name or fault is TOO_MUCH:
-                raise UnreadableError(fault.message)
+            if fault.field == field.name or fault is TOO_MUCH:
+                raise UnreadableError(for_a_person(field, fault.message))
         following = len(self.form.fields) if self.has_seen_all else at + 1
         reached = max(following, self.filling.reached)
         return Filling(checksum=self.filling.checksum, values=values, at=following, reached=reached)
@@ -107,7 +107,11 @@ def read_entries(
         except UnreadableError as error:
             faults.append(DataFault((field.name,), str(error)))
     unread = {fault.field for fault in faults}
-    faults += [fault for fault in schema.faults(values) if fault.field not in unread]
+    faults += [
+        DataFault(fault.path, for_a_person(form.named(fault.field or ""), fault.message))
+        for fault in schema.faults(values)
+        if fault.field not in unread
+    ]
     if faults:
         raise InvalidDataError(faults)
     return in_order(form, values)

@@ -5,12 +5,14 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+from gateway.infra.forms.examples import example_for
 from gateway.infra.forms.fields import (
     LONGEST_LINE,
     YES_OR_NO,
     Field,
     FieldType,
     Form,
+    Limits,
     Option,
     SchemaError,
     as_json,
@@ -27,7 +29,9 @@ _BRANCHING = ("allOf", "anyOf", "oneOf", "if", "dependentSchemas")
 # How pydantic writes a Decimal and a ByteSize. The first of the two is asked for.
 _NUMBER_OR_TEXT = (["number", "string"], ["string", "integer"])
 _WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z])(?=[A-Z][a-z])")
-_MASKABLE = (FieldType.TEXT, FieldType.LONG_TEXT)
+_TEXTS = (FieldType.TEXT, FieldType.LONG_TEXT)
+# zod gives every integer these bounds, which would tell a person nothing.
+_NO_REAL_LIMIT = 2**53 - 1
 
 
 def form_of(schema: Json) -> Form | None:
@@ -85,7 +89,7 @@ def secret_fields(expanded: Json, form: Form | None) -> tuple[str, ...]:
             "has a secret (writeOnly or format: password), but is too complex for a form, "
             "and a JSON editor masks nothing. Ask for a secret in a flat object of plain properties"
         )
-    names = tuple(it.name for it in form.fields if it.secret and it.type in _MASKABLE)
+    names = tuple(it.name for it in form.fields if it.secret and it.type in _TEXTS)
     others = {name: held for name, held in expanded["properties"].items() if name not in names}
     if not names or Expansion({**expanded, "properties": others}).has_secret:
         raise SchemaError(
@@ -125,6 +129,7 @@ def _field(name: str, schema: Json, required: bool, nullable: bool) -> Field | N
     field_type, options = _type_and_options(schema)
     if field_type is None:
         return None
+    is_secret = schema.get("writeOnly") is True
     return Field(
         name=name,
         label=_label(schema.get("title", "")) or _label(_in_words(name)) or as_json(name),
@@ -134,8 +139,34 @@ def _field(name: str, schema: Json, required: bool, nullable: bool) -> Field | N
         nullable=nullable,
         options=options,
         has_default=schema.get("default") is not None,
-        secret=schema.get("writeOnly") is True,
+        secret=is_secret,
+        limits=_limits(field_type, schema),
+        format=schema.get("format", ""),
+        example=example_for(schema) if field_type in _TEXTS and not is_secret else "",
     )
+
+
+def _limits(field_type: FieldType, schema: Json) -> Limits:
+    def limit(keyword: str) -> float | None:
+        given = schema.get(keyword)
+        is_a_number = isinstance(given, int | float) and not isinstance(given, bool)
+        return schema[keyword] if is_a_number and abs(schema[keyword]) < _NO_REAL_LIMIT else None
+
+    if field_type in _TEXTS:
+        shortest = limit("minLength") or 0
+        return Limits(shortest if shortest > 1 else None, limit("maxLength"))
+    if field_type is FieldType.SEVERAL_OF:
+        return Limits(limit("minItems") or None, limit("maxItems"))
+    if field_type is not FieldType.NUMBER:
+        return Limits()
+    least, above = limit("minimum"), limit("exclusiveMinimum")
+    most, below = limit("maximum"), limit("exclusiveMaximum")
+    # In draft 4 these two keywords are flags on the other two.
+    if schema.get("exclusiveMinimum") is True:
+        least, above = None, least
+    if schema.get("exclusiveMaximum") is True:
+        most, below = None, most
+    return Limits(least, most, above, below, limit("multipleOf"), schema["type"] == "integer")
 
 
 def _type_and_options(schema: Json) -> tuple[FieldType | None, tuple[Option, ...]]:

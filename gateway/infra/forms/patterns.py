@@ -24,7 +24,7 @@ from gateway.infra.forms.keywords import Json
 
 MOST_COMPILED_BYTES = 2 * 1024 * 1024
 
-_TOKEN = re2.compile(
+TOKEN = re2.compile(
     r"(?s)(?P<repeat>(?:[*+?]|\{[\s\d,]+\})\??)"
     r"|(?P<looks>\(\?<?[=!])"
     r"|(?P<open>\((?:\?(?:P?<\w+>|:))?)"
@@ -60,7 +60,7 @@ def steps_of(pattern: str) -> int:
     if len(pattern) > _LONGEST_PATTERN:
         raise SchemaError(f"has a pattern of over {_LONGEST_PATTERN:,} characters. Shorten it")
     groups: list[list[_Part]] = [[]]
-    for token in _TOKEN.finditer(pattern):
+    for token in TOKEN.finditer(pattern):
         text = token.group(0)
         if text == "(" and pattern.startswith("?", token.end()):
             raise SchemaError("has a pattern with flags, such as (?i). Do without them")
@@ -89,7 +89,7 @@ def _joined(parts: list[_Part]) -> _Part:
 
 
 def _repeated(part: _Part, repeat: str) -> _Part:
-    counts = [count.strip() for count in repeat.strip("{}?*+").split(",")]
+    counts = ["".join(count.split()) for count in repeat.strip("{}?*+").split(",")]
     times = max((int(count) for count in counts if count), default=1)
     endless = repeat[0] in "*+" or (repeat[0] == "{" and not counts[-1])
     # Harmless here, but it would hang whatever reads the schema with a backtracking engine.
@@ -126,7 +126,7 @@ def _looks_around(pattern: Any) -> bool:
 @lru_cache(maxsize=256)
 def _without_lookaround(pattern: str) -> str:
     """With a plain group in place of each. It matches other texts, but has the same mistakes."""
-    tokens = _TOKEN.finditer(pattern)
+    tokens = TOKEN.finditer(pattern)
     return "".join("(?:" if token.group("looks") else token.group(0) for token in tokens)
 
 

@@ -63,7 +63,7 @@ class Schema:
         self.read_only = read_only_in(expansion.schema)
         form = form_of(expansion.schema)
         self.secret_fields = secret_fields(expansion.schema, form) if self.has_secret else ()
-        self.form = self._without_unfit_defaults(form) if form else None
+        self.form = form and self._without_unfit_examples(self._without_unfit_defaults(form))
         self.outline = outline_of(expansion.schema) or {}  # what a JSON editor starts with
 
     def starting_from(self, values: Json) -> "Schema":
@@ -110,6 +110,13 @@ class Schema:
         unfit = {fault.field for fault in self.faults(form.defaults)}
         kept = {name: value for name, value in form.defaults.items() if name not in unfit}
         return replace(form, defaults=kept)
+
+    def _without_unfit_examples(self, form: Form) -> Form:
+        examples = {field.name: field.example for field in form.fields if field.example}
+        faults = self.faults(examples) if examples else []
+        unfit = set(examples) if TOO_MUCH in faults else {fault.field for fault in faults}
+        fields = (replace(it, example="") if it.name in unfit else it for it in form.fields)
+        return replace(form, fields=tuple(fields))
 
 
 def load_schema(raw: Json, param: str = "responseSchema") -> Schema:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from adapters.simulators.slack.modal_state import inputs_of
 from tests.support.forms import NESTED, TRIP_DATA, Filler, ask_form, schema_with
 
 
@@ -105,6 +106,19 @@ async def test_a_slack_modal_gives_the_same_data_with_errors_by_field(slack, new
 
     assert (await gateway.read(row))["response"] == {"data": TRIP_DATA}
     assert "Budget (EUR): 1200.5" in (await slack.closed(card)).quoted
+
+
+async def test_both_chats_say_a_fields_limits_and_show_an_example(telegram, slack, new_gateway):
+    gateway = await new_gateway(telegram, slack).start()
+    ticket = {"type": "string", "pattern": r"^[A-Z]{3}-\d+$", "maxLength": 12}
+    limits, advice = "At most 12 characters. Such as “ABC-123”.", "Write it like “ABC-123”."
+    await ask_form(gateway, schema_with(ticket=ticket))
+
+    await Filler(telegram, await telegram.card(limits), "ada").is_refused("12", advice)
+
+    await slack.press(await slack.card("Plan the trip"), "Fill in", by="ada")
+    assert inputs_of((await slack.modal("ada")).view)["Ticket"]["hint"]["text"] == limits
+    assert advice in (await slack.fill_in({"Ticket": "12"}, by="ada"))["Ticket"]
 
 
 async def test_the_largest_form_can_be_drawn_on_both(telegram, slack, new_gateway):
