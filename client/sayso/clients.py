@@ -12,6 +12,7 @@ from sayso.calls import (
     forms,
     grants,
     queue,
+    reports,
     secrets,
     sign_in,
     turns,
@@ -94,6 +95,7 @@ class Client:
     claim = _Blocking(claiming.claim)
     report_result = _Blocking(claiming.report_result)
     bulk = _Blocking(queue.bulk)
+    report = _Blocking(reports.report)
     register_agent = _Blocking(agents.register_agent)
     get_agent = _Blocking(agents.get_agent)
     agent_inbox = _Blocking(agents.agent_inbox)
@@ -154,6 +156,7 @@ class AsyncClient:
     claim = _Awaited(claiming.claim)
     report_result = _Awaited(claiming.report_result)
     bulk = _Awaited(queue.bulk)
+    report = _Awaited(reports.report)
     register_agent = _Awaited(agents.register_agent)
     get_agent = _Awaited(agents.get_agent)
     agent_inbox = _Awaited(agents.agent_inbox)

@@ -16,6 +16,7 @@ from gateway.features.monitoring.api import add_monitoring_routes
 from gateway.features.preferences.api import add_preference_routes
 from gateway.features.queue.api import add_queue_routes
 from gateway.features.reassignment.api import add_reassign_route
+from gateway.features.reports.api import add_report_route
 from gateway.features.secrets.api import add_secret_route
 from gateway.flows.authenticate import Credentials
 from gateway.frontends.api.decisions import (
@@ -47,6 +48,7 @@ def web_app(components: Components) -> FastAPI:
     add_reassign_route(api, ctx)
     add_queue_routes(api, ctx)
     add_bulk_route(api, ctx)
+    add_report_route(api, ctx)
     add_outside_route(api, ctx)
     add_claim_routes(api, ctx)
     add_agent_routes(api, ctx)

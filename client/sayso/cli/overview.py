@@ -17,6 +17,7 @@ GROUPS = {
         "reassign",
         "cancel",
         "grants",
+        "report",
     ),
     "connect an agent": ("claude-code", "mcp", "ask-user"),
     "look after the gateway": (

@@ -32,6 +32,7 @@ CLIENT_COMMANDS = (
     "cancel",
     "bulk",
     "grants",
+    "report",
     "mcp",
     "claude-code",
 )

@@ -15,12 +15,14 @@ from sayso.results.parts import (
     answers_in,
 )
 from sayso.results.queue import BulkResult, Page
+from sayso.results.reports import AlwaysApproved, Figures, Report
 from sayso.results.request import Decision, Request, Status
 
 __all__ = [
     "Agent",
     "AgentInbox",
     "AgentState",
+    "AlwaysApproved",
     "Answer",
     "Approvals",
     "Budget",
@@ -30,6 +32,7 @@ __all__ = [
     "Delivery",
     "Edit",
     "EndedRun",
+    "Figures",
     "Grant",
     "GrantCheck",
     "GrantPage",
@@ -38,6 +41,7 @@ __all__ = [
     "Outcome",
     "Page",
     "PendingRequest",
+    "Report",
     "Request",
     "Result",
     "Status",

@@ -8,7 +8,8 @@ from gateway.core.context import AppContext
 from gateway.core.http.bodies import as_shape
 from gateway.features.grants.allowances import give_allowance
 from gateway.features.grants.logic import check_may_govern
-from gateway.frontends.inbox.forms import data_from
+from gateway.features.reports.service import allowance_like
+from gateway.frontends.inbox.forms import Form, control_name, data_from
 from gateway.frontends.inbox.site import Site, Visit
 from gateway.infra.conditions import LONGEST_EXPRESSION
 from gateway.infra.forms.schemas import load_schema
@@ -59,14 +60,17 @@ _HALF_A_BUDGET = "A budget needs both its size and what it adds up."
 
 
 def add_allowance_routes(site: Site, ctx: AppContext) -> None:
-    def form_page(visit: Visit, error: InvalidDataError | None) -> Response:
-        status = error.status if error else 200
-        return site.page("status/allowance.html", visit, status, schema=_FORM, error=error)
+    def form_page(visit: Visit, typed: Form, error: InvalidDataError | None = None) -> Response:
+        facts = {"schema": _FORM, "typed": typed, "error": error}
+        return site.page("status/allowance.html", visit, error.status if error else 200, **facts)
 
     @site.private("GET /status/allowance")
     async def show(visit: Visit) -> Response:
         check_may_govern(visit.actor)
-        return form_page(visit, None)
+        # The address names a request, and not the terms, so that no link can choose them.
+        like = visit.request.query_params.get("like")
+        terms = await allowance_like(ctx, visit.actor, like) if like else None
+        return form_page(visit, _filled_with(terms.to_json() if terms else {}))
 
     @site.private("POST /status/allowance")
     async def give(visit: Visit) -> Response:
@@ -75,10 +79,15 @@ def add_allowance_routes(site: Site, ctx: AppContext) -> None:
             entered = data_from(load_schema(_FORM), visit.form)
             await give_allowance(ctx, visit.actor, _new_grant(entered))
         except InvalidDataError as error:
-            return form_page(visit, error)
+            return form_page(visit, visit.form, error)
         except InvalidInputError as error:
-            return form_page(visit, InvalidDataError([_fault_of(error)]))
+            return form_page(visit, visit.form, InvalidDataError([_fault_of(error)]))
         return site.redirect("/status?allowed=1")
+
+
+def _filled_with(values: dict[str, str]) -> Form:
+    names = enumerate(_FORM["properties"])
+    return Form(tuple((control_name(at), values[name]) for at, name in names if name in values))
 
 
 def _new_grant(entered: dict[str, Any]) -> NewGrant:

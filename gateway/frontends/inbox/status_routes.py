@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import count
+from urllib.parse import urlencode
 
 from fastapi import Response
 
 from gateway.core.context import AppContext
+from gateway.core.http.bodies import validated
 from gateway.core.http.routing import path_id, position
 from gateway.features.grants.service import end_run, find_grant, page_of_grants, revoke_grant
 from gateway.features.monitoring.status import (
@@ -21,6 +23,8 @@ from gateway.features.monitoring.status import (
 )
 from gateway.features.queue.model import Day
 from gateway.features.queue.service import statistics_by_day
+from gateway.features.reports.model import Report, ReportQuery, Result
+from gateway.features.reports.service import read_report
 from gateway.frontends.inbox.site import Site, Visit
 from gateway.model.capabilities import RUN, subject_name
 from gateway.model.errors import InvalidInputError
@@ -40,16 +44,29 @@ class Chart:
     longest_answer: timedelta
 
 
+@dataclass(frozen=True, slots=True)
+class ReportScales:
+    """What a bar of full width stands for."""
+
+    requests: int
+    wait_ms: int
+
+
 def add_status_routes(site: Site, ctx: AppContext, surfaces: Mapping[str, Surface]) -> None:
     @site.private("GET /status")
     async def show(visit: Visit) -> Response:
-        before = position(visit.request.query_params.get("grants"), "grants")
+        given = visit.request.query_params
+        view = {name: given[name] for name in ("by", "window", "grants") if given.get(name)}
+        here = f"/status?{urlencode(view)}" if view else "/status"
+        before = position(view.pop("grants", None), "grants")
         grants, older = await page_of_grants(ctx, visit.actor, GrantQuery(before=before))
         stuck, more_stuck = await stuck_requests(ctx, visit.actor)
+        query = validated(ReportQuery, view, InvalidInputError)
+        report = await read_report(ctx, visit.actor, query)
         return site.page(
             "status/page.html",
             visit,
-            here="/status",
+            here=here,
             bots=bot_statuses(ctx, surfaces, visit.actor),
             config_concerns=await config_concerns(ctx, visit.actor),
             failures=await list_failures(ctx, visit.actor),
@@ -57,12 +74,14 @@ def add_status_routes(site: Site, ctx: AppContext, surfaces: Mapping[str, Surfac
             more_stuck=more_stuck,
             groups=await followed_groups(ctx, visit.actor),
             chart=chart_of(await statistics_by_day(ctx, visit.actor)),
+            report=report,
+            report_scales=scales_of(report),
             grants=grants,
             grants_from=before,
             older_grants=older,
-            allowed="allowed" in visit.request.query_params,
-            revoked="revoked" in visit.request.query_params,
-            retried="retried" in visit.request.query_params,
+            allowed="allowed" in given,
+            revoked="revoked" in given,
+            retried="retried" in given,
         )
 
     @site.private("POST /status/jobs/{id}/retry")
@@ -99,3 +118,9 @@ def chart_of(days: Sequence[Day]) -> Chart:
         most_requests=next(top for top in counts if top >= busiest),
         longest_answer=next((top for top in _TIME_SCALES if top >= slowest), whole_days),
     )
+
+
+def scales_of(report: Report) -> ReportScales:
+    counts = (sum(getattr(row, result) for result in Result) for row in report.rows)
+    waits = (row.longest_wait_ms for row in report.rows)
+    return ReportScales(requests=max([1, *counts]), wait_ms=max([1, *waits]))

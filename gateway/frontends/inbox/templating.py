@@ -1,6 +1,7 @@
 """The Jinja2 environment of the pages. Everything is escaped, and a misspelt name is an error."""
 
 import json
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -62,6 +63,7 @@ def page_templates(ctx: AppContext, base: str, static_version: str) -> Environme
         follow_up_line=partial(follow_up_line, timezone=ctx.config.timezone, say=ctx.say),
         duration=duration_in_words,
         roughly=roughly,
+        milliseconds=lambda count: timedelta(milliseconds=count),
         readable_json=_readable_json,
         iso=iso,
         moment=partial(moment, timezone=ctx.config.timezone),

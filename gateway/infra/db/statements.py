@@ -2,7 +2,7 @@
 
 from typing import LiteralString
 
-from sqlalchemy import Connection, Table, func, select, text
+from sqlalchemy import ColumnElement, Connection, Table, Text, cast, func, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import OperationalError
 
@@ -40,6 +40,15 @@ def lock_name(db: Connection, name: str) -> None:
 def upsertable(db: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that can take ON CONFLICT."""
     return postgresql.insert(table) if is_postgres(db) else sqlite.insert(table)
+
+
+def json_text(db: Connection, document: ColumnElement[str], *path: str) -> ColumnElement[str]:
+    """One value from a column of JSON. A true, or a list, is spelt in each database's own way."""
+    if not is_postgres(db):
+        return func.json_extract(document, ".".join(("$", *path)), type_=Text)
+    # PostgreSQL reads no part of a document that has a NUL anywhere.
+    readable = cast(func.replace(document, r"\u0000", r"\ufffd"), postgresql.JSON)
+    return func.json_extract_path_text(readable, *path, type_=Text)
 
 
 def exclude_replicas(db: Connection, refusal: str) -> None:

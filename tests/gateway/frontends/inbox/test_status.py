@@ -81,7 +81,7 @@ async def test_the_chart_counts_today(gateway, visit):
     page = await (await visit(gateway)).get("/status")
 
     assert "2 opened, 1 closed" in page.text
-    heights = [float(bar.attributes["height"]) for bar in page.all("rect")]
+    heights = [float(bar.attributes["height"]) for bar in page.all("rect")[:2]]
     assert heights[0] == 2 * heights[1]
 
 
