@@ -5,7 +5,7 @@ from dataclasses import replace
 from adapters.mentions import without_address
 from adapters.slack.api import Identity
 from adapters.slack.drawing import Json
-from adapters.slack.text import as_typed
+from adapters.slack.text import as_typed, mentioned
 from gateway.model.chats import Chat, Message
 from gateway.ports.desk import Command, DirectMessage, Press, Reply
 from gateway.ports.setup import Heard
@@ -46,6 +46,7 @@ def read_reply(bot: str, me: Identity, channel: str, message: Json) -> Reply | N
         to=root,
         text=_text_of(message, me),
         direct=channel.startswith("D"),
+        mentions=_others_mentioned(message, me),
     )
 
 
@@ -91,6 +92,11 @@ def read_heard(event: Json) -> Heard:
 def _text_of(message: Json, me: Identity) -> str:
     named = (message.get("text") or "").replace(f"<@{me.user}>", f"<@{me.user}|{me.name}>")
     return without_address(as_typed(named), me.name)
+
+
+def _others_mentioned(message: Json, me: Identity) -> tuple[str, ...]:
+    everyone = mentioned(message.get("text") or "")
+    return tuple(name for name in everyone if name not in (me.user, message["user"]))
 
 
 def _command(user: str, chat: Chat, text: str) -> Command:

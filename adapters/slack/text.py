@@ -6,6 +6,7 @@ ELLIPSIS = "…"
 WORD_JOINER = "\u2060"
 ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 ENTITY = re.compile("|".join(ENTITIES))
+MENTION = re.compile(r"<(?:@|!subteam\^|!(?=here|channel|everyone))(\w+)")
 TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 
 
@@ -42,6 +43,11 @@ def disarm(text: str) -> str:
 def as_typed(text: str) -> str:
     """Undo Slack's links, mentions and entities. One pass, so a typed "&lt;" stays that."""
     return ENTITY.sub(lambda entity: ENTITIES[entity[0]], TOKEN.sub(_token_as_typed, text))
+
+
+def mentioned(text: str) -> list[str]:
+    """The ids of the people and user groups that a message mentions, and words such as "here"."""
+    return MENTION.findall(text)
 
 
 def _token_as_typed(token: re.Match[str]) -> str:

@@ -1,7 +1,7 @@
 """What an update means in the core's terms. Each reader gives None if it means nothing."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import telegram
 from telegram import ChatMember, ChatMemberRestricted, MessageEntity
@@ -9,8 +9,11 @@ from telegram import ChatMember, ChatMemberRestricted, MessageEntity
 from adapters.mentions import without_address
 from adapters.telegram import PLACEHOLDER_USERS, pastes
 from adapters.telegram.api import RawUpdate
+from adapters.telegram.text import begins_a_path
 from gateway.model.chats import Chat, Message
 from gateway.ports.desk import Addition, Command, DirectMessage, Piece, Press, Reply
+
+_MENTIONS: list[str] = [MessageEntity.MENTION, MessageEntity.TEXT_MENTION]
 
 
 def place(bot_name: str, message: telegram.MaybeInaccessibleMessage) -> Message:
@@ -71,6 +74,7 @@ class Reader:
             text=self._text_of(pieces),
             button_data=button_data_of(card),
             direct=message.chat.type == telegram.Chat.PRIVATE,
+            mentions=tuple(name for piece in pieces for name in self._others_mentioned(piece)),
         )
 
     def direct_message(
@@ -127,6 +131,17 @@ class Reader:
 
     def _text_of(self, pieces: Sequence[telegram.Message]) -> str:
         return without_address(pastes.joined(pieces), self._me.username or "")
+
+    def _others_mentioned(self, message: telegram.Message) -> Iterator[str]:
+        """Telegram marks any @word, whether or not someone has that name."""
+        ourselves = [user for user in (self._me, message.from_user) if user]
+        own_names = {user.username.lower() for user in ourselves if user.username}
+        for entity, words in message.parse_entities(_MENTIONS).items():
+            if entity.user:
+                if entity.user not in ourselves:
+                    yield str(entity.user.id)
+            elif words[1:].lower() not in own_names and not begins_a_path(message, entity):
+                yield words[1:]
 
     def _unique(self, update_id: int) -> str:
         """Each bot counts its own updates, and a name in the config can pass to another bot."""

@@ -23,6 +23,13 @@ def as_typed(message: telegram.Message) -> str:
     return "".join(pieces) + units[2 * done :].decode(_UTF_16)
 
 
+def begins_a_path(message: telegram.Message, entity: MessageEntity) -> bool:
+    """As `@types` does in `@types/node`, which names a package."""
+    units = (message.text or "").encode(_UTF_16)
+    after = units[2 * (entity.offset + entity.length) :].decode(_UTF_16)
+    return after[:1] == "/" and after[1:2].isalnum()
+
+
 def _links(message: telegram.Message) -> list[tuple[int, int, str]]:
     """Each one's start, end and URL. Telegram cuts a link in two where its style changes."""
     links: list[tuple[int, int, str]] = []

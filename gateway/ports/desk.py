@@ -39,6 +39,8 @@ class Reply:
     text: str  # decoded to what was typed; empty for a voice note, photo or sticker
     button_data: str | None = None  # from a button of the bot's own message replied to, if shown
     direct: bool = False  # in the person's DM with the bot
+    # The other people and groups that it mentions, by user id if that is known, or else by name.
+    mentions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
