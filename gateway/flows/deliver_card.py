@@ -17,6 +17,7 @@ from gateway.core.posting import is_live
 from gateway.core.sql.tables import Tables
 from gateway.core.transaction import Transaction
 from gateway.features.admission.service import check_admitted, conversation_role, follow_chat_move
+from gateway.features.mentions import logic as mentions
 from gateway.features.reminders.logic import is_quiet
 from gateway.flows.draw_card import Composer, Drawn
 from gateway.model import clock
@@ -59,13 +60,24 @@ class CardJob:
             await self._change(delivery, deliveries.record_skipped)
             return
         try:
-            await self._show(stored)
+            await self._show(await self._naming_the_awaited(stored))
         except NotNowError:
             raise
         except ChatMovedError as moved:
             await follow_chat_move(self._ctx, delivery.chat, moved.new_id)
         except DeliveryError as error:
             await self._record_failure(stored, error)
+
+    async def _naming_the_awaited(self, stored: _Stored) -> _Stored:
+        """The names are kept, so that later edits know whom the card has mentioned."""
+        request, delivery, config = stored.request, stored.delivery, self._ctx.config
+        if not is_live(request, delivery):
+            return stored
+        if not stored.messages:  # `_post` keeps these
+            awaited = mentions.for_new_message(request, delivery.destination, config, clock.now())
+        elif (awaited := mentions.for_edit(request, delivery, config)) != delivery.awaited:
+            await self._amend(delivery, partial(replace, awaited=awaited))
+        return replace(stored, delivery=replace(delivery, awaited=awaited))
 
     async def _show(self, stored: _Stored) -> None:
         delivery = stored.delivery
@@ -143,7 +155,10 @@ class CardJob:
             delivery.chat, drawn.card, delivery.id, maybe_sent=delivery.sends > 0, silent=silent
         )
         # Counted first, so that after a crash we know that the card may be out there.
-        await self._amend(delivery, lambda current: replace(current, sends=current.sends + 1))
+        await self._amend(
+            delivery,
+            lambda current: replace(current, sends=current.sends + 1, awaited=delivery.awaited),
+        )
         with self._in_flight.posting(delivery.chat.bot):
             try:
                 message = await surface.post(post)

@@ -28,6 +28,7 @@ from gateway.core.logic.placement import hides_values_in, is_direct, person_of_d
 from gateway.core.logic.tiers import may_escalate
 from gateway.features.claims.cards import follow_up_blocks
 from gateway.features.clarifications.cards import as_shown_in, closing_note_blocks
+from gateway.features.mentions.cards import waiting_blocks
 from gateway.features.revisions.cards import revision_blocks
 from gateway.features.teams.cards import withdrawn_card
 from gateway.infra.text.calls import call_text
@@ -81,7 +82,7 @@ class Composer:
             return Drawn(withdrawn_card(self.request, self.delivery, self.config, self.say))
         if self.delivery.destination.waits_for:
             is_live = self.request.pending and self.delivery.stage == self.request.stage
-            return Drawn(stand_in_card(self.delivery.destination, is_live, self.config, self.say))
+            return Drawn(stand_in_card(self.delivery, is_live, self.config, self.say))
         # Room that closing frees must not make a card show more than was on it when it was decided.
         stays_cut = not self.request.pending and self.delivery.attached is not None
         asked = tuple(asked_blocks(self.request, self.say))
@@ -164,6 +165,7 @@ class Composer:
             *deadline_blocks(request, self.config, say),
             *backup_blocks(request, person_of_dm(self.delivery.chat, self.config), say),
             *approvals_so_far(request, say),
+            *waiting_blocks(self.delivery.awaited, say),
             *controls.blocks,
             self._footer(controls),
         )

@@ -65,7 +65,8 @@ async def test_the_platform_takes_every_card_at_the_first_try_open_and_closed(ch
         choices = body.get("actions") or body["questions"][0]["options"]
         assert len(card.buttons) > len(choices)  # with Cancel
         assert "Replied to by ada" in closed.text
-        assert card.pings + closed.pings + card.hidden_links + closed.hidden_links == ()
+        assert chat.pinged(card) in ([], ["ada", "bob"])  # in a DM, or in a group
+        assert closed.pings + card.hidden_links + closed.hidden_links == ()
 
     bodies = [
         any_request(draw) | {"chat": chat.address(draw.choice(chats))} for _ in range(REQUESTS)

@@ -40,7 +40,7 @@ async def test_markup_characters_arrive_as_they_were_written(chat, gateway):
 async def test_no_field_pings_anyone(chat, gateway):
     cards = await cards_with_text_everywhere(gateway, chat, PINGS)
 
-    assert [card.pings for card in cards] == [()] * 6
+    assert [chat.pinged(card) for card in cards] == [["ada", "bob"]] * 3 + [[]] * 3
 
 
 async def test_no_field_hides_the_target_of_a_link(chat, gateway):
@@ -127,4 +127,4 @@ async def test_the_tags_that_choose_the_hooks_are_on_the_card_as_the_askers_word
     card = await card_of(gateway, chat, row)
 
     assert f"deploy-production, {PINGS}" in card.quoted
-    assert card.pings == ()
+    assert chat.pinged(card) == ["ada", "bob"]

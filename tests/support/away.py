@@ -1,4 +1,4 @@
-"""Going away and coming back, as a person's key does it."""
+"""Going away and coming back, as a person's key does it, and quiet hours."""
 
 from datetime import timedelta
 
@@ -27,6 +27,14 @@ async def away_until(gateway, person):
 def is_away(gateway, person):
     """What a gateway in this process would judge an answer by."""
     return gateway.ctx.config.listed(person).away
+
+
+def quiet_now(gateway, *names):
+    now = clock.now()
+    hours = f"{now - timedelta(hours=1):%H:%M}-{now + timedelta(hours=1):%H:%M}"
+    for person in gateway.config["people"]:
+        if person["name"] in names:
+            person["quietHours"] = hours
 
 
 async def _put(gateway, person, until):

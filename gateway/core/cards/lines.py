@@ -14,7 +14,7 @@ from gateway.infra.text.units import life_in_words, moment
 from gateway.infra.text.wording import Words
 from gateway.model.capabilities import Granted
 from gateway.model.cards import Aside, Block, Card, Quoted, Said, Span
-from gateway.model.chats import Destination
+from gateway.model.chats import CardDelivery, Destination
 from gateway.model.jobs import Job
 from gateway.model.requests import ClaimState, Context, Request, Resolution, Status, Verb
 from gateway.model.responses import Verdict
@@ -146,19 +146,30 @@ def granted_line(phrase: str, granted: Granted, say: Words) -> str:
     return say(phrase, capabilities=names, life=life_in_words(granted.life_hours))
 
 
-def stand_in_card(destination: Destination, is_live: bool, config: Config, say: Words) -> Card:
+def stand_in_card(delivery: CardDelivery, is_live: bool, config: Config, say: Words) -> Card:
     """Tells a group that a card waits for someone. It never sees the request, so leaks none."""
+    destination = delivery.destination
     name = destination.waits_for or ""
     if not is_live:
         return Card.saying(say("private.waited", person=quotable(name)))
     heading = say("private.waits", person=quotable(name))
-    blocks: list[Block] = [Said.bold(heading), Aside(say("private.why", reason=destination.detour))]
+    mention = delivery.awaited[0].mention if delivery.awaited else None
+    blocks: list[Block] = [
+        _bold_with_mention(heading, quotable(name), mention),
+        Aside(say("private.why", reason=destination.detour)),
+    ]
     if config.server.public_url:
         inbox = say("private.in_the_inbox", is_listed=config.listed(name) is not None)
         blocks.append(Said((Span(f"{inbox} "), Span(config.server.url, link=True))))
     else:
         blocks.append(Aside(say("private.in_the_local_inbox")))
     return Card(heading, tuple(blocks))
+
+
+def _bold_with_mention(line: str, name: str, user: str | None) -> Said:
+    before, found, after = line.rpartition(name)
+    spans = (Span(before, bold=True), Span(found, bold=True, mention=user), Span(after, bold=True))
+    return Said(tuple(span for span in spans if span.text))
 
 
 def _what_was_said(resolution: Resolution) -> str:

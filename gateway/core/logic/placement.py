@@ -68,7 +68,9 @@ class Placement:
         reader = person_of_dm(usual.chat, self.config)
         if reader is None or not reader.away:
             return [usual]
-        present = [it for it in responders.present(self.config) if not self._is_outsider(it)]
+        present = [
+            it for it in responders.present(self.config) if not is_outsider(self.request, it)
+        ]
         takers = [it for it in present if it.name == reader.backup] or present
         instead = [it for taker in takers for it in self._in_place_of(reader, taker)]
         # Someone who is away may still be at work with an agent, and waiting for it there.
@@ -79,11 +81,6 @@ class Placement:
             replace(it, names_source=True, detour=it.detour or f"{absent.name} is away.")
             for it in self._direct_message(person)
         ]
-
-    def _is_outsider(self, person: Person) -> bool:
-        """The addressee of a `business` request may be the outside counterpart whom it is about."""
-        context = self.request.context
-        return bool(context.business) and not person.owner and context.addressee in person.aliases
 
     def _usual_place(self) -> list[Destination]:
         """The first case that matches wins."""
@@ -204,6 +201,12 @@ def is_direct(chat: Chat, config: Config) -> bool:
         return False
     is_a_listed_persons = person_of_dm(chat, config) is not None
     return is_a_listed_persons or config.platforms[bot.platform].is_direct(chat.id)
+
+
+def is_outsider(request: Request, person: Person) -> bool:
+    """The addressee of a `business` request may be the outside counterpart whom it is about."""
+    context = request.context
+    return bool(context.business) and not person.owner and context.addressee in person.aliases
 
 
 def hides_values_in(chat: Chat, request: Request, config: Config) -> bool:

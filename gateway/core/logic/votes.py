@@ -23,7 +23,7 @@ from gateway.model.capabilities import Granted
 from gateway.model.errors import AlreadyVotedError, NothingInCommonError
 from gateway.model.requests import Request, Resolution
 from gateway.model.responses import APPROVING, Advice, Response, Verdict, Vote
-from gateway.model.settings import Config
+from gateway.model.settings import Config, Person
 
 _COMMENTARY = {"note", "confidence", "rationale"}
 # Approvals of one grant request add up even if these differ: the grant is what they share.
@@ -104,6 +104,13 @@ def approvers(request: Request) -> list[str]:
 
 def approvals_missing(request: Request) -> int:
     return approvals_needed(request) - len(approvers(request))
+
+
+def has_approved(request: Request, person: Person) -> bool:
+    """In person, or through their backup, or as the one for whom they stand in."""
+    if not approvers(request):
+        return False
+    return current_responders(request).is_counted(person, request.votes_and_advice.votes)
 
 
 def has_responded(request: Request, name: str) -> bool:

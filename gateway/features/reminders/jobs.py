@@ -1,7 +1,7 @@
 """Sending a reminder: one message under one card, if that card still waits for an answer."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
@@ -15,6 +15,8 @@ from gateway.core.posting import is_live
 from gateway.core.sql.tables import Tables
 from gateway.core.transaction import Transaction
 from gateway.features.admission.service import follow_chat_move
+from gateway.features.mentions.cards import waiting_blocks
+from gateway.features.mentions.logic import for_new_message
 from gateway.features.reminders.logic import is_quiet
 from gateway.features.reminders.service import wait_for_next_reminder
 from gateway.features.reminders.sql import ReminderMessages
@@ -22,7 +24,7 @@ from gateway.infra.text.units import moment
 from gateway.infra.text.wording import Words
 from gateway.model import clock
 from gateway.model.cards import Card, Quoted, Said, Span
-from gateway.model.chats import CardDelivery, Message
+from gateway.model.chats import Awaited, CardDelivery, Message
 from gateway.model.events import StepType
 from gateway.model.jobs import Job
 from gateway.model.requests import Request
@@ -71,9 +73,10 @@ class ReminderJob:
         config, request, chat = self._ctx.config, waiting.request, waiting.delivery.chat
         # An outage can hold a reminder back until quiet hours have begun.
         quiet = is_quiet(chat, config, clock.now())
+        awaited = for_new_message(request, waiting.delivery.destination, config, clock.now())
         return Post(
             waiting.message.chat,
-            _reminder_card(request, config.timezone, self._ctx.say),
+            _reminder_card(request, awaited, config.timezone, self._ctx.say),
             job.id,
             maybe_sent=job.attempts > 1,
             silent=quiet or self._bursts.under_way(chat, request.context.blocking),
@@ -88,13 +91,16 @@ def _still_waiting(tables: Tables, job: Job) -> _WaitingCard | None:
     return _WaitingCard(request, delivery, tables.messages.of_delivery(delivery.id)[0].message)
 
 
-def _reminder_card(request: Request, timezone: ZoneInfo, say: Words) -> Card:
+def _reminder_card(
+    request: Request, awaited: Sequence[Awaited], timezone: ZoneInfo, say: Words
+) -> Card:
     """It has no buttons, so it needs no editing when the request closes."""
     ends_at = min(filter(None, (request.expires_at, request.stage_ends_at)), default=None)
     heading = say("card.nudge", until=moment(ends_at, timezone) if ends_at else None)
     headline = lines.headline(request, say)
     summary = f"{say('card.nudge_summary')}: {headline}"
-    return Card(summary, (Said((Span(heading),)), Quoted((Span(headline),))))
+    blocks = (Said((Span(heading),)), Quoted((Span(headline),)), *waiting_blocks(awaited, say))
+    return Card(summary, blocks)
 
 
 def _record_sent(txn: Transaction, waiting: _WaitingCard, reminder: Message) -> None:

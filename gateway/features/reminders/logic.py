@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from gateway.core.logic.placement import person_of_dm
-from gateway.core.logic.tiers import current_responders
-from gateway.core.logic.votes import approvers
+from gateway.core.logic.votes import has_approved
+from gateway.features.mentions.logic import awaited_people
 from gateway.model.asks import DEFAULT_REMINDERS, Ask
 from gateway.model.brain import AskingLimits
 from gateway.model.chats import Chat
@@ -30,7 +30,7 @@ def when_due(
 ) -> Reminder:
     """What becomes of a reminder whose time has come. If `sent` has grown, one must be sent."""
     cadence, person = request.rules.cadence, person_of_dm(chat, config)
-    if cadence is None or (person and _has_approved(request, person)):
+    if cadence is None or (person and has_approved(request, person)):
         return Reminder(sent=reminder.sent, next_at=None)
     if person and person.away:  # they may be back before their time, so look again
         return Reminder(sent=reminder.sent, next_at=after(now, cadence.every_ms))
@@ -58,19 +58,6 @@ def _awake_at(person: Person, now: datetime) -> datetime:
     return person.quiet_hours.over_at(now) if person.quiet_hours else now
 
 
-def _has_approved(request: Request, person: Person) -> bool:
-    """In person, or through their backup, or as the one for whom they stand in."""
-    if not approvers(request):
-        return False
-    return current_responders(request).is_counted(person, request.votes_and_advice.votes)
-
-
 def _awaited_in_group(request: Request, chat: Chat, config: Config) -> list[Person]:
-    """The addressee if they can answer, else all who can."""
     bot = config.bot(chat.bot)
-    awaited = [
-        person
-        for person in current_responders(request).people(config)
-        if bot and bot.platform in person.accounts and not _has_approved(request, person)
-    ]
-    return [person for person in awaited if request.context.addressee in person.aliases] or awaited
+    return [it for it in awaited_people(request, config) if bot and bot.platform in it.accounts]

@@ -13,7 +13,7 @@ from gateway.model.settings import Config
 def withdrawn_card(request: Request, delivery: CardDelivery, config: Config, say: Words) -> Card:
     """It keeps only the title, which no vote, edit or outcome can change."""
     if delivery.destination.waits_for:
-        return stand_in_card(delivery.destination, False, config, say)
+        return stand_in_card(delivery, False, config, say)
     title = shorten(one_line(request.payload.headline), 80)
     later_stages = request.rules.stages[delivery.stage + 1 :]
     if any(stage.moved and stage.moved.by_editing for stage in later_stages):

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
 from gateway.core.context import AppContext
@@ -13,6 +13,7 @@ from gateway.features.teams.service import follow_config
 from gateway.features.teams.sql import Team, TeamInForce, WaitingRequests
 from gateway.features.teams.stuck import tell_owners
 from gateway.infra.db.base import ReplicaSet
+from gateway.model.chats import Chat
 from gateway.model.errors import UnavailableError
 from gateway.model.settings import Config
 
@@ -78,13 +79,13 @@ class TeamFollower:
         return after
 
     async def _go_through_direct_chats(self, team: TeamInForce) -> bool:
-        """Any other request changes only if a card of its is with someone who has come or gone."""
+        """Any other request changes only if its card is with, or names, those who come and go."""
         ctx, holders = self._ctx, account_holders(self._ctx.config)
         before = await ctx.read(lambda tables: Team(tables.db).account_holders())
         if before == holders:
             return True
         chats = {chat for chat, *_ in holders ^ (before or holders)}
-        ids = await ctx.read(lambda tables: WaitingRequests(tables.db).others_shown_in(chats))
+        ids = await ctx.read(partial(_touched_by_holders, chats))
         if not await self._follow_in_batches(team, ids):
             return False
         await ctx.write(lambda txn: Team(txn.db).save_account_holders(holders))
@@ -142,6 +143,11 @@ def _put_in_force(
 
 def _next_batch(after: int, tables: Tables) -> dict[int, str]:
     return WaitingRequests(tables.db).following_config(after, _BATCH)
+
+
+def _touched_by_holders(chats: Collection[Chat], tables: Tables) -> list[str]:
+    waiting = WaitingRequests(tables.db)
+    return sorted({*waiting.others_shown_in(chats), *waiting.others_naming_people()})
 
 
 def _touched_by_absence(config: Config, tables: Tables) -> list[str]:

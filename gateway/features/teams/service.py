@@ -5,6 +5,7 @@ from dataclasses import replace
 from gateway.core import lifecycle, posting
 from gateway.core.logic.tiers import must_move_up
 from gateway.core.transaction import Transaction
+from gateway.features.mentions.service import update_awaited
 from gateway.features.teams.logic import has_lost_its_readers, is_out_of_place
 from gateway.features.teams.stuck import judge_reach
 from gateway.model.chats import Destination
@@ -22,6 +23,7 @@ def follow_config(txn: Transaction, request_id: str) -> None:
         request = lifecycle.advance(txn, request, because="Too few of the tier's people are there.")
     else:
         _send_missing_cards(txn, request)
+        update_awaited(txn, request)
     judge_reach(txn, request)
 
 

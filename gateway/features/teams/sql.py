@@ -4,7 +4,17 @@ import json
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import ColumnElement, Connection, delete, func, literal_column, select, true, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    delete,
+    exists,
+    func,
+    literal_column,
+    select,
+    true,
+    update,
+)
 
 from gateway.core.sql.requests import SELECT_REQUESTS, request_from
 from gateway.infra.db.facts import Facts
@@ -70,6 +80,12 @@ class WaitingRequests:
     def others_detoured_to(self, chats: Collection[Chat]) -> list[str]:
         """Those of them whose card was meant for another chat."""
         return self._others_with_a_card(chats, copies.c.detour.is_not(None))
+
+    def others_naming_people(self) -> list[str]:
+        """The ids of the other waiting requests that have a card which says whom it waits for."""
+        naming = exists().where(copies.c.request_id == requests.c.id, copies.c.awaited.is_not(None))
+        query = select(requests.c.id).where(_IS_PENDING, ~_FOLLOWS_CONFIG, naming)
+        return list(self._db.scalars(query))
 
     def _others_with_a_card(self, chats: Collection[Chat], such: ColumnElement[bool]) -> list[str]:
         found: set[str] = set()

@@ -115,7 +115,7 @@ async def test_a_card_shows_every_argument_and_none_can_pose_as_another(chat, ne
     lines = ["mail.send", '  to: "<b>@here</b>\\u202e"', '  "a: 1, b": "5"', "  body:"]
     assert "\n".join([*lines, '  │ Hi "Al"', "  │   amount: 1"]) in card.quoted
     assert "Invisible characters" in card.text
-    assert not card.pings
+    assert chat.pinged(card) == ["ada", "bob"]
 
 
 async def test_a_call_too_long_for_a_card_is_sent_whole_before_it(chat, new_gateway):

@@ -1,20 +1,12 @@
 """A card keeps looking for a person, but lets them sleep."""
 
-from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
+from tests.support.away import quiet_now
 from tests.support.routes import add_route, escalate
 from tests.support.waiting import until
 
 OFTEN = 50  # ms; the sweep is slower than this
-
-
-def quiet_now(gateway, *names):
-    now = datetime.now(UTC)
-    hours = f"{now - timedelta(hours=1):%H:%M}-{now + timedelta(hours=1):%H:%M}"
-    for person in gateway.config["people"]:
-        if person["name"] in names:
-            person["quietHours"] = hours
 
 
 async def reminded(chat, card, times=1):

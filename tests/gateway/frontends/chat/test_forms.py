@@ -138,7 +138,7 @@ async def test_the_largest_form_can_be_drawn_on_both(telegram, slack, new_gatewa
 
     assert (await gateway.read(row))["response"]["data"] == {"country": "Land 249"}
     assert len(in_telegram.buttons) == 52
-    assert in_telegram.pings == in_slack.pings == ()
+    assert telegram.pinged(in_telegram) == slack.pinged(in_slack) == ["ada", "bob"]
 
 
 async def test_a_schema_beyond_the_model_sends_people_to_the_inbox(chat, new_gateway):
