@@ -349,6 +349,35 @@ nudges = Table(
     Index("nudges_of_copy", "copy_id"),
 )
 
+# A comment under one copy of its card. It has no message until its post is known to have landed.
+comment_messages = Table(
+    "comment_messages",
+    metadata,
+    Column("copy_id", Text, ForeignKey("copies.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("bot", Text),
+    Column("chat", Text),
+    Column("message_id", Text),
+    Index("comment_messages_in_chat", "bot", "chat", "message_id"),
+)
+
+# A button asked a person for some text. It is open until they give it, or press another.
+prompts = Table(
+    "prompts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("copy_id", Text, ForeignKey("copies.id", ondelete="CASCADE"), nullable=False),
+    Column("person", Text, nullable=False),
+    Column("button", Text, nullable=False),
+    Column("is_open", Boolean, nullable=False),
+    Column("bot", Text),
+    Column("chat", Text),
+    Column("message_id", Text),
+    Index("prompts_of_copy", "copy_id"),
+    Index("prompts_in_chat", "bot", "chat", "message_id"),
+)
+
 chat_moves = Table(
     "chat_moves",
     metadata,
