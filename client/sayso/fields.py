@@ -176,6 +176,12 @@ class Filters(TypedDict, total=False):
     kind: str | Sequence[str] | None
     producer: str | Sequence[str] | None
     tag: str | Sequence[str] | None
+    asked_by: str | Sequence[str] | None
+    risk: str | Sequence[str] | None
+    rule: str | Sequence[str] | None
+    route: str | Sequence[str] | None
+    verdict: str | Sequence[str] | None
+    approved_by: str | Sequence[str] | None
     agent_id: str | None
     run_id: str | None
     session_id: str | None

@@ -43,23 +43,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from gateway.app.commands.execution import with_context
-    from gateway.app.commands.export_formats import WRITERS
     from gateway.core.context import AppContext
+    from gateway.features.queue.export import FORMATS, export
     from gateway.features.queue.logic import parse_query
-    from gateway.features.queue.service import export_rows
     from gateway.model.errors import InvalidInputError, StartupError
 
-    write = WRITERS[_format(args)]
+    written_as = FORMATS[_format(args)]
 
-    async def export(ctx: AppContext) -> int:
+    async def write(ctx: AppContext) -> int:
         try:
             query = parse_query(_filter_pairs(args))
-            rows = export_rows(ctx, query.filters, query.sort, shared=args.shared)
+            pieces = export(ctx, query, written_as, actor=None, shared=args.shared)
         except InvalidInputError as error:
             raise UsageError(error.message) from None
         try:
             with _open_output(args.output) as out:
-                await write(rows, out)
+                async for piece in pieces:
+                    out.write(piece)
         except OSError as error:
             if args.output is None:
                 raise
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
             raise StartupError(f"Cannot write {args.output}: {error.strerror}. {advice}") from None
         return 0
 
-    return with_context(args, export)
+    return with_context(args, write)
 
 
 def _format(args: argparse.Namespace) -> str:

@@ -37,7 +37,8 @@ from gateway.model.actors import (
 from gateway.model.capabilities import READ_ALL
 from gateway.model.errors import InvalidInputError
 from gateway.model.requests import Status
-from gateway.model.responses import Responder, Response
+from gateway.model.responses import Responder, Response, Verdict
+from gateway.model.risk import Risk
 from gateway.model.views import FullRow
 
 T = TypeVar("T")
@@ -81,6 +82,20 @@ def _name(text: str) -> str:
     return text
 
 
+def _asker(text: str) -> str:
+    """A bare name would match nothing, and pass for an asker that has no requests."""
+    if ":" not in _name(text):
+        raise ValueError("must say what sort of asker it is, as in key:ci or role:planner")
+    return text
+
+
+def _risk(text: str) -> Risk:
+    try:
+        return Risk(text)
+    except ValueError:
+        raise ValueError(f"must be one of: {', '.join(Risk)}") from None
+
+
 def _optional_text(text: str) -> str | None:
     return text.strip(" ") or None
 
@@ -105,6 +120,7 @@ _flag = _one_of({"true": True, "false": False})
 _status = _one_of({status.value: status for status in Status})
 _kind = _one_of({word: name for name, kind in KINDS.items() for word in (name, kind.in_words)})
 _responder = _one_of({responder.value: responder for responder in Responder})
+_verdict = _one_of({verdict.value: verdict for verdict in Verdict})
 _sort = _one_of({sort.value: sort for sort in Sort})
 
 PARAMETERS: Mapping[str, Parameter] = {
@@ -112,6 +128,14 @@ PARAMETERS: Mapping[str, Parameter] = {
     "kind": Parameter("A `kind` or `requestKind`.", _kind, repeatable=True),
     "producer": Parameter("The system that asked.", _name, repeatable=True),
     "tag": Parameter("One of its tags.", _name, repeatable=True),
+    "askedBy": Parameter("Its `context.askedBy`, such as key:ci.", _asker, repeatable=True),
+    "risk": Parameter(f"One of {', '.join(Risk)}.", _risk, repeatable=True),
+    "rule": Parameter("The rule that governs it.", _name, repeatable=True),
+    "route": Parameter("Its route.", _name, repeatable=True),
+    "verdict": Parameter("Its `outcome.verdict`, such as denied.", _verdict, repeatable=True),
+    "approvedBy": Parameter(
+        "A person who approved it, alone or with others.", _name, repeatable=True
+    ),
     "agentId": Parameter("The agent that asked.", _name),
     "runId": Parameter("Its run.", _name),
     "sessionId": Parameter("Its session.", _name),

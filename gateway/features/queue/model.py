@@ -5,7 +5,8 @@ from datetime import date, datetime, timedelta
 from enum import StrEnum
 
 from gateway.model.requests import Request, Status
-from gateway.model.responses import Responder
+from gateway.model.responses import Responder, Verdict
+from gateway.model.risk import Risk
 
 DEFAULT_PAGE = 50
 LARGEST_PAGE = 200
@@ -29,6 +30,12 @@ class Filters:
     kind: tuple[str, ...] = ()
     producer: tuple[str, ...] = ()
     tag: tuple[str, ...] = ()
+    asked_by: tuple[str, ...] = ()
+    risk: tuple[Risk, ...] = ()
+    rule: tuple[str, ...] = ()
+    route: tuple[str, ...] = ()
+    verdict: tuple[Verdict, ...] = ()
+    approved_by: tuple[str, ...] = ()
     agent_id: str | None = None
     run_id: str | None = None
     session_id: str | None = None

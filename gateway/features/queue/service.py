@@ -1,7 +1,6 @@
-"""Reading the queue: a page with its facets, an export, and statistics by day."""
+"""Reading the queue: a page with its facets, and statistics by day."""
 
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -11,27 +10,25 @@ from gateway.core.context import AppContext
 from gateway.core.logic.access import Refusal
 from gateway.core.logic.views import reader_of, row_of
 from gateway.core.reading import full_row
+from gateway.core.sql.columns import Term
 from gateway.core.sql.tables import Tables
 from gateway.features.grants.sql import CapabilityRequests
-from gateway.features.queue.logic import Cursors, shareable, span_of, span_of_days, visibility_of
+from gateway.features.queue.logic import Cursors, span_of, span_of_days, visibility_of
 from gateway.features.queue.model import (
     Day,
     Facets,
     Filters,
     Page,
-    Position,
     Query,
     Selection,
-    Sort,
     Visibility,
 )
 from gateway.features.queue.sql import Counts, History, Pages
 from gateway.model import clock
 from gateway.model.actors import Actor
 from gateway.model.errors import ForbiddenError
+from gateway.model.requests import Status
 from gateway.model.views import FullRow, Row
-
-BATCH = 200  # requests that an export reads at once
 
 _MOST_VALUES = 200  # of one facet
 _CLOSING_HOURS = 24
@@ -41,6 +38,12 @@ _FACET_OF_FIELD = {
     "agent_id": "agent",
     "responder": "responder",
     "status": "status",
+    "asked_by": "askedBy",
+    "risk": "risk",
+    "rule": "rule",
+    "route": "route",
+    "verdict": "verdict",
+    "approved_by": "approvedBy",
 }
 
 
@@ -61,31 +64,13 @@ async def read_page_of_rows(
     return await ctx.read(read)
 
 
-def export_rows(
-    ctx: AppContext, filters: Filters, sort: Sort, *, shared: bool
-) -> AsyncIterator[FullRow]:
-    """Every request that passes the filters, with its timeline.
-
-    It checks no access, as it is for the operator, who can read the database anyway.
-    """
-    # Made once, so that `today` stays the same day however long the export takes.
-    selection = _selection(ctx, filters, Visibility())
-
-    def read_batch(after: Position | None, tables: Tables) -> tuple[list[FullRow], Position | None]:
-        requests, last = Pages(tables.db).read(selection, sort, after, BATCH)
-        return [full_row(tables, request, ctx.config.primary_owner) for request in requests], last
-
-    async def rows() -> AsyncIterator[FullRow]:
-        """No transaction stays open between batches, however slowly the rows are taken."""
-        after = None
-        while True:
-            batch, after = await ctx.read(partial(read_batch, after))
-            for row in batch:
-                yield shareable(row) if shared else row
-            if after is None:
-                return
-
-    return rows()
+async def read_pending_ids(ctx: AppContext, actor: Actor, query: Query, most: int) -> list[str]:
+    """Those of the query's requests that are pending now, on whichever of its pages."""
+    if query.filters.status and Status.PENDING not in query.filters.status:
+        return []
+    pending = replace(query.filters, status=(Status.PENDING,))
+    selection = selection_of(ctx, pending, visibility_of(actor))
+    return await ctx.read(lambda tables: Pages(tables.db).ids(selection, query.sort, most))
 
 
 async def statistics_by_day(ctx: AppContext, actor: Actor, days: int = 14) -> list[Day]:
@@ -109,7 +94,7 @@ async def statistics_by_day(ctx: AppContext, actor: Actor, days: int = 14) -> li
 
 
 def _page(ctx: AppContext, tables: Tables, actor: Actor, query: Query) -> Page:
-    selection = _selection(ctx, query.filters, visibility_of(actor))
+    selection = selection_of(ctx, query.filters, visibility_of(actor))
     cursors = Cursors(ctx.secret_key, bytes.fromhex(CapabilityRequests(tables.db).policy_digest()))
     after = cursors.read(query.sort, query.cursor) if query.cursor else None
     items, last = Pages(tables.db).read(selection, query.sort, after, query.limit)
@@ -120,7 +105,7 @@ def _page(ctx: AppContext, tables: Tables, actor: Actor, query: Query) -> Page:
     )
 
 
-def _selection(ctx: AppContext, filters: Filters, visibility: Visibility) -> Selection:
+def selection_of(ctx: AppContext, filters: Filters, visibility: Visibility) -> Selection:
     now = clock.now()
     return Selection(filters, visibility, now, span_of(filters.window, now, ctx.config.timezone))
 
@@ -132,7 +117,8 @@ def _facets(tables: Tables, selection: Selection) -> Facets:
     hours = selection.filters.closes_within_hours or _CLOSING_HOURS
     return {
         **{facet: _largest(by_field[field]) for field, facet in _FACET_OF_FIELD.items()},
-        "capability": _largest(counts.by_capability(_with(selection, capability=None))),
+        "tag": _largest(counts.by_term(Term.TAG, _with(selection, tag=()))),
+        "capability": _largest(counts.by_term(Term.CAPABILITY, _with(selection, capability=None))),
         "stuck": {"true": counts.total(_with(selection, stuck=True))},
         "closing": {"true": counts.total(_with(selection, closes_within_hours=hours))},
     }

@@ -39,11 +39,14 @@ from gateway.core.sql.columns import Term
 from gateway.core.sql.requests import SELECT_REQUESTS, request_from
 from gateway.features.queue.model import Position, Selection, Sort, TimeSpan
 from gateway.features.queue.sql_filters import (
+    EVERY_PENDING,
     IS_PENDING,
     Condition,
     Half,
     Indexed,
+    Range,
     halves_of,
+    having_any,
     narrow_within,
     narrowest,
     reaches,
@@ -51,7 +54,7 @@ from gateway.features.queue.sql_filters import (
 from gateway.infra.db.schema import TALLIED, outbox, requests, terms
 from gateway.infra.db.statements import lock_name
 from gateway.model.requests import Request, Status
-from gateway.model.responses import AUTOMATIC_RESPONDERS, Verdict
+from gateway.model.responses import APPROVING, AUTOMATIC_RESPONDERS, Verdict
 
 _SORT_KEYS: dict[Sort, ColumnElement[int]] = {
     Sort.EXPIRY: requests.c.expiry_order,
@@ -78,9 +81,16 @@ _HAS_JOBS = exists().where(outbox.c.request_id == requests.c.id, outbox.c.due_at
 class _Order:
     """A sort as SQL. With no key, it is the order of creation alone."""
 
-    key: ColumnElement[int] | None
-    descending: bool
+    sort: Sort
     seq: ColumnElement[int] = requests.c.seq
+
+    @property
+    def key(self) -> ColumnElement[int] | None:
+        return _SORT_KEYS.get(self.sort)
+
+    @property
+    def descending(self) -> bool:
+        return self.sort in _DESCENDING
 
     def positions(self) -> Select[int, int]:
         columns = [self.seq] if self.key is None else [self.key, self.seq]
@@ -109,18 +119,27 @@ class Pages:
         self, selection: Selection, sort: Sort, after: Position | None, most: int
     ) -> tuple[list[Request], Position | None]:
         """The next requests and, if more follow, the position of the last."""
-        order = _Order(_SORT_KEYS.get(sort), sort in _DESCENDING)
+        found = self._positions(selection, sort, after, most + 1)
+        rows = self._rows_at(found[:most], SELECT_REQUESTS)
+        return list(map(request_from, rows)), found[most - 1] if len(found) > most else None
+
+    def ids(self, selection: Selection, sort: Sort, most: int) -> list[str]:
+        found = self._positions(selection, sort, None, most)
+        return [row.id for row in self._rows_at(found, select(requests.c.seq, requests.c.id))]
+
+    def _positions(
+        self, selection: Selection, sort: Sort, after: Position | None, most: int
+    ) -> list[Position]:
+        order = _Order(sort)
         found: set[Position] = set()
         for half in halves_of(self._db, selection):
             if not (half.pending and sort is Sort.DECIDED):
-                found.update(_Search(self._db, half, order, after, most + 1).run())
-        positions = sorted(found, reverse=order.descending)[:most]
-        return self._requests_at(positions), positions[-1] if len(found) > most else None
+                found.update(_Search(self._db, half, order, after, most).run())
+        return sorted(found, reverse=order.descending)[:most]
 
-    def _requests_at(self, positions: Sequence[Position]) -> list[Request]:
+    def _rows_at(self, positions: Sequence[Position], query: Select[*tuple[Any, ...]]) -> list[Any]:
         seqs = [position.seq for position in positions]
-        rows = self._db.execute(SELECT_REQUESTS.where(requests.c.seq.in_(seqs)))
-        by_seq = {row.seq: request_from(row) for row in rows}
+        by_seq = {row.seq: row for row in self._db.execute(query.where(requests.c.seq.in_(seqs)))}
         return [by_seq[seq] for seq in seqs]
 
 
@@ -135,8 +154,11 @@ class _Search:
     most: int
 
     def run(self) -> list[Position]:
-        order, ranges = self._index_in_order()
-        scans = [_Scan(self, order, index_range, self.after) for index_range in ranges]
+        order = self.order
+        scans = [
+            _Scan(self, replace(order, seq=each.seq), each.holds, self.after)
+            for each in self._ranges_in_order()
+        ]
         if not self.half.indexed or self._scans_its_only_filter:
             for scan in scans:
                 scan.read_batch(None)
@@ -153,7 +175,7 @@ class _Search:
     def _scans_its_only_filter(self) -> bool:
         """Then gathering could not read fewer rows, and trying it would only slow a search."""
         only, *others = self.half.indexed
-        return not others and only.in_seq_order and self.order.key is None
+        return not others and only.sorted_by is None and self.order.key is None
 
     def _worth_gathering(self, reach: int) -> Indexed | None:
         by_rows = [each for each in self.half.indexed if not each.holds_sort_keys]
@@ -166,23 +188,22 @@ class _Search:
         order = self.order
         held: Condition = requests.c.seq.in_(narrow.seqs())
         if narrow.holds_sort_keys:
-            order, held = order.off_its_index(), or_(*narrow.ranges)
+            order, held = order.off_its_index(), or_(*(each.holds for each in narrow.ranges))
         wanted = self.half.test(self.order.after(self.after))
         return _first(self.db, order.positions().where(held, wanted), self.most)
 
-    def _index_in_order(self) -> tuple[_Order, Sequence[Condition]]:
+    def _ranges_in_order(self) -> Sequence[Range]:
         """The ranges to scan, each by itself: the database would sort an OR of them in full."""
-        if self.order.key is _SORT_KEYS[Sort.DECIDED]:
-            # Starting at the window skips all that has closed since.
-            window = [each.test for each in self.half.indexed if not each.in_seq_order]
-            return self.order, window or [requests.c.decided_at.is_not(None)]
-        if self.order.key is not None:
-            return self.order, [requests.c.pending == (true() if self.half.pending else false())]
-        # A filter's own index is in the order of creation too, and holds fewer requests.
+        sort = None if self.order.key is None else self.order.sort
+        # A filter whose own index is in this order skips all that comes before its requests.
         for each in self.half.indexed:
-            if each.in_seq_order:
-                return _Order(None, self.order.descending, each.seq), each.ranges
-        return self.order, [true()]
+            if each.sorted_by is sort:
+                return each.ranges
+        if sort is None:
+            return [Range(true())]
+        if sort is Sort.DECIDED:
+            return [Range(requests.c.decided_at.is_not(None))]
+        return [Range(requests.c.pending == (true() if self.half.pending else false()))]
 
 
 @dataclass(slots=True)
@@ -235,28 +256,47 @@ class Counts:
         return sum(count for half in halves for (count,) in self._by_gathering(query, half))
 
     def by_fields(self, fields: Sequence[str], selection: Selection) -> dict[str, Counter[str]]:
-        """How many have each value of each of these fields, all counted in one pass."""
+        """How many have each value of each of these fields of `Filters`, counted in one pass."""
         # Groups that follow the index need no sorting, so the fields before these come too.
-        grouped = TALLIED[: max(map(TALLIED.index, fields)) + 1]
-        columns = [requests.c[name] for name in grouped]
-        query = select(*columns, func.count()).group_by(*columns)
+        last = max(TALLIED.index("decided_by" if it == "approved_by" else it) for it in fields)
+        columns = [requests.c[name] for name in TALLIED[: last + 1]]
+        query = select(*columns, func.count().label("total")).group_by(*columns)
         counts: dict[str, Counter[str]] = {name: Counter() for name in fields}
         for half in halves_of(self._db, selection):
             count_in = self._along_tallies if self._suits_the_tallies(half) else self._by_gathering
-            for *values, count in count_in(query, half):
-                for name, value in zip(grouped, values, strict=True):
-                    if value is not None and name in counts:
-                        counts[name][value] += count
+            for row in count_in(query, half):
+                group = row._asdict()
+                is_approved = group.get("verdict") in APPROVING
+                group["approved_by"] = group.get("decided_by") if is_approved else None
+                for name in fields:
+                    if group[name] is not None:
+                        counts[name][group[name]] += group["total"]
+        if "approved_by" in fields:
+            counts["approved_by"] += self.by_term(Term.EARLIER_APPROVER, selection)
         return counts
 
-    def by_capability(self, selection: Selection) -> Counter[str]:
-        query = select(terms.c.value, func.count()).join_from(terms, requests)
-        query = query.where(terms.c.term == Term.CAPABILITY.value).group_by(terms.c.value)
+    def by_term(self, term: Term, selection: Selection) -> Counter[str]:
+        """How many have each value of a term."""
         counts: Counter[str] = Counter()
         for half in halves_of(self._db, selection):
-            for capability, count in self._by_gathering(query, half):
-                counts[capability] += count
+            if half.is_all_that_closed:
+                # The index of terms counts all requests with no row read, and few are pending.
+                counts += self._of_every_request(term) - self._by_term_in(term, EVERY_PENDING)
+            else:
+                counts += self._by_term_in(term, half)
         return counts
+
+    def _of_every_request(self, term: Term) -> Counter[str]:
+        query = select(terms.c.value, func.count()).where(terms.c.term == term.value)
+        return Counter(dict(self._db.execute(query.group_by(terms.c.value)).all()))
+
+    def _by_term_in(self, term: Term, half: Half) -> Counter[str]:
+        # The outer join keeps SQLite from starting at the terms, and reading those of all history.
+        its_own = (terms.c.request_seq == requests.c.seq) & (terms.c.term == term.value)
+        query = select(terms.c.value, func.count()).outerjoin_from(requests, terms, its_own)
+        narrowed = replace(half, indexed=[*half.indexed, having_any(term)])
+        groups = self._by_gathering(query.group_by(terms.c.value), narrowed)
+        return Counter({value: count for value, count in groups if value is not None})
 
     def _suits_the_tallies(self, half: Half) -> bool:
         """Whether that index alone can tell which requests pass, and no filter holds far fewer."""

@@ -15,6 +15,7 @@ from typing import Any
 from sqlalchemy import (
     Column,
     ColumnElement,
+    CompoundSelect,
     Connection,
     Select,
     and_,
@@ -24,14 +25,17 @@ from sqlalchemy import (
     or_,
     select,
     true,
+    union_all,
 )
 
-from gateway.core.sql.columns import Term, milliseconds
-from gateway.features.queue.model import Selection
+from gateway.core.sql.columns import Term, milliseconds, risk_orders
+from gateway.features.queue.model import Selection, Sort
 from gateway.infra.db.schema import requests, terms
 from gateway.infra.db.statements import is_postgres
 from gateway.infra.text.search import fold_for_search
 from gateway.model.requests import Status
+from gateway.model.responses import APPROVING
+from gateway.model.risk import Risk
 
 Condition = ColumnElement[bool]
 
@@ -42,8 +46,18 @@ _GLOB_PIECE = re.compile(r"\[!?+\]?+[^\]]*\]|.", re.DOTALL)  # a whole [set], or
 _WRAPPED = re.compile(r"\(\?s:(.*)\)\\[Zz]", re.DOTALL)
 _BRACKET_OR_ESCAPE = re.compile(r"\\.|\[", re.DOTALL)
 
+_SHORTEST_PART_OF_AN_ID = 8  # a shorter word would turn up in ids by chance
+
 FIRST_REACH = 512  # rows
 _GROWTH = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """A stretch of one index, on requests or on their terms."""
+
+    holds: Condition
+    seq: Column[int] = requests.c.seq
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,13 +65,16 @@ class Indexed:
     """A filter that has an index to find its requests by."""
 
     test: Condition  # whether a given request passes
-    ranges: tuple[Condition, ...]  # the parts of the index that hold those that do
-    seq: Column[int] = requests.c.seq
-    in_seq_order: bool = True  # within each range
+    ranges: tuple[Range, ...]  # among which are all that do
+    sorted_by: Sort | None = None  # within each range. None is the order of creation
     holds_sort_keys: bool = False  # so that its requests are sorted with no row read
 
-    def seqs(self) -> Select[int]:
-        return select(self.seq).where(or_(*self.ranges)).correlate(None)
+    def seqs(self) -> Select[int] | CompoundSelect[int]:
+        selects = []
+        for seq in dict.fromkeys(each.seq for each in self.ranges):
+            held = (each.holds for each in self.ranges if each.seq is seq)
+            selects.append(select(seq).where(or_(*held)).correlate(None))
+        return union_all(*selects) if len(selects) > 1 else selects[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,47 +85,62 @@ class Half:
     indexed: Sequence[Indexed]  # those that are likely to hold the fewest come first
     others: Sequence[Condition]
 
+    @property
+    def is_all_that_closed(self) -> bool:
+        return not (self.pending or self.indexed or self.others)
+
     def test(self, *more: Condition) -> Condition:
         """Every condition. The CASE keeps the database from choosing an index by any of them."""
         tests = [*more, *(each.test for each in self.indexed), *self.others]
+        if not self.pending:
+            tests.append(~IS_PENDING)
         return case((and_(*tests), true()), else_=false())
+
+
+EVERY_PENDING = Half(True, [Indexed(IS_PENDING, (Range(IS_PENDING),))], [])
 
 
 def halves_of(db: Connection, selection: Selection) -> list[Half]:
     indexed, others = _indexed_in_both(db, selection), _others_in_both(db, selection)
-    halves = (_pending(selection, indexed, others), _closed(selection, indexed, others))
+    halves = (_pending(selection, indexed, others), _closed(db, selection, indexed, others))
     return [half for half in halves if half]
 
 
 def _pending(selection: Selection, indexed: list[Indexed], others: list[Condition]) -> Half | None:
     filters = selection.filters
-    if filters.stuck or filters.responder:
+    if filters.stuck or filters.responder or filters.verdict or filters.approved_by:
         return None
     if filters.status and Status.PENDING not in filters.status:
         return None
-    indexed = [Indexed(IS_PENDING, (IS_PENDING,)), *indexed]
+    indexed = [*EVERY_PENDING.indexed, *indexed, *_risk_in(filters.risk, pending=true())]
     if filters.closes_within_hours is not None:
         horizon = selection.now + timedelta(hours=filters.closes_within_hours)
         soon = and_(requests.c.pending == true(), requests.c.expiry_order <= milliseconds(horizon))
-        indexed.append(Indexed(soon, (soon,), in_seq_order=False))
+        indexed.append(Indexed(soon, (Range(soon),), Sort.EXPIRY))
     return Half(True, indexed, others)
 
 
-def _closed(selection: Selection, indexed: list[Indexed], others: list[Condition]) -> Half | None:
+def _closed(
+    db: Connection, selection: Selection, indexed: list[Indexed], others: list[Condition]
+) -> Half | None:
     filters = selection.filters
     statuses = [status.value for status in filters.status if status is not Status.PENDING]
     if filters.closes_within_hours is not None or (filters.status and not statuses):
         return None
+    takes_any_status = {*statuses, Status.PENDING} == set(Status)
     indexed = [
-        *([Indexed(_IS_STUCK, (_IS_STUCK,))] if filters.stuck else []),
+        *([Indexed(_IS_STUCK, (Range(_IS_STUCK),))] if filters.stuck else []),
         *indexed,
         *_column_in(requests.c.responder, filters.responder and filters.responder.value),
-        *_column_in(requests.c.status, statuses),
+        *_approved_by(db, filters.approved_by),
+        *_column_in(requests.c.verdict, [verdict.value for verdict in filters.verdict]),
+        *_risk_in(filters.risk, pending=false()),
+        *_column_in(requests.c.status, None if takes_any_status else statuses),
     ]
     if span := selection.window:
         within = and_(requests.c.decided_at >= span.start, requests.c.decided_at < span.end)
-        indexed.append(Indexed(within, (within,), in_seq_order=False, holds_sort_keys=True))
-    return Half(False, indexed, [~IS_PENDING, *others])
+        indexed.append(Indexed(within, (Range(within),), Sort.DECIDED, holds_sort_keys=True))
+    return Half(False, indexed, others)
 
 
 def _indexed_in_both(db: Connection, selection: Selection) -> list[Indexed]:
@@ -125,7 +157,10 @@ def _indexed_in_both(db: Connection, selection: Selection) -> list[Indexed]:
         ),
         *_term_in(Term.TAG, filters.tag),
         *_column_in(requests.c.feature, filters.feature),
+        *_column_in(requests.c.rule, filters.rule),
+        *_column_in(requests.c.route, filters.route),
         *_column_in(requests.c.producer, filters.producer),
+        *_column_in(requests.c.asked_by, filters.asked_by),
         *_or_routed(db, _column_in(requests.c.owner, visibility.owner), visibility.routed_to),
         *_column_in(requests.c.kind, filters.kind),
     ]
@@ -140,14 +175,45 @@ def _others_in_both(db: Connection, selection: Selection) -> list[Condition]:
     if selection.visibility.runs is not None:
         others.append(_glob_matches(db, requests.c.run_id, selection.visibility.runs))
     if filters.q:
-        others.append(requests.c.search.contains(fold_for_search(filters.q), autoescape=True))
+        others.append(_has_text(fold_for_search(filters.q)))
     return others
+
+
+def _has_text(text: str) -> Condition:
+    columns = [requests.c.search]
+    if len(text) >= _SHORTEST_PART_OF_AN_ID:
+        columns.append(requests.c.id)
+    return or_(*(column.contains(text, autoescape=True) for column in columns))
 
 
 def _column_in(column: Column[Any], wanted: str | Sequence[str] | None) -> list[Indexed]:
     """One filter, or none if no value is wanted."""
-    ranges = tuple(column == value for value in _listed(wanted))
-    return [Indexed(or_(*ranges), ranges)] if ranges else []
+    tests = [column == value for value in _listed(wanted)]
+    return [Indexed(or_(*tests), tuple(map(Range, tests)))] if tests else []
+
+
+def _risk_in(risks: Sequence[Risk], *, pending: Condition) -> list[Indexed]:
+    """The index that sorts by risk finds each risk too, which spares every request another."""
+    if not risks:
+        return []
+    # Given BETWEEN, SQLite would start each page at the range's start, and not at the cursor.
+    in_half, order = requests.c.pending == pending, requests.c.risk_order
+    ranges = tuple(
+        Range(and_(in_half, order >= it.start, order < it.stop)) for it in map(risk_orders, risks)
+    )
+    return [Indexed(requests.c.risk.in_([risk.value for risk in risks]), ranges, Sort.RISK)]
+
+
+def _approved_by(db: Connection, people: Sequence[str]) -> list[Indexed]:
+    if not people:
+        return []
+    (decided,) = _column_in(requests.c.decided_by, people)
+    is_approved = requests.c.verdict.in_([verdict.value for verdict in APPROVING])
+    last = Indexed(and_(decided.test, is_approved), decided.ranges)
+    (earlier,) = _term_in(Term.EARLIER_APPROVER, people)
+    if _holds_nothing(db, earlier):
+        return [last]
+    return [Indexed(or_(last.test, earlier.test), (*last.ranges, *earlier.ranges))]
 
 
 def _term_in(term: Term, wanted: str | Sequence[str] | None) -> list[Indexed]:
@@ -158,8 +224,13 @@ def _term_in(term: Term, wanted: str | Sequence[str] | None) -> list[Indexed]:
     its_own = select(terms.c.request_seq).where(terms.c.request_seq == requests.c.seq, is_term)
     # Given EXISTS, PostgreSQL may first read every request that has the term.
     found = its_own.where(terms.c.value.in_(values)).limit(1).correlate(requests).scalar_subquery()
-    ranges = tuple(and_(is_term, terms.c.value == value) for value in values)
-    return [Indexed(found.is_not(None), ranges, terms.c.request_seq)]
+    ranges = tuple(Range(is_term & (terms.c.value == it), terms.c.request_seq) for it in values)
+    return [Indexed(found.is_not(None), ranges)]
+
+
+def having_any(term: Term) -> Indexed:
+    """Only for gathering, as its range is in no useful order."""
+    return Indexed(true(), (Range(terms.c.term == term.value, terms.c.request_seq),))
 
 
 def _or_routed(db: Connection, theirs: list[Indexed], reader: Sequence[str]) -> list[Indexed]:
@@ -167,11 +238,15 @@ def _or_routed(db: Connection, theirs: list[Indexed], reader: Sequence[str]) -> 
     if not theirs or not reader:
         return theirs
     (own,), (routed,) = theirs, _term_in(Term.ROUTED_TO, reader)
-    # Most readers have none, and the OR would make every row of theirs slower to test.
-    if db.execute(routed.seqs().limit(1)).first() is None:
+    if _holds_nothing(db, routed):
         return theirs
-    ranges = (*own.ranges, requests.c.seq.in_(routed.seqs()))
+    ranges = (*own.ranges, Range(requests.c.seq.in_(routed.seqs())))
     return [Indexed(or_(own.test, routed.test), ranges)]
+
+
+def _holds_nothing(db: Connection, alternative: Indexed) -> bool:
+    """That is the usual case, and an OR with it would make every row slower to test."""
+    return db.execute(alternative.seqs().limit(1)).first() is None
 
 
 def _listed(wanted: str | Sequence[str] | None) -> Sequence[str]:

@@ -14,7 +14,7 @@ _MARKDOWN_MARKS = re.compile(
       \\([!-/:-@\[-`{-~])      # an escaped sign
     | `([^`\n]++)`             # code, in which marks are plain signs
     | \]\([^()]*+\)            # a link's target
-    | [*~`\[\]]++
+    | [*~]++ | [`\[\]]
     | (?<!\w)_++ | (?<!_)_++(?!\w)  # but not those in snake_case
     """,
     re.VERBOSE,

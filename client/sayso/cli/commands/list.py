@@ -41,6 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_examples(
         parser,
         "sayso list --status pending --sort risk",
+        "sayso list --status pending --asked-by key:ci --facets",
         "sayso list --window 7d -q refund --all",
         then="Then `sayso show ID` reads one, `sayso answer` decides one, and `sayso bulk` many.",
     )
@@ -52,6 +53,12 @@ def add_filters(group: argparse._ArgumentGroup) -> None:
         ("--kind", "such as approval or question"),
         ("--producer", "the system that asked"),
         ("--tag", "one of its tags"),
+        ("--asked-by", "such as key:ci or role:planner"),
+        ("--risk", "safe, moderate, dangerous or restricted"),
+        ("--rule", "the rule that governs it"),
+        ("--route", "its route"),
+        ("--verdict", "such as approved or denied"),
+        ("--approved-by", "a person who approved it"),
     ):
         group.add_argument(flag, action="append", type=values.text, help=f"{meaning}; repeatable")
     for flags, name, metavar, meaning in (
@@ -68,7 +75,7 @@ def add_filters(group: argparse._ArgumentGroup) -> None:
         (["--feature"], "feature", "NAME", "the feature that asked"),
         (["--entity"], "entity", "NAME", "the thing it is about"),
         (["--capability"], "capability", "NAME", "grant requests and approvals that name it"),
-        (["-q", "--search"], "q", "TEXT", "text anywhere on the card"),
+        (["-q", "--search"], "q", "TEXT", "text on the card, an id, a tag or an asker"),
         (
             ["--window"],
             "window",

@@ -3,7 +3,7 @@ import io
 import json
 import stat
 
-from gateway.features.queue.service import BATCH
+from gateway.features.queue.export import BATCH
 from tests.support.queue import context_of, ids, pending, store
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "  =1", "\r=1", "＝1", "x;=1", "x\n=1", ';"=1']

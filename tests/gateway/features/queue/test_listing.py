@@ -33,6 +33,41 @@ async def test_each_filter_finds_what_was_asked_and_answered(gateway_on_each_dat
         assert await listed(gateway, **params) == ids(rows), params
 
 
+async def test_requests_are_found_and_counted_by_who_asked_governed_and_approved(new_gateway):
+    gateway = new_gateway()
+    gateway.config["routes"] = {"desk": [{"to": ["owners"]}]}
+    gateway.config["rules"] = [{"name": "money", "when": "'pay' in tags", "approvalsNeeded": 2}]
+    await gateway.start()
+    paid, half_paid = [await gateway.approval(tags=["pay"]) for _ in range(2)]
+    wiped = await gateway.approval(by="other", risk="dangerous", route="desk")
+    refused = await gateway.approval(by=await gateway.register("planner"))
+    for row, by in ((paid, "ada"), (half_paid, "ada"), (paid, "bob"), (wiped, "bob")):
+        await gateway.approve(row, by)
+    await gateway.answer(refused, {"actionId": "deny"})
+    role = refused["context"]["askedBy"]
+
+    for params, rows in [
+        ({"askedBy": "key:ci"}, [half_paid, paid]),
+        ({"askedBy": ["key:other", role]}, [refused, wiped]),
+        ({"risk": "high"}, [wiped]),
+        ({"rule": "money"}, [half_paid, paid]),
+        ({"route": "desk"}, [wiped]),
+        ({"verdict": "denied"}, [refused]),
+        ({"approvedBy": "ada"}, [paid]),
+        ({"approvedBy": ["ada", "bob"]}, [wiped, paid]),
+    ]:
+        assert await listed(gateway, **params) == ids(rows), params
+    facets = (await listing(gateway, facets=True))["facets"]
+    assert facets["askedBy"] == {"key:ci": 2, "key:other": 1, role: 1}
+    assert facets["approvedBy"] == {"ada": 1, "bob": 2}
+    assert (facets["rule"], facets["route"]) == ({"money": 2}, {"desk": 1})
+
+    gateway.config["rules"][0]["name"] = "payments"
+    await gateway.reload()
+    await gateway.approve(half_paid, "bob")
+    assert await listed(gateway, rule="payments") == ids([half_paid])
+
+
 async def test_only_a_list_of_pending_requests_starts_with_the_oldest(gateway):
     rows = ids([await gateway.approval(), await gateway.approval()])
 
@@ -61,6 +96,13 @@ async def test_each_facet_is_counted_under_all_the_other_filters(gateway_on_each
         "producer": {"ci": 3, "shop": 1},
         "agent": {"a1": 1},
         "responder": {"person": 1},
+        "askedBy": {"key:ci": 3},
+        "risk": {"moderate": 3},
+        "rule": {},
+        "route": {},
+        "verdict": {"approved": 1},
+        "approvedBy": {"ada": 1},
+        "tag": {},
         "capability": {},
         "status": {"pending": 2, "answered": 1},
         "stuck": {"true": 0},
@@ -90,6 +132,9 @@ async def test_bad_input_is_refused_by_the_name_of_its_parameter(gateway):
         "status": ["open", "", ["pending"] * 51],
         "kind": ["aproval"],
         "responder": ["ada"],
+        "askedBy": ["ci", " "],
+        "risk": ["grave"],
+        "verdict": ["yes"],
         "runId": ["", "a\0b", ["r1", "r2"]],
         "q": ["x" * 1001],
         "stuck": ["maybe"],
@@ -113,6 +158,7 @@ async def test_sayso_list_filters_counts_and_follows_cursors(gateway):
     rows = [await gateway.approval(f"Ship {n}?", tags=["prod"], runId="r1") for n in range(3)]
     await gateway.question()
     filters = ["--status=pending", "--tag=prod", "--run=r1", "-q", "ship", "--window=today"]
+    filters += ["--asked-by=key:ci", "--risk=safe", "--risk=moderate"]
 
     table = await gateway.cli("list", *filters, "--facets")
     paged = await gateway.cli("list", *filters, "--all", "--limit=2", "--full", "--json")

@@ -13,6 +13,7 @@ from gateway.features.queue.model import Sort
 from gateway.features.queue.sql_filters import FIRST_REACH
 from gateway.model.json_model import iso
 from gateway.model.requests import Status
+from gateway.model.responses import Response, Verdict, Vote, VotesAndAdvice
 from gateway.model.risk import Risk
 from tests.support.queue import (
     ago,
@@ -44,11 +45,29 @@ def any_request(chance, number):
         risk=chance.choice(list(Risk)),
         tags=chance.sample("abcdef", chance.randrange(3)),
         producer=chance.choice("xxxxyyz"),
+        owner=chance.choice(["ci", "ci", "shop"]),
     )
     status = chance.choice([Status.PENDING, Status.ANSWERED, *Status])
     if status is Status.PENDING:
         return request
-    return replace(closed(request, day(chance.randrange(6)), status), stuck=chance.random() < 0.2)
+    request = closed(request, day(chance.randrange(6)), status)
+    people = chance.sample(["ada", "bob", "cleo"], chance.randint(1, 2))
+    votes = tuple(Vote(by=name, tier=0, at=START, response=Response()) for name in people)
+    return replace(
+        request,
+        resolution=request.resolution.model_copy(update={"by": people[-1]}),
+        votes_and_advice=VotesAndAdvice(votes=votes),
+        stuck=chance.random() < 0.2,
+    )
+
+
+def verdict(request):
+    return request.resolution and request.resolution.outcome.verdict
+
+
+def approvers(request):
+    votes = request.votes_and_advice.votes
+    return {vote.by for vote in votes} if verdict(request) is Verdict.APPROVED else set()
 
 
 def in_order(requests, sort):
@@ -73,12 +92,27 @@ FILTERS = [
     ({"producer": "x", "tag": "c"}, lambda r: r.context.producer == "x" and "c" in r.payload.tags),
     ({"q": "red", "stuck": False}, lambda r: r.payload.title == "red" and not r.stuck),
     ({"stuck": True}, lambda r: r.stuck),
+    ({"risk": ["safe", "dangerous"]}, lambda r: r.rules.risk in ("safe", "dangerous")),
+    ({"approvedBy": ["ada", "bob"]}, lambda r: {"ada", "bob"} & approvers(r)),
+    (
+        {"askedBy": "key:shop", "verdict": "closed"},
+        lambda r: r.rules.owner == "shop" and verdict(r) == "closed",
+    ),
     ({"closesWithinHours": 60}, lambda r: r.pending and (r.expires_at or FAR) <= day(12)),
     (
         {"window": f"{iso(day(2))}/{iso(day(4))}"},
         lambda r: r.pending or day(2) <= r.resolution.at < day(4),
     ),
 ]
+FACETS = {
+    "kind": lambda r: [r.kind],
+    "producer": lambda r: [r.context.producer],
+    "askedBy": lambda r: [r.context.asked_by],
+    "risk": lambda r: [r.rules.risk],
+    "verdict": lambda r: [verdict(r)],
+    "approvedBy": approvers,
+    "tag": lambda r: r.payload.tags,
+}
 
 
 @pytest.mark.parametrize("reach", [2, FIRST_REACH])
@@ -105,9 +139,10 @@ async def test_facets_count_alike_whichever_way_the_requests_are_found(ctx):
     for params, passes in [*FILTERS, rare]:
         facets = (await page(ctx, facets=True, limit=1, **params)).facets
         passing = list(filter(passes, requests))
-        assert facets["kind"] == Counter(r.kind for r in passing), params
-        if "producer" not in params:
-            assert facets["producer"] == Counter(r.context.producer for r in passing), params
+        for name, values_of in FACETS.items():
+            if name not in params:
+                counted = Counter(value for r in passing for value in values_of(r) if value)
+                assert facets[name] == counted, (name, params)
 
 
 async def test_a_page_has_fifty_rows_and_the_last_has_no_cursor(ctx):

@@ -1,3 +1,6 @@
+import pytest
+
+from gateway.infra.text.search import without_markdown_marks
 from tests.support.queue import ids, listed, pending, store, titles
 
 
@@ -33,21 +36,38 @@ async def test_search_looks_in_the_words_of_a_request_and_not_in_its_metadata(ga
     agent = await gateway.register("Scribe")
     approval = await gateway.approval(
         "alpha",
-        message="bravo",
+        message="bravo **to** `eu`",
+        tags=["India"],
+        producer="juliett",
         operation="charlie",
         runId="delta",
         agentId=agent["agentId"],
         links=[{"type": "pr", "id": "1", "title": "echo"}],
         metadata={"note": "zulu"},
     )
-    question = await gateway.question("foxtrot", options=["golf", "hotel"])
+    question = await gateway.question("foxtrot", options=["golf", "hotel"], by="other")
 
     for word in ("alpha", "bravo", "charlie", "delta", "echo", "scribe"):
         assert await listed(gateway, q=word) == ids([approval]), word
-    for word in ("foxtrot", "golf"):
+    for word in ("india", "juliett", "key:ci", "bravo to eu", "**to**", approval["hitlId"].upper()):
+        assert await listed(gateway, q=word) == ids([approval]), word
+    for word in ("foxtrot", "golf", "other", question["hitlId"][:13], question["hitlId"][-8:]):
         assert await listed(gateway, q=word) == ids([question]), word
-    for word in ("zulu", "title", "alpha bravo", "alphabravo", "alpha\u2001bravo"):
+    for word in ("zulu", "title", "alpha bravo", "alphabravo", "hitl", "alpha\u2001bravo"):
         assert await listed(gateway, q=word) == [], word
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("Drop ***all*** the ~~old~~ _user_ __tables__", "Drop all the old user tables"),
+        ("Run **`rm *.log`** in tmp_dir", "Run rm *.log in tmp_dir"),
+        ('See [the **plan**](https://example.com/a_b "Plan") first', "See the plan first"),
+        (r"It costs 2\*3 \_now", "It costs 2*3 _now"),
+    ],
+)
+def test_markdown_is_searched_as_it_reads(written, read):
+    assert without_markdown_marks(written) == read
 
 
 async def test_a_redacted_secret_cannot_be_guessed_by_searching(gateway):
