@@ -6,6 +6,7 @@ from fastapi import Response
 
 from gateway.core.context import AppContext
 from gateway.core.http.bodies import as_shape
+from gateway.core.http.routing import path_id
 from gateway.features.grants.allowances import give_allowance
 from gateway.features.grants.logic import check_may_govern
 from gateway.features.reports.service import allowance_like
@@ -67,9 +68,13 @@ def add_allowance_routes(site: Site, ctx: AppContext) -> None:
     @site.private("GET /status/allowance")
     async def show(visit: Visit) -> Response:
         check_may_govern(visit.actor)
-        # The address names a request, and not the terms, so that no link can choose them.
-        like = visit.request.query_params.get("like")
-        terms = await allowance_like(ctx, visit.actor, like) if like else None
+        return form_page(visit, Form())
+
+    @site.private("GET /status/allowance/like/{id}")
+    async def show_filled_in(visit: Visit) -> Response:
+        """The address names a request, and not the terms, so that no link can write them."""
+        check_may_govern(visit.actor)
+        terms = await allowance_like(ctx, visit.actor, path_id(visit.request))
         return form_page(visit, _filled_with(terms.to_json() if terms else {}))
 
     @site.private("POST /status/allowance")

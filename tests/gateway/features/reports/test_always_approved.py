@@ -41,7 +41,9 @@ async def test_the_allowance_passes_its_class_and_nothing_beside_it(database, ne
         assert not passed_by(await gateway.approval(**beside_it))
 
 
-async def test_a_class_is_listed_only_while_it_is_never_refused_and_could_be_allowed(new_gateway):
+async def test_a_class_is_listed_only_while_it_is_never_refused_and_could_be_allowed(
+    new_gateway, visit
+):
     gateway = new_gateway()
     gateway.config["rules"] = [
         {"name": "small", "when": "call.arguments.eur < 50", "to": ["owners"]}
@@ -59,6 +61,13 @@ async def test_a_class_is_listed_only_while_it_is_never_refused_and_could_be_all
         "subject": "key:ci",
         "when": 'call.name == "refund" && (call.arguments.eur < 50)',
     }
+    ada, cleo = await visit(gateway), await visit(gateway, "cleo")
+    await gateway.approval("Waiting", call=refund_of(5))
+    status = await ada.get("/status", by="rule")
+    assert (await ada.get(status.href("See pending"))).titles == ["Waiting"]
+    form = await ada.get(status.href("Allow…"))
+    assert form.one("textarea").text.strip() == found["allowance"]["when"]
+    assert (await cleo.get(status.href("Allow…"))).status == 403
     await gateway.decided(await refund(gateway, 5, expiresInMs=1))
     assert await always_approved(gateway) == []
     await approve_often(gateway)

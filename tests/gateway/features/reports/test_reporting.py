@@ -88,3 +88,15 @@ async def test_a_bad_query_is_told_what_to_send(gateway):
         error = reply.json()["error"]
         assert (reply.status_code, error["param"]) == (422, param)
         assert advice in error["message"]
+
+
+async def test_with_no_keys_the_local_key_gets_a_report_by_person(new_gateway):
+    gateway = new_gateway()
+    del gateway.config["keys"]
+    await gateway.start()
+    local = {"token": (gateway.folder / "data" / "local.key").read_text().strip()}
+    agent = await gateway.register("Builder", by=local)
+    await gateway.approval(by=agent)
+
+    assert set(await counts(gateway, local, by="person")) == {"ada", "bob"}
+    assert (await report(gateway, agent, by="person")).status_code == 403
