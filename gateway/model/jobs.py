@@ -20,6 +20,8 @@ NO_REQUEST = ""  # the `request_id` of a job that belongs to no request
 class JobKind(StrEnum):
     CARD = "card"
     REMINDER = "nudge"
+    COMMENT = "comment"  # posts comments under a card
+    PROMPT = "prompt"  # asks a person, under a card, to reply with some text
     HOOK = "hook"
     CALLBACK = "callback"
     QUESTION = "question"  # to an outside responder
@@ -31,7 +33,12 @@ class JobKind(StrEnum):
     REPLY = "reply"  # what a turn said, to the chat of its conversation
 
 
+# The target of each is one copy of a card, and it runs in the queue of that copy's chat.
+CARD_JOBS = (JobKind.CARD, JobKind.REMINDER, JobKind.COMMENT, JobKind.PROMPT)
+
+
 class Priority(IntEnum):
+    PROMPT = -1  # someone has just pressed a button
     BLOCKING_CARD = 0
     NORMAL = 1
     DETACHED_CARD = 2

@@ -28,8 +28,20 @@ class ButtonData:
         match = _REPLY_CODE.fullmatch(self.code)
         return int(match[1]) if match else None
 
+    @property
+    def text_button(self) -> "TextButton | None":
+        return next((button for button in TextButton if button == self.code), None)
+
     def __str__(self) -> str:
         return f"{self.card_id}:{self.code}"
+
+
+class TextButton(StrEnum):
+    """The code of a button that asks its presser for some text, and of the dialog that it opens."""
+
+    REASON = "reason"  # for a denial
+    ASK = "ask"
+    COMMENT = "comment"
 
 
 class FormButton(StrEnum):

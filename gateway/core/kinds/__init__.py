@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from pydantic.alias_generators import to_camel
 
-from gateway.core.kinds.approval import AdmissionKind, Approval
+from gateway.core.kinds.approval import AdmissionKind, Approval, denying_action
 from gateway.core.kinds.base import Kind
 from gateway.core.kinds.grant_request import GrantRequest
 from gateway.core.kinds.input import Input
@@ -16,7 +16,7 @@ from gateway.core.kinds.sign_in import SignIn
 from gateway.model.asks import Ask
 from gateway.model.errors import InvalidInputError, InvalidResponseError
 from gateway.model.json_model import JsonModel
-from gateway.model.payload import Payload
+from gateway.model.payload import Action, Payload
 from gateway.model.requests import Request, Verb
 from gateway.model.responses import Outcome, Response, Verdict
 
@@ -96,6 +96,15 @@ def allowed_verbs(request: Request) -> tuple[Verb, ...]:
     if request.payload.cancellable:
         verbs.append(Verb.CANCEL)
     return tuple(verbs)
+
+
+def denial_of(request: Request) -> Action | None:
+    """The action that denies it at one press, if it has one, and an asker to hear why."""
+    kind, payload = KINDS[request.kind], request.payload
+    if not kind.askable or Verb.DENY not in kind.allows(payload):
+        return None
+    action = denying_action(payload.actions or ())
+    return action if action and not action.widget else None
 
 
 def _check_response_fields(kind: Kind, response: Response) -> None:

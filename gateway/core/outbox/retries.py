@@ -16,7 +16,7 @@ from gateway.infra.text.escaping import prose, shorten
 from gateway.model import clock
 from gateway.model.errors import NotFoundError, UnavailableError
 from gateway.model.events import StepType
-from gateway.model.jobs import Job, JobKind
+from gateway.model.jobs import CARD_JOBS, Job, JobKind
 from gateway.ports.failures import DeliveryError, RefusedError
 
 log = logging.getLogger(__name__)
@@ -29,11 +29,14 @@ _LONGEST_ERROR = 10_000
 _LONGEST_BACK_OFF_SECONDS = {
     JobKind.CARD: 30,
     JobKind.REMINDER: 30,
+    JobKind.COMMENT: 30,
+    JobKind.PROMPT: 30,
     JobKind.HOOK: 3600,
     JobKind.CALLBACK: 600,
     JobKind.QUESTION: 30,
     JobKind.ADMISSION: 60,
     JobKind.ABANDONMENT: 60,
+    JobKind.NOTICE: 60,
     JobKind.TURN: 60,
     JobKind.REPLY: 30,
     JobKind.PASTE: 30,
@@ -92,7 +95,7 @@ def record_attempt(job: Job, unfinished: Unfinished | None, me: int, txn: Transa
         was_mine = outbox.put_back(
             unfinished.job, me, unfinished.due_at, pause=unfinished.pauses_queue
         )
-    if job.kind in (JobKind.CARD, JobKind.REMINDER):
+    if job.kind in CARD_JOBS:
         txn.topics.add(POSTS)
     if job.kind is JobKind.CARD and not was_mine:
         _draw_again(txn, job)

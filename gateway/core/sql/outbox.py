@@ -45,6 +45,8 @@ _NO_LEASE = {"leased": False, "leased_to": None}
 
 _MAY_POST = or_(
     outbox.c.kind == JobKind.REMINDER.value,
+    outbox.c.kind == JobKind.COMMENT.value,
+    outbox.c.kind == JobKind.PROMPT.value,
     outbox.c.kind == JobKind.REPLY.value,
     (outbox.c.kind == JobKind.CARD.value) & ~exists().where(messages.c.copy_id == outbox.c.target),
 )

@@ -9,7 +9,7 @@ from sqlalchemy import Column, ColumnElement, Connection, exists, func, literal,
 from gateway.infra.db.facts import Facts
 from gateway.infra.db.schema import agents, copies, metadata, outbox, requests, sessions, turns
 from gateway.infra.db.statements import exclude_replicas, lock_name
-from gateway.model.jobs import JobKind
+from gateway.model.jobs import CARD_JOBS, JobKind
 from gateway.model.requests import DeliveryState, Status
 
 _FACT = "bots"
@@ -50,7 +50,7 @@ class Bots:
         for table in metadata.sorted_tables:
             if "bot" in table.c:
                 self._db.execute(update(table).where(table.c.bot == old).values(bot=new))
-        of_a_delivery = outbox.c.kind.in_([JobKind.CARD.value, JobKind.REMINDER.value])
+        of_a_delivery = outbox.c.kind.in_([kind.value for kind in CARD_JOBS])
         self._swap_prefix(outbox.c.lane, f"chat:{old}:", f"chat:{new}:", of_a_delivery)
         is_paste = outbox.c.kind == JobKind.PASTE.value
         self._swap_prefix(outbox.c.lane, f"paste:{old}:", f"paste:{new}:", is_paste)

@@ -16,7 +16,7 @@ from gateway.features.user_groups.service import GroupStatus, group_statuses
 from gateway.model.actors import PersonActor
 from gateway.model.chats import CardDelivery
 from gateway.model.errors import ForbiddenError, NotFoundError
-from gateway.model.jobs import Job, JobKind
+from gateway.model.jobs import CARD_JOBS, Job, JobKind
 from gateway.model.requests import Request
 from gateway.ports.surface import Health, Surface
 
@@ -121,7 +121,7 @@ def _failure_of_card(tables: Tables, delivery: CardDelivery) -> Failure:
 
 
 def _failure_of_job(tables: Tables, job: Job) -> Failure:
-    delivery = tables.deliveries.get(job.target) if job.kind is JobKind.CARD else None
+    delivery = tables.deliveries.get(job.target) if job.kind in CARD_JOBS else None
     target = str(delivery.chat) if delivery else job.target
     request = tables.requests.get(job.request_id)
     return Failure(job.id, job.kind, target, job.last_error or "", request, job)

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 _FILES = {
     "card": "cards/card.j2",
     "buttons": "cards/buttons.j2",
+    "prompts": "cards/prompts.j2",
     "forms": "cards/forms.j2",
     "grants": "cards/grants.j2",
     "clarifications": "cards/clarifications.j2",
