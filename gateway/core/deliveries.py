@@ -10,7 +10,7 @@ from gateway.core import lifecycle, posting
 from gateway.core.context import AppContext
 from gateway.core.signals import POSTS
 from gateway.core.transaction import Transaction
-from gateway.model.chats import CardDelivery, Chat, CopyState, Message, Posted
+from gateway.model.chats import CardDelivery, Chat, CopyState, FileState, Message, Posted
 from gateway.model.events import StepType
 from gateway.model.requests import Request
 
@@ -46,7 +46,9 @@ def adopt_duplicate(
 
 
 def record_refused(txn: Transaction, request: Request, delivery: CardDelivery, reason: str) -> None:
-    txn.deliveries.save(replace(delivery, state=CopyState.REFUSED, last_error=reason))
+    # A chat that opens later may take the files that it refused too.
+    sent = tuple(file for file in delivery.files if file.state is FileState.SENT)
+    txn.deliveries.save(replace(delivery, state=CopyState.REFUSED, last_error=reason, files=sent))
     txn.note(request, StepType.DELIVERY_REFUSED, chat=str(delivery.chat), reason=reason)
     if posting.is_live(request, delivery):
         placement, why = posting.placement(txn, request), f"{delivery.chat} refused it: {reason}"

@@ -12,16 +12,17 @@ from gateway.core.context import AppContext
 from gateway.core.deliveries import PostsInFlight
 from gateway.core.logic.tiers import is_delegated
 from gateway.core.outbox.retries import error_text, retry_while_db_down
-from gateway.core.outbox.sending import Bursts, send_attachment
+from gateway.core.outbox.sending import Bursts
 from gateway.core.posting import is_live
 from gateway.core.sql.tables import Tables
 from gateway.core.transaction import Transaction
 from gateway.features.admission.service import check_admitted, conversation_role, follow_chat_move
+from gateway.features.evidence.jobs import FileSender, unsent_files
 from gateway.features.mentions import logic as mentions
 from gateway.features.reminders.logic import is_quiet
 from gateway.flows.draw_card import Composer, Drawn
 from gateway.model import clock
-from gateway.model.cards import Attachment, Card
+from gateway.model.cards import Card
 from gateway.model.chats import CardDelivery, CopyState, Message, Posted
 from gateway.model.jobs import Job
 from gateway.model.requests import Request
@@ -102,37 +103,16 @@ class CardJob:
             failing=stored.failing,
         )
         drawn = await asyncio.to_thread(composer.draw)
-        if drawn.whole and _digest(drawn.whole.text) != delivery.attached:
-            link = await self._attach(surface, delivery, drawn.whole)
-            composer = replace(composer, delivery=replace(delivery, attached_link=link))
-            drawn = await asyncio.to_thread(composer.draw)
+        if unsent := unsent_files(drawn.files, delivery):
+            await FileSender(ctx, surface, stored.request, delivery, unsent[0]).send()
+            # Uploads are slow, so more urgent jobs go first. This one then draws the card anew.
+            raise NotNowError("A file has been sent, and the rest of its card follows.", 0)
         if stored.messages:
             await self._update(surface, stored, drawn)
         else:
             await self._post(surface, stored, drawn)
         if delivery.sends > len(stored.messages) and not is_live(stored.request, delivery):
             await _adopt_duplicate(ctx, surface, delivery, drawn.card)
-
-    async def _attach(
-        self, surface: Surface, delivery: CardDelivery, whole: Attachment
-    ) -> str | None:
-        digest = _digest(whole.text)
-        begun, _, sent = (delivery.attached or "").partition("/")
-
-        async def note(attached: str, link: str | None = None) -> None:
-            amend = partial(replace, attached=attached, attached_link=link)
-            await retry_while_db_down(partial(self._amend, delivery, amend))
-
-        async def post_part(number: int, part: Card) -> None:
-            await surface.post(
-                Post(delivery.chat, part, f"{delivery.id}.{digest}.{number}", silent=True)
-            )
-            await note(f"{digest}/{number}")
-
-        parts_sent = int(sent) if begun == digest else 0
-        link = await send_attachment(surface, delivery.chat, whole, post_part, parts_sent)
-        await note(digest, link)
-        return link
 
     async def _converses(self, request: Request, delivery: CardDelivery) -> bool:
         if not request.payload.on_reply or request.payload.secret_fields or is_delegated(request):

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from gateway.core.cards.buttons import CANCEL, ESCALATE, SEND_LINK, ButtonData, reply_code
-from gateway.core.cards.fitting import ever_shorter, whole_text
 from gateway.core.cards.forms import controls_of, editable_values
 from gateway.core.cards.lines import (
     deadline_blocks,
@@ -28,22 +27,30 @@ from gateway.core.logic.placement import hides_values_in, is_direct, person_of_d
 from gateway.core.logic.tiers import may_escalate
 from gateway.features.claims.cards import follow_up_blocks
 from gateway.features.clarifications.cards import as_shown_in, closing_note_blocks
+from gateway.features.evidence.cards import (
+    attachment_blocks,
+    inbox_link_blocks,
+    link_blocks,
+    too_long_blocks,
+)
+from gateway.features.evidence.logic import Excerpt, LongText
+from gateway.features.evidence.model import CardFile
 from gateway.features.mentions.cards import waiting_blocks
 from gateway.features.revisions.cards import revision_blocks
 from gateway.features.teams.cards import withdrawn_card
 from gateway.infra.text.calls import call_text
-from gateway.infra.text.escaping import exact, one_line, quotable, shorten
+from gateway.infra.text.escaping import exact, one_line, shorten
 from gateway.infra.text.markdown import markdown_spans, plain_spans
 from gateway.infra.text.wording import Words
 from gateway.model.cards import (
     Aside,
-    Attachment,
     Block,
     Button,
     Card,
     Code,
     Quoted,
     Said,
+    Source,
     Span,
     Style,
 )
@@ -63,7 +70,7 @@ _ROOM_TO_CLOSE = (Said.bold("x" * 250), Quoted((Span("x" * 550),)))
 @dataclass(frozen=True, slots=True)
 class Drawn:
     card: Card
-    whole: Attachment | None = None  # to be sent first, if the card shows only part
+    files: tuple[CardFile, ...] = ()  # to be sent first
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,24 +90,26 @@ class Composer:
         if self.delivery.destination.waits_for:
             is_live = self.request.pending and self.delivery.stage == self.request.stage
             return Drawn(stand_in_card(self.delivery, is_live, self.config, self.say))
-        # Room that closing frees must not make a card show more than was on it when it was decided.
-        stays_cut = not self.request.pending and self.delivery.attached is not None
-        asked = tuple(asked_blocks(self.request, self.say))
-        if not stays_cut and self._fits(card := self._card(asked)):
-            return Drawn(card)
-        # A platform may allow the words, but not so many changes of style.
-        asked = tuple(asked_blocks(self.request, self.say, styled=False))
-        if not stays_cut and self._fits(card := self._card(asked)):
-            return Drawn(card)
-        filename = f"{self.request.id}.txt"
-        warning = [Said.bold(self.say("card.too_long", filename=filename))]
-        if link := self.delivery.attached_link:
-            warning.append(Said((Span(link, link=True),)))
-        for part in ever_shorter(asked):
-            if self._fits(card := self._card((*part, *warning))):
+        for excerpt in self._ever_shorter():
+            warning = too_long_blocks(excerpt.files, self.delivery, self.say)
+            if self._fits(card := self._card((*excerpt.blocks, *warning))):
                 break
-        caption = self.say("card.attachment", title=quotable(self._headline))
-        return Drawn(card, Attachment(filename, caption, whole_text(asked)))
+        return Drawn(card, (*(self.request.payload.attachments or ()), *excerpt.files))
+
+    def _ever_shorter(self) -> Iterator[Excerpt]:
+        # Room that closing frees must not make a card show more than was on it when it was decided.
+        stay_cut: set[str] = set()
+        if self.delivery.files and not self.request.pending:
+            stay_cut = self._long_text().keys_among([file.key for file in self.delivery.files])
+        if not stay_cut:
+            yield Excerpt(tuple(asked_blocks(self.request, self.say)))
+            # A platform may allow the words, but not so many changes of style.
+            yield Excerpt(tuple(asked_blocks(self.request, self.say, styled=False)))
+        yield from self._long_text().ever_shorter(stay_cut)
+
+    def _long_text(self) -> LongText:
+        asked = tuple(asked_blocks(self.request, self.say, styled=False))
+        return LongText(asked, self.request.id, self.say)
 
     def _fits(self, card: Card) -> bool:
         if self.request.pending:
@@ -113,7 +122,13 @@ class Composer:
 
     def _card(self, asked: tuple[Block, ...]) -> Card:
         request, say = self.request, self.say
-        body = (*asked, *self._redaction(), *origin_blocks(request, self.delivery.destination, say))
+        body = (
+            *asked,
+            *self._redaction(),
+            *attachment_blocks(request, self.delivery, say),
+            *origin_blocks(request, self.delivery.destination, say),
+            *inbox_link_blocks(request, self.config.server, say),
+        )
         if request.resolution:
             return self._closed_card(body, request.resolution)
         if self.delivery.stage != request.stage:
@@ -223,11 +238,11 @@ def asked_blocks(request: Request, say: Words, styled: bool = True) -> Iterator[
     """What a person must have seen before deciding."""
     payload = request.payload
     yield from advice_so_far(request, say)
-    if spans := _title_and_message(payload, styled):
-        yield Quoted(spans)
+    yield from _title_and_message(payload, styled)
     yield from _call_and_operation(request, say)
     yield from editable_values(request, say)
     yield from KINDS[request.kind].content(payload, say)
+    yield from link_blocks(request.context.links or (), say)
     if payload.tags:  # they choose the hooks that an answer sets off
         yield Aside(say("card.tags"))
         yield Quoted((Span(", ".join(map(one_line, payload.tags))),))
@@ -239,20 +254,24 @@ def _call_and_operation(request: Request, say: Words) -> Iterator[Block]:
     call, edit = current_call(request), edit_of(request)
     called, operation = call_text(call) if call else "", request.payload.operation or ""
     if called:
-        yield Code(exact(called))
+        yield Code(exact(called), Source("call", called))
     if exact(operation).strip():
         if edit and edit.by:
             yield Aside(say("forms.operation_before_edit"))
-        yield Code(exact(operation))
+        yield Code(exact(operation), Source("operation", operation))
     if exact(called + operation) != called + operation:
         yield Aside(say("card.escapes"))
 
 
-def _title_and_message(payload: Payload, styled: bool) -> tuple[Span, ...]:
+def _title_and_message(payload: Payload, styled: bool) -> Iterator[Quoted]:
+    """Unstyled, they are two blocks, so that each can be cut by itself."""
     read = markdown_spans if styled and payload.parse_mode == "markdown" else plain_spans
     message = read(payload.message or "")
     title = one_line(payload.title or "")
-    if not title:
-        return message
-    heading = Span(title, bold=True)
-    return (heading, Span("\n"), *message) if message else (heading,)
+    if title and message and styled:
+        yield Quoted((Span(title, bold=True), Span("\n"), *message))
+        return
+    if title:
+        yield Quoted((Span(title, bold=True),), Source("title", payload.title or ""))
+    if message:
+        yield Quoted(message, Source("message", payload.message or ""))

@@ -4,7 +4,7 @@ Every string here is literal text. None of it may be read as markup or notify an
 `mention` notifies.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
@@ -34,10 +34,19 @@ class Said:
 
 
 @dataclass(frozen=True, slots=True)
+class Source:
+    """The text that a block was drawn from. It is sent as a file if the block must be cut."""
+
+    name: str  # for its file
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Quoted:
     """Someone else's words. Drawn set apart, so that they cannot pass for the gateway's."""
 
     spans: tuple[Span, ...]
+    source: Source | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +54,7 @@ class Code:
     """Exact text, drawn monospaced. Characters that a platform would alter are escapes already."""
 
     text: str
+    source: Source | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """Chats and their messages, and the delivery of a request's card to each chat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
 
@@ -54,6 +54,28 @@ class Awaited:
     mention: str | None = None  # the user id by which the card notifies them
 
 
+class FileState(StrEnum):
+    UPLOADING = "uploading"
+    AS_MESSAGES = "as_messages"  # the chat took no file, so its text is going out in parts
+    SENT = "sent"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class FileDelivery:
+    """One file that goes to a chat with a card."""
+
+    key: str  # an attachment's id, or the digest of a text
+    state: FileState = FileState.UPLOADING
+    tries: int = 0  # uploads that may have landed
+    parts: int = 0  # the messages sent in its place
+    link: str | None = None  # where the platform gives one
+
+    @property
+    def is_settled(self) -> bool:
+        return self.state in (FileState.SENT, FileState.FAILED)
+
+
 @dataclass(frozen=True, slots=True)
 class CardDelivery:
     """One request's card in one chat."""
@@ -65,10 +87,7 @@ class CardDelivery:
     state: CopyState = CopyState.QUEUED
     sends: int = 0  # attempts that may have landed: any beyond its messages may be a duplicate
     last_error: str | None = None
-    # The digest of the whole text, once it was sent beside the card. While the text goes out as
-    # messages, `<digest>/<how many were sent>`.
-    attached: str | None = None
-    attached_link: str | None = None  # to its file, where the platform gives one
+    files: tuple[FileDelivery, ...] = ()
     draft_by: str | None = None  # whose half-given answer the card shows
     withdrawn: bool = False  # those who read its chat are not asked any more
     awaited: tuple[Awaited, ...] = ()
@@ -77,6 +96,13 @@ class CardDelivery:
     @property
     def chat(self) -> Chat:
         return self.destination.chat
+
+    def file(self, key: str) -> FileDelivery:
+        return next((file for file in self.files if file.key == key), FileDelivery(key))
+
+    def with_file(self, file: FileDelivery) -> Self:
+        others = (other for other in self.files if other.key != file.key)
+        return replace(self, files=(*others, file))
 
 
 @dataclass(frozen=True, slots=True)

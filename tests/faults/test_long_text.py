@@ -6,7 +6,7 @@ LONG = "\n".join(f"step {number}: <copy> & *paste* 😀" for number in range(300
 
 
 def lines_missing(text, from_):
-    shown = {line.removeprefix("> ") for line in from_.splitlines()}
+    shown = set(from_.splitlines())
     return [line for line in text.splitlines() if line not in shown]
 
 
@@ -29,18 +29,18 @@ async def test_a_long_message_or_operation_is_sent_whole_before_the_buttons(chat
 async def test_no_length_is_cut_without_saying_so_or_breaks_the_closed_card(chat, new_gateway):
     gateway = await new_gateway(chat).start()
     limit = {"telegram": 4096, "slack": 12_000}[chat.platform]
-    for spare in (1300, 1100, 1000, 0):
+    for spare in (1500, 1200, 1100, 0):
         operation = "<" * (limit - spare - 3) + "END"
         row = await gateway.approval(operation=operation)
         card = await card_of(gateway, chat, row)
-        whole = "END" in card.text
+        whole = operation in card.text
         assert whole != ("only part" in card.text)
         assert whole or operation in chat.files()[-1]
 
         await gateway.answer(row, {"actionId": "approve", "note": "n" * 5000})
         await gateway.claim(row, operation)
         await gateway.report(row, ok=False, summary="s" * 5000)
-        assert ("END" in (await chat.shows(card, "It failed")).text) == whole
+        assert (operation in (await chat.shows(card, "It failed")).text) == whole
 
 
 async def test_fifty_long_labels_are_listed_in_full_and_each_has_a_button(chat, gateway):
@@ -79,5 +79,5 @@ async def test_four_long_questions_are_sent_whole_once_and_can_be_answered(chat,
 
     assert (await gateway.decided(row))["response"] == {"answers": [{"selected": ["yes"]}] * 4}
     await chat.closed(card)
-    (whole,) = chat.files()
-    assert all(question["question"] in whole for question in questions)
+    for question, whole in zip(questions, chat.files(), strict=True):
+        assert question["question"] in whole

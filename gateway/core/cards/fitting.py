@@ -1,33 +1,13 @@
 """Making cards, messages and notices fit a chat platform, by shortening or splitting them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 from gateway.infra.text.escaping import one_line, shorten
-from gateway.model.cards import Aside, Attachment, Block, Card, Code, Quoted, Said, Span, text_of
+from gateway.model.cards import Aside, Attachment, Card, Code, Said, Span
 from gateway.ports.desk import Reaction
 
 _SHORTEST_LINE = 20
 _LONGEST_NOTICE = 200  # the most that a `Reaction` may hold
-
-
-def whole_text(blocks: Sequence[Block]) -> str:
-    """Blocks as a text file. Others' words stay set apart, so they cannot pass for ours."""
-    paragraphs = []
-    for block in blocks:
-        text = text_of(block)
-        if isinstance(block, Quoted):
-            text = "\n".join(f"> {line}" for line in text.split("\n"))
-        paragraphs.append(text)
-    return "\n\n".join(paragraphs) + "\n"
-
-
-def ever_shorter(blocks: Sequence[Block], most: int = 3000) -> Iterator[tuple[Block, ...]]:
-    """Shorter and shorter versions. All blocks are cut alike, so none pushes another out."""
-    while most >= 10:
-        yield tuple(_cut(block, most) for block in blocks)
-        most = most * 3 // 4
-    yield ()
 
 
 def shorten_lines(lines: Sequence[str], room: int = 1200) -> str:
@@ -79,17 +59,3 @@ def _first_piece(text: str, most: int, fits: Callable[[str], bool]) -> int:
 
 def _message(text: str) -> Card:
     return Card(shorten(" ".join(text.split()), 100), (Said((Span(text),)),))
-
-
-def _cut(block: Block, most: int) -> Block:
-    if isinstance(block, Code | Aside):
-        return replace(block, text=shorten(block.text, most))
-    spans = []
-    for span in block.spans:
-        if len(span.text) >= most:
-            # Half a URL leads somewhere else.
-            spans.append(replace(span, text=shorten(span.text + "…", most), link=False))
-            break
-        spans.append(span)
-        most -= len(span.text)
-    return replace(block, spans=tuple(spans))

@@ -15,7 +15,7 @@ from gateway.core.kinds.base import (
 )
 from gateway.infra.text.escaping import one_line, prose, shorten
 from gateway.infra.text.wording import Words
-from gateway.model.cards import Block, Quoted, Said, Span, Style
+from gateway.model.cards import Block, Quoted, Said, Source, Span, Style
 from gateway.model.errors import InvalidInputError, InvalidResponseError
 from gateway.model.payload import MOST_CHOICES, Payload, Question
 from gateway.model.requests import Verb
@@ -206,7 +206,9 @@ def _quote(question: Question, number: str) -> Quoted:
             description = f" — {one_line(option.description)}" if option.description else ""
             lines.append(f"\n{marker} {one_line(option.label)}{description}")
         spans.append(Span("".join(lines)))
-    return Quoted(tuple(spans))
+    is_all_there_is = len(spans) == 1 and not header
+    whole = question.question if is_all_there_is else "".join(span.text for span in spans)
+    return Quoted(tuple(spans), Source("question", whole))
 
 
 def _code(step: int, button: int | str) -> str:

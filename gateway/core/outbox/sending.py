@@ -21,21 +21,15 @@ async def send_attachment(
     chat: Chat,
     attachment: Attachment,
     post_part: Callable[[int, Card], Awaitable[None]],
-    parts_sent: int = 0,
-) -> str | None:
-    """Send it as a file or, if the chat refuses files, as messages. Return the file's link, if any.
-
-    Once some of the messages have been sent, the rest follow as messages too.
-    """
-    if not parts_sent:
-        try:
-            return await surface.attach(chat, attachment)
-        except RefusedError as refusal:
-            log.info("Sending a file to %s as messages. %s", chat, refusal)
-    parts = await asyncio.to_thread(split_attachment, attachment, surface.fits)
-    for number, part in enumerate(parts[parts_sent:], parts_sent + 1):
-        await post_part(number, part)
-    return None
+) -> None:
+    """Send it as a file or, if the chat refuses files, as messages."""
+    try:
+        await surface.attach(chat, attachment)
+    except RefusedError as refusal:
+        log.info("Sending a file to %s as messages. %s", chat, refusal)
+        parts = await asyncio.to_thread(split_attachment, attachment, surface.fits)
+        for number, part in enumerate(parts, 1):
+            await post_part(number, part)
 
 
 class Bursts:

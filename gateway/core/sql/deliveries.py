@@ -4,6 +4,7 @@ The table of card deliveries is named `copies`.
 """
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 from sqlalchemy import (
@@ -21,7 +22,17 @@ from sqlalchemy import (
 from gateway.infra.db.prepared import Prepared
 from gateway.infra.db.schema import chat_moves, copies, drafts, messages, requests, seen_updates
 from gateway.infra.db.statements import upsertable
-from gateway.model.chats import Awaited, CardDelivery, Chat, CopyState, Destination, Message, Posted
+from gateway.model.chats import (
+    Awaited,
+    CardDelivery,
+    Chat,
+    CopyState,
+    Destination,
+    FileDelivery,
+    FileState,
+    Message,
+    Posted,
+)
 from gateway.model.requests import Status
 from gateway.model.responses import Draft
 
@@ -88,8 +99,7 @@ def _delivery_values(delivery: CardDelivery) -> dict[str, Any]:
         "state": delivery.state.value,
         "sends": delivery.sends,
         "last_error": delivery.last_error,
-        "attached": delivery.attached,
-        "attached_link": delivery.attached_link,
+        "files": json.dumps(list(map(asdict, delivery.files))) if delivery.files else None,
         "draft_by": delivery.draft_by,
         "withdrawn": delivery.withdrawn,
         "awaited": json.dumps(awaited) if awaited else None,
@@ -109,13 +119,16 @@ def _delivery_from(row: Row[*tuple[Any, ...]]) -> CardDelivery:
         state=CopyState(row.state),
         sends=row.sends,
         last_error=row.last_error,
-        attached=row.attached,
-        attached_link=row.attached_link,
+        files=tuple(map(_file_from, json.loads(row.files or "[]"))),
         draft_by=row.draft_by,
         withdrawn=row.withdrawn,
         awaited=tuple(Awaited(target, mention) for target, mention in awaited.items()),
         on_demand=row.on_demand,
     )
+
+
+def _file_from(stored: dict[str, Any]) -> FileDelivery:
+    return FileDelivery(**stored | {"state": FileState(stored["state"])})
 
 
 class Messages:

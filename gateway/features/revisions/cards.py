@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from gateway.infra.text.escaping import exact, prose
 from gateway.infra.text.wording import Words
-from gateway.model.cards import Aside, Block, Code, Said
+from gateway.model.cards import Aside, Block, Code, Said, Source
 from gateway.model.revisions import Change, Revision
 
-# No chat shows these fields, so no chat shows their diffs.
+# A chat shows little or nothing of these fields, so no chat shows their diffs.
 _ONLY_IN_THE_INBOX = ("details", "metadata")
 _APPROVED_EXACTLY = ("call", "operation", "values")
 
@@ -39,4 +39,5 @@ def _change_blocks(changes: Iterable[Change], say: Words) -> Iterator[Block]:
             continue
         yield Aside(say("card.change", field=change.field, hidden=not change.diff))
         if change.diff:
-            yield Code(visible_diff(change))
+            diff = visible_diff(change)
+            yield Code(diff, Source(f"{change.field}-changes", diff))

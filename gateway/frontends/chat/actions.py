@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gateway.core import decisions
-from gateway.core.cards.fitting import ever_shorter, notice
+from gateway.core.cards.fitting import notice
 from gateway.core.cards.lines import headline, outcome_line
 from gateway.core.cards.moves import editor_line
 from gateway.core.cards.votes import approval_counted_line
@@ -11,6 +11,7 @@ from gateway.core.kinds import KINDS
 from gateway.core.kinds.base import Kind, OpenPage
 from gateway.core.transaction import Transaction
 from gateway.features.clarifications.cards import closing_note
+from gateway.features.evidence.logic import shortened
 from gateway.features.login.service import LINK_MINUTES, issue_link
 from gateway.features.login.sql import Visitor
 from gateway.flows.draw_card import asked_blocks
@@ -60,7 +61,7 @@ class CardAction:
     def dialog_context(self) -> Card:
         """What a dialog shows of the card."""
         asked = tuple(asked_blocks(self.request, self.txn.say, styled=False))
-        return Card(headline(self.request, self.txn.say), next(ever_shorter(asked, most=300)))
+        return Card(headline(self.request, self.txn.say), shortened(asked, 300, self.txn.say))
 
     def send_inbox_link(self, page: OpenPage) -> Reaction:
         """Only someone who could answer gets one. If they are not listed, it opens nothing else."""

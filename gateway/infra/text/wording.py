@@ -20,6 +20,7 @@ _FILES = {
     "card": "cards/card.j2",
     "buttons": "cards/buttons.j2",
     "prompts": "cards/prompts.j2",
+    "evidence": "cards/evidence.j2",
     "forms": "cards/forms.j2",
     "grants": "cards/grants.j2",
     "clarifications": "cards/clarifications.j2",
