@@ -45,11 +45,18 @@ class Sender:
         self._pacer = Pacer()
 
     async def post(
-        self, chat: Chat, card: Card, *, silent: bool, under: str | None = None
+        self,
+        chat: Chat,
+        card: Card,
+        *,
+        silent: bool,
+        under: str | None = None,
+        wants_reply: bool = False,
     ) -> telegram.Message:
         reply = _replying_to(under) if under else None
+        send = partial(self._send, chat, silent=silent, reply=reply, wants_reply=wants_reply)
         with self._paced(chat):
-            return await self._drawn(card, partial(self._send, chat, silent=silent, reply=reply))
+            return await self._drawn(card, send)
 
     async def reply(self, to: Message, card: Card) -> None:
         """Answer a person's message, without a sound."""
@@ -158,13 +165,14 @@ class Sender:
         silent: bool,
         reply: telegram.ReplyParameters | None = None,
         protected: bool = False,
+        wants_reply: bool = False,
     ) -> telegram.Message:
         with translated():
             return await self._api.send_message(
                 chat.id,
                 drawing.text,
                 entities=drawing.entities,
-                reply_markup=drawing.keyboard,
+                reply_markup=_reply_box(chat) if wants_reply else drawing.keyboard,
                 link_preview_options=NO_PREVIEW,
                 message_thread_id=_topic(chat),
                 reply_parameters=reply,
@@ -186,7 +194,7 @@ class Sender:
     @contextlib.contextmanager
     def _paced(self, chat: Chat, *, is_answer: bool = False) -> Iterator[None]:
         """A group's topics share its budget."""
-        rates = {"bot": WHOLE_BOT, chat.id: GROUP if chat.id.startswith("-") else DM}
+        rates = {"bot": WHOLE_BOT, chat.id: GROUP if _is_group(chat) else DM}
         if is_answer:
             rates[f"answers in {chat.id}"] = ANSWERS
         self._pacer.spend(rates)
@@ -199,6 +207,15 @@ class Sender:
 
 def _replying_to(message_id: str) -> telegram.ReplyParameters:
     return telegram.ReplyParameters(int(message_id), allow_sending_without_reply=True)
+
+
+def _reply_box(chat: Chat) -> telegram.ForceReply:
+    """The app begins a reply to the message. In a group, only for the person whom it mentions."""
+    return telegram.ForceReply(selective=_is_group(chat))
+
+
+def _is_group(chat: Chat) -> bool:
+    return chat.id.startswith("-")
 
 
 def _topic(chat: Chat) -> int | None:

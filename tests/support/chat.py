@@ -25,8 +25,10 @@ class Shown:
     silent: bool
 
     def button(self, label):
-        """The data of the one button whose label holds this text."""
-        (data,) = [data for shown, data in self.buttons.items() if label in shown]
+        """The data of the one button whose label holds this text. "Deny" is the plain one."""
+        matching = [shown for shown in self.buttons if label in shown]
+        plain = [shown for shown in matching if not shown.endswith("with reason…")]
+        (data,) = [self.buttons[shown] for shown in plain or matching]
         return data
 
 

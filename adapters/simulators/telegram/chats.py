@@ -71,6 +71,7 @@ class Message:
     author: User
     text: Text = field(default_factory=Text)  # a document's caption, too
     keyboard: Keyboard = ()
+    force_reply: Json | None = None  # its markup, if that is a ForceReply
     topic: int | None = None
     reply_to: "Message | None" = None
     document: Upload | None = None

@@ -103,7 +103,7 @@ class Methods:
         message = chat.message(self._params.number("message_id"))
         if message is None:
             raise bad_request("message to edit not found")
-        if message.author != self._bot.user:
+        if message.author != self._bot.user or message.force_reply:
             raise bad_request("message can't be edited")
         if message.document:
             raise bad_request("there is no text in the message to edit")
@@ -173,10 +173,12 @@ class Methods:
     def _draft(self) -> Message:
         chat = self._chat()
         reply_to = self._reply_to(chat)
+        markup = self._params.json("reply_markup") or {}
         return Message(
             chat,
             self._bot.user,
-            keyboard=read_keyboard(self._params.json("reply_markup")),
+            keyboard=read_keyboard(markup),
+            force_reply=markup if markup.get("force_reply") else None,
             topic=self._topic(chat, reply_to),
             reply_to=reply_to,
             silent=self._params.flag("disable_notification"),

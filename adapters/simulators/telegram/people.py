@@ -43,8 +43,11 @@ class Person:
         *,
         anonymously: bool = False,
         links: Mapping[str, str] | None = None,
+        mentions: Mapping[str, "Person"] | None = None,
     ) -> Message:
-        message = Message(to.chat, self.user, typed(text, links), topic=to.topic, reply_to=to)
+        users = {words: person.user.id for words, person in (mentions or {}).items()}
+        written = typed(text, links, users)
+        message = Message(to.chat, self.user, written, topic=to.topic, reply_to=to)
         return self._send(message, anonymously)
 
     def paste(self, to: Chat | Message, text: str) -> list[Message]:

@@ -35,12 +35,17 @@ class Text:
         return [entity.to_json(self.plain) for entity in self.entities]
 
 
-def typed(text: str, links: Mapping[str, str] | None = None) -> Text:
-    """What a person typed. `links` gives the URL that they put behind some of its words."""
+def typed(
+    text: str, links: Mapping[str, str] | None = None, mentions: Mapping[str, int] | None = None
+) -> Text:
+    """What a person typed. They may have put a URL, or a user's id, behind some of its words."""
     entities = []
     for words, url in (links or {}).items():
         start = text.index(words)
         entities.append(Entity("text_link", start, start + len(words), url))
+    for words, user in (mentions or {}).items():
+        start = text.index(words)
+        entities.append(Entity("text_mention", start, start + len(words), user=user))
     return _finish(text, entities)
 
 

@@ -48,6 +48,14 @@ def split_attachment(attachment: Attachment, fits: Callable[[Card], bool]) -> li
     return [part(piece, number, len(pieces)) for number, piece in enumerate(pieces, 1)]
 
 
+def split_text(text: str, fits: Callable[[str], bool]) -> Iterator[str]:
+    """Pieces that each fit, and that join to the text."""
+    while text:
+        size = _first_piece(text, 10_000, fits)
+        yield text[:size]
+        text = text[size:]
+
+
 def _first_piece(text: str, most: int, fits: Callable[[str], bool]) -> int:
     """The length of a start of the text that fits, and ends with a whole line if it can."""
     size = min(len(text), most)

@@ -6,10 +6,15 @@ import time
 from collections.abc import Awaitable, Callable
 
 from gateway.core.cards.fitting import split_attachment
+from gateway.core.context import AppContext
+from gateway.core.deliveries import PostsInFlight
+from gateway.core.outbox.retries import error_text, retry_while_db_down
+from gateway.core.transaction import Transaction
 from gateway.model.cards import Attachment, Card
-from gateway.model.chats import Chat
+from gateway.model.chats import Chat, Message
+from gateway.model.jobs import Job
 from gateway.ports.failures import RefusedError
-from gateway.ports.surface import Surface
+from gateway.ports.surface import Post, Surface
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +35,26 @@ async def send_attachment(
         parts = await asyncio.to_thread(split_attachment, attachment, surface.fits)
         for number, part in enumerate(parts, 1):
             await post_part(number, part)
+
+
+async def post_under_card(
+    ctx: AppContext,
+    surface: Surface,
+    in_flight: PostsInFlight,
+    job: Job,
+    post: Post,
+    record: Callable[[Transaction, Message], None],
+) -> None:
+    """Post a message and record it, so that a reply to it finds the card. A refusal drops it."""
+    try:
+        with in_flight.posting(post.chat.bot):
+            message = await surface.post(post)
+            await retry_while_db_down(lambda: ctx.write(lambda txn: record(txn, message)))
+    except RefusedError as error:
+        fields = {"hitlId": job.request_id, "chat": post.chat}
+        log.warning(
+            "took no message under the card: %s", error_text(ctx, error), extra={"fields": fields}
+        )
 
 
 class Bursts:
