@@ -4,11 +4,13 @@ from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from copy import copy
 from dataclasses import dataclass
+from http import HTTPStatus
 
 import aiohttp
 import aiohttp_socks
 from slack_sdk.errors import SlackClientError
 from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from adapters.pacing import Pacer, Rate
 from adapters.slack.errors import OPEN_SOCKET, ScopeError, TokenError, translate
@@ -132,6 +134,23 @@ class SlackApi:
         scopes = _scopes_in(me.headers)
         self.identity = Identity(me["user_id"], me["user"], me["bot_id"], me["team"], scopes)
         return self.identity
+
+    async def respond(self, response_url: str, body: dict[str, object]) -> None:
+        """Answer a press at the URL that came with it, which takes no token."""
+        client = AsyncWebhookClient(
+            response_url,
+            TIMEOUT_SECONDS,
+            session=self.client.session,
+            logger=sdk_log,
+            retry_handlers=[],
+        )
+        client.proxy = self.client.proxy
+        try:
+            response = await client.send_dict(body)
+        except (*CALL_FAILURES, *SOCKS_FAILURES) as error:
+            raise translate("a response_url", error) from None
+        if response.status_code != HTTPStatus.OK:
+            raise DeliveryError(f"Slack refused a response_url ({response.status_code}).")
 
     async def me(self) -> Identity:
         """Slack is asked only if it has not said yet."""

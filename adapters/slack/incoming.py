@@ -21,18 +21,33 @@ def thread_of(message: Json) -> str | None:
 
 
 def read_press(bot: str, payload: Json) -> Press | None:
-    """None for an action that is not a button on a message."""
-    container, action = payload["container"], payload["actions"][0]
-    if container["type"] != "message" or "value" not in action:
+    """None for an action that is not a button on a message or on the Home tab."""
+    container, action, user = payload["container"], payload["actions"][0], payload["user"]["id"]
+    if "value" not in action:
         return None
-    channel, ts, user = container["channel_id"], container["message_ts"], payload["user"]["id"]
+    if is_on_home_tab(payload):
+        home = Message(Chat(bot, user), container["view_id"])
+        update_id = f"{home.id}:{user}:{action['action_ts']}"
+        return Press(update_id, user, home, action["value"], private=True)
+    if container["type"] != "message":
+        return None
+    channel, ts = container["channel_id"], container["message_ts"]
     root = container.get("thread_ts") or payload.get("message", {}).get("thread_ts")
     return Press(
         update_id=f"{channel}:{ts}:{user}:{action['action_ts']}",
         user=user,
         card=Message(Chat(bot, channel, None if root == ts else root), ts),
         data=action["value"],
+        private=is_on_ephemeral(payload) or channel.startswith("D"),
     )
+
+
+def is_on_home_tab(press: Json) -> bool:
+    return bool(press["container"]["type"] == "view" and press["view"]["type"] == "home")
+
+
+def is_on_ephemeral(press: Json) -> bool:
+    return bool(press["container"].get("is_ephemeral"))
 
 
 def read_reply(bot: str, me: Identity, channel: str, message: Json) -> Reply | None:

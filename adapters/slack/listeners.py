@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
@@ -9,10 +10,10 @@ from adapters.slack import drawing, incoming, modal
 from adapters.slack.api import SlackApi
 from adapters.slack.drawing import Json
 from adapters.slack.responder import Responder
-from gateway.model.cards import Card
+from gateway.model.cards import Card, Said
 from gateway.model.chats import Chat
 from gateway.model.errors import UnavailableError
-from gateway.ports.desk import Addition, Command, Desk, DirectMessage, Reply
+from gateway.ports.desk import Addition, Command, Desk, DirectMessage, Press, Reply
 
 ANYTHING = re.compile("")
 UNKNOWN_COMMAND = (
@@ -50,11 +51,22 @@ class Listeners:
             reaction = await self._desk.press(press)
             if reaction.prompt:
                 self._responder.ask(press.user, press.card, reaction.prompt, body["trigger_id"])
-            if reaction.for_presser:
+            if reaction.page:
+                self._show_page(press, _with_notice(reaction.page, reaction.notice), body)
+            elif reaction.for_presser:
                 self._responder.tell_privately(press.user, press.card.chat, reaction.for_presser)
             else:
                 self._responder.tell(press.user, press.card.chat, reaction.notice)
         await ack()
+
+    def _show_page(self, press: Press, page: Card, body: Json) -> None:
+        if incoming.is_on_home_tab(body):
+            self._responder.show_home(press.user, page)
+        elif incoming.is_on_ephemeral(body):
+            dm = Chat(self._bot, press.user)
+            self._responder.replace_ephemeral(body["response_url"], page, dm)
+        else:
+            self._responder.edit(press.card, page)
 
     async def _on_submission(self, ack: AsyncAck, body: Json) -> None:
         submission = modal.read_submission(self._bot, body)
@@ -122,3 +134,8 @@ class Listeners:
 
     async def _on_other_event(self, ack: AsyncAck) -> None:
         await ack()
+
+
+def _with_notice(page: Card, notice: str) -> Card:
+    """Slack has no toast, and the Home tab takes no ephemeral. So it goes above the buttons."""
+    return replace(page, blocks=(*page.blocks, Said.bold(notice))) if notice else page

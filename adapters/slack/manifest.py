@@ -45,7 +45,7 @@ def manifest(name: str, request_url: str | None) -> dict[str, Any]:
     called_at = {"request_url": request_url} if request_url else {}
     command = {
         "command": "/sayso",
-        "description": "Sign in to the inbox, list what waits for you, or say that you are away",
+        "description": "Sign in to the inbox, decide what waits for you, or say that you are away",
         "usage_hint": "id | login | pending | away 7d | back | clarify | new | help",
         **({"url": request_url} if request_url else {}),
     }

@@ -38,6 +38,13 @@ class Responder:
     def answer(self, dm: Chat, card: Card) -> None:
         self._background.start(_persist(partial(self._post, dm, card)))
 
+    def edit(self, answer: Message, card: Card) -> None:
+        self._background.start(_persist(partial(self._update, answer, card)))
+
+    def replace_ephemeral(self, response_url: str, card: Card, dm: Chat) -> None:
+        """This works where the bot is no member. If it fails, the card goes to the person's DM."""
+        self._background.start(self._replace_ephemeral(response_url, card, dm))
+
     def show_home(self, user: str, card: Card) -> None:
         self._background.start(_persist(partial(self._publish, user, card)))
 
@@ -53,7 +60,22 @@ class Responder:
 
     async def _post(self, dm: Chat, card: Card) -> None:
         self._api.pace("chat.postMessage", dm.id)
-        await self._channels.post(dm, drawing.content(card))
+        await self._channels.post(await self._channels.resolve(dm), drawing.content(card))
+
+    async def _update(self, answer: Message, card: Card) -> None:
+        self._api.pace("chat.update")
+        with self._api.calling("chat.update"):
+            await self._api.client.chat_update(
+                channel=answer.chat.id, ts=answer.id, **drawing.content(card)
+            )
+
+    async def _replace_ephemeral(self, response_url: str, card: Card, dm: Chat) -> None:
+        body = {**drawing.content(card), "response_type": "ephemeral", "replace_original": True}
+        try:
+            await self._api.respond(response_url, body)
+        except DeliveryError as error:
+            log.warning("Answering in a DM instead. %s", error)
+            self.answer(dm, card)
 
     async def _publish(self, user: str, card: Card) -> None:
         self._api.pace("views.publish")

@@ -42,6 +42,7 @@ CHECK_SECONDS = 600
 class SlackSurface(Surface):
     flat_threads = True
     has_dialogs = True
+    turns_pages = True
 
     def __init__(self, bot: Bot, desk: Desk) -> None:
         self._bot = bot

@@ -13,6 +13,7 @@ import telegram
 from adapters.telegram.api import Api
 from adapters.telegram.characters import as_shown
 from adapters.telegram.errors import translated
+from adapters.telegram.reading import place
 from adapters.telegram.sending import Sender
 from gateway.model.cards import Card
 from gateway.model.chats import Chat, Message
@@ -27,6 +28,7 @@ NO_DIRECT_MESSAGE = Reaction(
     "Open a chat with me and press Start, then press this button again.",
     refused=True,
 )
+PAGE_NOT_SHOWN = Reaction("I could not change the list just now. Press the button again.")
 
 
 class Answerer:
@@ -39,6 +41,8 @@ class Answerer:
         """Even an empty answer is needed, to stop the button spinning. It is never paced."""
         if reaction.for_presser and not await self._confide(query.from_user, reaction.for_presser):
             reaction = NO_DIRECT_MESSAGE
+        if reaction.page and not await self._turn_page(query, reaction.page):
+            reaction = reaction if reaction.notice else PAGE_NOT_SHOWN
         notice = as_shown(reaction.notice)[: telegram.CallbackQuery.MAX_ANSWER_TEXT_LENGTH]
         async with _best_effort("a press"):
             with translated():
@@ -66,6 +70,13 @@ class Answerer:
     async def command(self, message: Message, answer: Card) -> None:
         async with _best_effort("a command"):
             await self._sender.reply(message, answer)
+
+    async def _turn_page(self, query: telegram.CallbackQuery, page: Card) -> bool:
+        assert query.message
+        async with _best_effort("a press with a page"):
+            await self._sender.edit(place(self._bot_name, query.message), page)
+            return True
+        return False
 
     async def _confide(self, user: telegram.User, card: Card) -> bool:
         async with _best_effort("a press in private"):

@@ -34,7 +34,8 @@ class Reader:
         if query.message is None or query.data is None:
             return None
         card = place(self._bot_name, query.message)
-        return Press(self._unique(update_id), str(query.from_user.id), card, query.data)
+        private = query.message.chat.type == telegram.Chat.PRIVATE
+        return Press(self._unique(update_id), str(query.from_user.id), card, query.data, private)
 
     def command(self, message: telegram.Message) -> Command | None:
         name, _, addressee = _command_word(message).partition("@")

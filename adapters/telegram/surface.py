@@ -32,6 +32,8 @@ from gateway.ports.surface import (
 
 
 class TelegramSurface(Surface):
+    turns_pages = True
+
     def __init__(self, bot: Bot, server: Server, desk: Desk) -> None:
         self._api = Api(bot)
         self._sender = Sender(self._api)

@@ -50,7 +50,7 @@ def record_refused(txn: Transaction, request: Request, delivery: CardDelivery, r
     sent = tuple(file for file in delivery.files if file.state is FileState.SENT)
     txn.deliveries.save(replace(delivery, state=CopyState.REFUSED, last_error=reason, files=sent))
     txn.note(request, StepType.DELIVERY_REFUSED, chat=str(delivery.chat), reason=reason)
-    if posting.is_live(request, delivery):
+    if posting.is_live(request, delivery) and not delivery.on_demand:
         placement, why = posting.placement(txn, request), f"{delivery.chat} refused it: {reason}"
         if not delivery.destination.waits_for:  # or a second HITL chat would get the whole card
             posting.send_to(txn, request, placement.detours(delivery.chat, why))

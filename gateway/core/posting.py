@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gateway.core.logic.placement import Placement
 from gateway.core.transaction import Transaction
-from gateway.model.chats import CardDelivery, CopyState, Destination
+from gateway.model.chats import CardDelivery, Chat, CopyState, Destination
 from gateway.model.events import StepType
 from gateway.model.jobs import JobKind, Priority
 from gateway.model.requests import DeliveryState, Request
@@ -36,6 +36,7 @@ def send_to(txn: Transaction, request: Request, destinations: Iterable[Destinati
     tried = {
         (delivery.chat, delivery.destination.waits_for)
         for delivery in current_deliveries(txn, request)
+        if not delivery.on_demand
     }
     for destination in destinations:
         chat = txn.deliveries.following_moves(destination.chat)
@@ -46,6 +47,28 @@ def send_to(txn: Transaction, request: Request, destinations: Iterable[Destinati
             )
             txn.deliveries.add(delivery)
             redraw(txn, request, delivery)
+
+
+def send_on_demand(txn: Transaction, request: Request, dm: Chat, person: str) -> None:
+    """Queue one more copy for a person's DM. It replaces any that they brought up there before."""
+    earlier = [it for it in current_deliveries(txn, request) if it.on_demand and it.chat == dm]
+    if any(it.state is CopyState.QUEUED for it in earlier):
+        return
+    for delivery in earlier:
+        withdraw(txn, request, delivery)
+    destination = Destination(dm, names_source=True)
+    delivery = CardDelivery(
+        new_id(), request.id, destination, request.stage, draft_by=person, on_demand=True
+    )
+    txn.deliveries.add(delivery)
+    redraw(txn, request, delivery)
+    settle_delivery(txn, request)
+
+
+def withdraw(txn: Transaction, request: Request, delivery: CardDelivery) -> None:
+    """Its card is edited one last time."""
+    txn.deliveries.save(replace(delivery, withdrawn=True))
+    redraw(txn, request, delivery)
 
 
 def redraw_all(txn: Transaction, request: Request) -> None:
@@ -59,7 +82,9 @@ def redraw_all(txn: Transaction, request: Request) -> None:
 def redraw(txn: Transaction, request: Request, delivery: CardDelivery) -> None:
     """The job carries no card. It draws whatever is stored by the time that it runs."""
     priority = Priority.NORMAL
-    if delivery.state is CopyState.QUEUED:
+    if delivery.state is CopyState.QUEUED and delivery.on_demand:
+        priority = Priority.PROMPT
+    elif delivery.state is CopyState.QUEUED:
         priority = Priority.BLOCKING_CARD if request.context.blocking else Priority.DETACHED_CARD
     txn.enqueue_in_chat(JobKind.CARD, request.id, delivery.chat, delivery.id, priority)
 
@@ -74,8 +99,10 @@ def settle_delivery(txn: Transaction, request: Request) -> None:
         state = DeliveryState.DELIVERED
     elif states & {CopyState.QUEUED, CopyState.POSTED}:  # a group knows whom it waits for
         state = DeliveryState.QUEUED
+    elif request.pending and not all(it.on_demand for it in deliveries):
+        state = DeliveryState.UNDELIVERABLE
     else:
-        state = DeliveryState.UNDELIVERABLE if request.pending else DeliveryState.INBOX_ONLY
+        state = DeliveryState.INBOX_ONLY
     if state is request.delivery:
         return
     txn.requests.set_delivery(request.id, state)

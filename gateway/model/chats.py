@@ -89,7 +89,7 @@ class CardDelivery:
     last_error: str | None = None
     files: tuple[FileDelivery, ...] = ()
     draft_by: str | None = None  # whose half-given answer the card shows
-    withdrawn: bool = False  # those who read its chat are not asked any more
+    withdrawn: bool = False  # those who read its chat are not asked any more, or have a newer copy
     awaited: tuple[Awaited, ...] = ()
     on_demand: bool = False  # an extra copy, which a person brought up in their DM
 

@@ -24,8 +24,9 @@ Entries = Mapping[str, tuple[str, ...]]
 class Press:
     update_id: str
     user: str
-    card: Message
+    card: Message  # or the answer to a command, which can have buttons too
     data: str
+    private: bool = False  # only this person can see the message
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +140,8 @@ class Reaction:
     erase: bool = False  # after a message: it may hold a secret, so delete it where a bot can
     # After a press: a message that nobody but the presser may see. It holds a sign-in link.
     for_presser: Card | None = field(default=None, repr=False)
+    # After a private press on the answer to a command: what that message should show from now on.
+    page: Card | None = None
 
 
 @dataclass(frozen=True, slots=True)

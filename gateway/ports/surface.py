@@ -85,6 +85,8 @@ class Surface(ABC):
     flat_threads = False
     # It can open a `Prompt`. If not, a form is filled in one field at a time, on the card.
     has_dialogs = False
+    # It shows `Reaction.page`. If not, a list has no buttons that lead to its other pages.
+    turns_pages = False
 
     @abstractmethod
     async def run(self, replicas: Replicas) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 from adapters.simulators.slack.activity import Activity
-from adapters.simulators.slack.appearance import appearance_of, buttons_in
+from adapters.simulators.slack.appearance import Appearance, appearance_of, buttons_in
 from adapters.simulators.slack.blocks import check_message_blocks
 from adapters.simulators.slack.dispatcher import Delivery, Dispatcher
 from adapters.simulators.slack.modal_state import Given, inputs_of, state_of
 from adapters.simulators.slack.protocol import Json
+from adapters.simulators.slack.response_urls import ResponseUrls
 from adapters.simulators.slack.typed_text import encode_typed, escape
 from adapters.simulators.slack.view_methods import Triggers
 from adapters.simulators.slack.workspace import (
@@ -31,6 +32,7 @@ class Person:
         activity: Activity,
         dispatcher: Dispatcher,
         triggers: Triggers,
+        response_urls: ResponseUrls,
     ) -> None:
         self.id = user
         self.last_delivery: Delivery | None = None  # None if the app was not to hear of it
@@ -38,6 +40,7 @@ class Person:
         self._activity = activity
         self._dispatcher = dispatcher
         self._triggers = triggers
+        self._response_urls = response_urls
 
     @property
     def ephemerals(self) -> list[Ephemeral]:
@@ -46,6 +49,11 @@ class Person:
     @property
     def modal(self) -> Modal | None:
         return self._workspace.modals.get(self.id)
+
+    @property
+    def home(self) -> Appearance | None:
+        view = self._workspace.homes.get(self.id)
+        return appearance_of("", view["blocks"]) if view else None
 
     def say(
         self,
@@ -116,6 +124,22 @@ class Person:
             actions=[action],
         )
 
+    async def press_on_home(self, value: str) -> bool:
+        """Such a press names no channel or message."""
+        view = self._workspace.homes[self.id]
+        container = {"type": "view", "view_id": view["id"]}
+        return await self._press_elsewhere(value, container=container, view=view)
+
+    async def press_on_ephemeral(self, shown: Ephemeral, value: str) -> bool:
+        """Slack does not keep the message, so the press does not hold it."""
+        where = {"channel_id": shown.channel, "message_ts": self._workspace.new_ts()}
+        return await self._press_elsewhere(
+            value,
+            container={"type": "message", **where, "is_ephemeral": True},
+            channel={"id": shown.channel},
+            response_url=self._response_urls.issue(shown),
+        )
+
     async def submit(self, given: str | Mapping[str, Given]) -> bool:
         """Fill in the open modal, by label or its one input. It stays open unless accepted."""
         modal = self._workspace.modals[self.id]
@@ -154,6 +178,11 @@ class Person:
             answer = appearance_of(ack.get("text", ""), ack.get("blocks", []))
             self._workspace.ephemerals.append(Ephemeral(channel, self.id, None, answer))
         return ack is not None
+
+    async def _press_elsewhere(self, value: str, **details: object) -> bool:
+        button = {"type": "button", "action_id": value, "block_id": "generated", "value": value}
+        action = {**button, "action_ts": self._workspace.new_ts()}
+        return await self._interact("block_actions", actions=[action], **details).ack is not None
 
     def _interact(self, kind: str, **details: object) -> Delivery:
         payload = {

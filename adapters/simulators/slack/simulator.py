@@ -14,6 +14,7 @@ from adapters.simulators.slack.file_methods import FileMethods
 from adapters.simulators.slack.flood import FloodLimits
 from adapters.simulators.slack.person import Person
 from adapters.simulators.slack.protocol import Json
+from adapters.simulators.slack.response_urls import ResponseUrls
 from adapters.simulators.slack.sockets import Sockets
 from adapters.simulators.slack.user_group_methods import list_users
 from adapters.simulators.slack.view_methods import Triggers, ViewMethods
@@ -43,6 +44,7 @@ class SlackSimulator:
         self.sockets = Sockets()
         self.dispatcher = Dispatcher(self.workspace, self.sockets)
         self.triggers = Triggers(self.workspace)
+        self.response_urls = ResponseUrls(self.workspace)
         self._activity = Activity(self.workspace, self.dispatcher)
         self._files = FileMethods(self.workspace, self._activity)
         self._api = WebApi(self.workspace, self._methods(), self.faults, self.flood_limits)
@@ -50,12 +52,14 @@ class SlackSimulator:
         app = web.Application(client_max_size=MOST_REQUEST_BYTES)
         app.router.add_route("*", "/api/{method}", self._api.serve)
         app.router.add_post("/upload/{file}", self._files.upload)
+        app.router.add_post("/actions/{token}", self.response_urls.serve)
         app.router.add_get("/link", self.sockets.serve)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
 
     async def start(self, port: int = 0) -> None:
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", port).start()
+        self.response_urls.base_url = f"http://{self._address}"
 
     async def stop(self) -> None:
         self.faults.release_all()
@@ -77,7 +81,9 @@ class SlackSimulator:
 
     def add_person(self, user: str, name: str) -> Person:
         self.workspace.add_user(user, name)
-        return Person(user, self.workspace, self._activity, self.dispatcher, self.triggers)
+        return Person(
+            user, self.workspace, self._activity, self.dispatcher, self.triggers, self.response_urls
+        )
 
     def calls(self, method: str | None = None) -> list[Call]:
         """The Web API calls so far, refused ones included."""

@@ -82,6 +82,7 @@ class Bots:
             copies.c.request_id == requests.c.id,
             copies.c.stage == requests.c.stage,
             copies.c.bot.in_(bots),
+            ~copies.c.on_demand,
         )
         for_people = requests.c.delivery != DeliveryState.HELD.value
         query = select(requests.c.id).where(_IS_PENDING, for_people, ~has_card)

@@ -15,12 +15,15 @@ from gateway.model.requests import Reminder, Reminders, Request
 
 
 def start_reminders(txn: Transaction, request: Request, step: Step) -> None:
-    """The wait for a card's first reminder begins when the card is posted."""
+    """The wait for a card's first reminder begins when the card is posted.
+
+    A copy that someone brought up gets none, as the request's own cards remind them already.
+    """
     if step.type is not StepType.DELIVERED or not (request.pending and request.rules.cadence):
         return
     for delivery in posting.current_deliveries(txn, request):
         is_shown = delivery.state is CopyState.POSTED and not delivery.destination.waits_for
-        if is_shown and delivery.id not in request.reminders.by_copy:
+        if is_shown and not delivery.on_demand and delivery.id not in request.reminders.by_copy:
             request = wait_for_next_reminder(txn, request, delivery)
 
 

@@ -60,6 +60,8 @@ def has_lost_its_readers(
 
 def is_out_of_place(delivery: CardDelivery, config: Config) -> bool:
     """Whether the card was withdrawn, is with someone who is away, or stands in for another."""
+    if delivery.on_demand:
+        return False
     reader = person_of_dm(delivery.chat, config)
     return bool(delivery.withdrawn or (reader and (reader.away or delivery.destination.detour)))
 

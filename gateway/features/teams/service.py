@@ -34,8 +34,7 @@ def withdraw_cards(txn: Transaction, request: Request) -> Request:
     reminders = dict(request.reminders.by_copy)
     for delivery in shown:
         if has_lost_its_readers(request, delivery, wanted[delivery.stage], txn.config):
-            txn.deliveries.save(replace(delivery, withdrawn=True))
-            posting.redraw(txn, request, delivery)
+            posting.withdraw(txn, request, delivery)
             reminders.pop(delivery.id, None)
     if reminders != request.reminders.by_copy:
         request = replace(request, reminders=Reminders(by_copy=reminders))

@@ -1,25 +1,17 @@
 """The commands that a bot answers."""
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
-from gateway.core.cards.lines import headline
 from gateway.core.context import AppContext
-from gateway.core.kinds import KINDS
-from gateway.core.logic.access import check_access
-from gateway.core.logic.tiers import is_delegated
 from gateway.features.admission.service import blocking_admission, conversation_role
 from gateway.features.login.service import LINK_MINUTES, new_login_link
 from gateway.features.preferences.model import PreferencesChange
 from gateway.features.preferences.service import change_own_preferences, own_preferences
-from gateway.features.queue.model import LARGEST_PAGE, Filters, Query, Sort
-from gateway.features.queue.service import read_page
 from gateway.frontends.chat.away import come_back, go_away
-from gateway.infra.text.units import moment
+from gateway.frontends.chat.pending import list_pending
 from gateway.model.actors import PersonActor
-from gateway.model.cards import Aside, Block, Card, Quoted, Said, Span
-from gateway.model.requests import Request, Status, Verb
-from gateway.model.routes import Audience
+from gateway.model.cards import Card, Said, Span
 from gateway.ports.desk import Command
 from gateway.ports.surface import Surface
 
@@ -28,9 +20,6 @@ CommandHandler = Callable[[Command, PersonActor], Awaitable[Card]]
 # These work in a chat that is not admitted yet, because the config needs the chat's id.
 _BEFORE_ADMISSION = frozenset({"id", "start"})
 _IN_HELP = ("pending", "login", "away", "back", "clarify", "id")
-
-_MOST_LISTED = 15
-_OPEN = Query(Filters(status=(Status.PENDING,)), Sort.OLDEST, limit=LARGEST_PAGE)
 
 _SWITCH = {"on": True, "off": False}
 
@@ -44,7 +33,7 @@ def chat_commands(ctx: AppContext, surfaces: Mapping[str, Surface]) -> Mapping[s
         "back": partial(come_back, ctx),
         "clarify": partial(_switch_clarifications, ctx),
         "login": _only_in_private(ctx, partial(_send_login_link, ctx)),
-        "pending": _only_in_private(ctx, partial(_list_pending, ctx, surfaces)),
+        "pending": _only_in_private(ctx, partial(list_pending, ctx, surfaces)),
     }
 
 
@@ -116,47 +105,3 @@ async def _send_login_link(ctx: AppContext, command: Command, actor: PersonActor
     words = ctx.say("chat.login", name=actor.name, minutes=LINK_MINUTES)
     # The link stays out of the summary, which shows on a locked phone.
     return Card(words, (Said((Span(f"{words}\n"), Span(link.url, link=True))),))
-
-
-async def _list_pending(
-    ctx: AppContext, surfaces: Mapping[str, Surface], command: Command, actor: PersonActor
-) -> Card:
-    """List as many of the requests that wait for this person as fit in one message."""
-    page = await read_page(ctx, actor, _OPEN)
-    waiting = [request for request in page.items if _waits_for(request, actor)]
-    heading = ctx.say("chat.pending", count=len(waiting), at_least=page.next_cursor is not None)
-    has_inbox = ctx.config.listed(actor.name) is not None
-    for shown in range(min(len(waiting), _MOST_LISTED), -1, -1):
-        blocks = _pending_blocks(ctx, waiting[:shown], len(waiting) - shown, has_inbox)
-        card = Card(heading, (Said.bold(heading), *blocks))
-        if surfaces[command.chat.bot].fits(card):
-            break
-    return card
-
-
-def _waits_for(request: Request, actor: PersonActor) -> bool:
-    # The addressee of a `business` request may be the outside counterpart whom it is about.
-    if request.context.business and not (actor.person.owner or is_delegated(request)):
-        return False
-    return (
-        request.audience is not Audience.PARENT
-        and check_access(request, actor, Verb.ANSWER) is None
-    )
-
-
-def _pending_blocks(
-    ctx: AppContext, requests: Sequence[Request], left_out: int, has_inbox: bool
-) -> Iterator[Block]:
-    config, say = ctx.config, ctx.say
-    for request in requests:
-        yield Quoted((Span(headline(request, say) or "…"),))
-        about = say(
-            "chat.pending_item",
-            kind=KINDS[request.kind].in_words,
-            risk=request.rules.risk.value,
-            expires=request.expires_at and moment(request.expires_at, config.timezone),
-        )
-        link = Span(f"{config.server.url}/requests/{request.id}", link=True)
-        yield Said((Span(f"{about}\n"), link)) if has_inbox else Aside(about)
-    if left_out:
-        yield Aside(say("chat.pending_left_out", count=left_out, has_inbox=has_inbox))

@@ -11,6 +11,7 @@ from gateway.features.admission import service as admission
 from gateway.features.secrets.service import refuse_stray_secret
 from gateway.frontends.chat.commands import CommandHandler, is_barred
 from gateway.frontends.chat.pastes import hold_piece
+from gateway.frontends.chat.pending import ListButton, handle_list_press
 from gateway.frontends.chat.presses import handle_press
 from gateway.frontends.chat.replies import handle_reply, handle_submission
 from gateway.frontends.conversations.model import IncomingMessage
@@ -49,6 +50,8 @@ class ChatDesk:
     async def press(self, press: Press) -> Reaction:
         chat = press.card.chat
         surface, actor = self._surfaces[chat.bot], self._actor(chat, press.user)
+        if button := ListButton.parse(press.data):
+            return await handle_list_press(self._ctx, surface, press, button, actor)
         return await handle_press(self._ctx, surface, self._in_flight, press, actor)
 
     async def submit(self, submission: Submission) -> Reaction:
