@@ -19,6 +19,7 @@ from gateway.core.outbox.scheduler import Scheduler, sweep_deadlines
 from gateway.core.outbox.worker import Handler, OutboxWorker
 from gateway.features.admission.jobs import run_admission_job
 from gateway.features.agents.service import end_agents_of_old_tokens
+from gateway.features.attachments.jobs import delete_unused_attachments
 from gateway.features.bots.service import follow_renames, post_missing_cards
 from gateway.features.claims.jobs import unless_lapsed
 from gateway.features.clarifications.jobs import send_abandoned_notice
@@ -123,6 +124,7 @@ def _chores(
         (_SWEEP_SECONDS, outbox.wake_due),
         (_SWEEP_SECONDS, outbox.recover_leases),
         (_PRUNE_SECONDS, partial(prune_closed, ctx)),
+        (_PRUNE_SECONDS, partial(delete_unused_attachments, ctx)),
         (_PRUNE_SECONDS, partial(forget_expired_secrets, ctx)),
         (_SWEEP_SECONDS, partial(sweep_turns, ctx, components.turns)),
         (_PRUNE_SECONDS, partial(prune_sessions, ctx)),

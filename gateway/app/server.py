@@ -13,6 +13,7 @@ from fastapi import FastAPI
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from gateway.core.http.replies import ErrorBody, ErrorFields
+from gateway.model.attachments import MEBIBYTE
 from gateway.model.errors import StartupError
 from gateway.model.settings import Server
 
@@ -22,7 +23,7 @@ _DRAIN_SECONDS = 5
 
 MOST_HEAD_BYTES = 64 * 1024
 HEAD_SECONDS = 30
-# Longer than a route waits for a body, so that it gets to say why it gave up.
+# Longer than a route waits for each mebibyte of a body, so that it gets to say why it gave up.
 BODY_SECONDS = 35
 # Many clients read no refusal until they have sent everything, so we read and drop this much.
 MOST_DISCARDED_BYTES = 64 * 1024 * 1024
@@ -96,6 +97,7 @@ class _LimitedConnection(HttpToolsProtocol):
     _refused = False
     _head_bytes = 0  # since the last byte of a body, so that trailers count too
     _message_bytes = 0
+    _body_started_at = 0.0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -120,6 +122,7 @@ class _LimitedConnection(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         self._in_body, self._head_bytes = True, 0
+        self._body_started_at = self.loop.time()
         self._stop_timer()
         if len(self.pipeline) >= _MOST_PIPELINED:
             self.transport.close()
@@ -162,6 +165,10 @@ class _LimitedConnection(HttpToolsProtocol):
             self._timer = None
 
     def _run_out_of_time(self) -> None:
+        deadline = self._body_started_at + BODY_SECONDS * (1 + self._message_bytes // MEBIBYTE)
+        if self._in_body and self.loop.time() < deadline:
+            self._timer = self.loop.call_at(deadline, self._run_out_of_time)
+            return
         if self._in_message and not self._refused:
             message = f"The headers did not arrive within {HEAD_SECONDS} s."
             self._refuse(HTTPStatus.REQUEST_TIMEOUT, "timeout", message)

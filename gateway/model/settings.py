@@ -156,6 +156,7 @@ class Key:
     sessions: tuple[str, ...] | None = None  # globs; None is no limit
     capabilities: frozenset[str] = frozenset()
     max_pending: int = 100_000
+    attachment_quota_mib: int = 2048
     routes: tuple[str, ...] = ()  # those that it may choose, its default first; none is no limit
     supervisor: Supervisor | None = None
     roles: tuple[str, ...] = ()  # those whose turns it may run

@@ -61,7 +61,10 @@ async def _web_app(loaded: LoadedConfig) -> FastAPI:
 def _body(operation: Json, document: Json) -> str:
     if "requestBody" not in operation:
         return ""
-    reference = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"]
+    content = operation["requestBody"]["content"]
+    if form := content.get("multipart/form-data"):
+        return f"a multipart form with {as_code(form['schema']['properties'])}"
+    reference = content["application/json"]["schema"]["$ref"]
     name = reference.rpartition("/")[2]
     schema = document["components"]["schemas"][name]
     if len(schema["properties"]) > _MOST_FIELDS_LISTED:

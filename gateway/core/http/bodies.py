@@ -15,13 +15,15 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gateway.core.http.replies import error_reply
+from gateway.model.attachments import MEBIBYTE
 from gateway.model.errors import InvalidInputError, SaysoError, TooLargeError
 from gateway.model.json_model import JsonModel
 
 Shape = TypeVar("Shape", bound=JsonModel)
 
-PATIENCE_SECONDS = 30
-_MOST_BYTES = 1024 * 1024
+PATIENCE_SECONDS = 30  # for each mebibyte of a body
+_MOST_BYTES = MEBIBYTE
+_LIMITED_CALL = "sayso.limited_call"  # its key in the ASGI scope
 _MOST_DEPTH = 32
 
 
@@ -56,6 +58,12 @@ async def read_bytes(request: Request) -> bytes:
         return await request.body()
     except ClientDisconnect:
         raise InvalidInputError("The connection closed before the body had arrived.") from None
+
+
+def raise_body_limit(request: Request, most_bytes: int, refusal: str) -> int:
+    """For a route that takes a file. Returns how large the body can turn out to be."""
+    call: _LimitedCall | None = request.scope.get(_LIMITED_CALL)
+    return call.raise_limit(most_bytes, refusal) if call else 0
 
 
 def check_nesting(value: Any, param: str, depth: int) -> None:
@@ -160,7 +168,7 @@ class BodyLimits:
         declared = int(headers.get(b"content-length", 0))
         if not declared and b"transfer-encoding" not in headers:
             return await self._app(scope, receive, send)
-        call = _LimitedCall(declared, receive, send)
+        call = scope[_LIMITED_CALL] = _LimitedCall(declared, receive, send)
         try:
             await self._app(scope, call.receive, call.send)
         except Exception:
@@ -181,7 +189,14 @@ class _LimitedCall:
         self._declared = declared
         self._received = 0
         self._has_whole_body = False
-        self._deadline = asyncio.get_running_loop().time() + PATIENCE_SECONDS
+        self._started_at = asyncio.get_running_loop().time()
+        self._most_bytes = _MOST_BYTES
+        self._too_large = f"The body is over the limit of {_MOST_BYTES:,} bytes."
+
+    def raise_limit(self, most_bytes: int, refusal: str) -> int:
+        self._most_bytes, self._too_large = most_bytes, refusal
+        self._check_size(self._declared)
+        return self._declared or most_bytes
 
     async def receive(self) -> Message:
         if self._has_whole_body:  # the route now listens for a disconnect
@@ -201,19 +216,19 @@ class _LimitedCall:
             await self._send(message)
 
     async def _next_piece(self) -> Message:
-        _check_size(self._declared)
+        self._check_size(self._declared)
+        seconds = PATIENCE_SECONDS * (1 + self._received // MEBIBYTE)
         try:
-            async with asyncio.timeout_at(self._deadline):
+            async with asyncio.timeout_at(self._started_at + seconds):
                 message = await self._receive()
         except TimeoutError:
-            late = f"The body did not arrive within {PATIENCE_SECONDS} s."
+            late = f"The body did not arrive within {seconds} s."
             raise InvalidInputError(late) from None
         self._received += len(message.get("body", b""))
-        _check_size(self._received)
+        self._check_size(self._received)
         self._has_whole_body = not message.get("more_body")
         return message
 
-
-def _check_size(size: int) -> None:
-    if size > _MOST_BYTES:
-        raise TooLargeError(f"The body is over the limit of {_MOST_BYTES:,} bytes.")
+    def _check_size(self, size: int) -> None:
+        if size > self._most_bytes:
+            raise TooLargeError(self._too_large)

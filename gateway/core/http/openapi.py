@@ -40,6 +40,12 @@ def parameters(place: str, described: Mapping[str, str | Typed]) -> list[Json]:
     return listed
 
 
+def form_with_file(field: str) -> Json:
+    file = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
+    schema = {"type": "object", "properties": {field: file}, "required": [field]}
+    return {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+
+
 class Shapes:
     """The shapes that routes take and return. One that goes both ways may have two schemas."""
 

@@ -11,7 +11,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.routing import APIRoute
 
 from gateway.core.http.bodies import read_bytes
-from gateway.core.http.openapi import Shapes, Typed, parameters
+from gateway.core.http.openapi import Shapes, Typed, form_with_file, parameters
 from gateway.core.http.replies import ErrorBody
 from gateway.model.actors import Actor
 from gateway.model.errors import InvalidInputError, NotFoundError, UnauthorizedError
@@ -20,6 +20,7 @@ from gateway.model.json_model import JsonModel
 Endpoint = Callable[[Request], Awaitable[Response]]
 Handler = Callable[[Request, Actor], Awaitable[Response]]
 
+BEARER: Sequence[Mapping[str, Any]] = ({"bearer": []},)
 LONGEST_WAIT_SECONDS = 300
 _LONGEST_IDEMPOTENCY_KEY = 255
 _MOST_DIGITS = 18
@@ -46,12 +47,15 @@ class Api:
         self._fastapi_document = app.openapi
         app.openapi = self._document  # type: ignore[method-assign]
 
-    async def authenticate(self, request: Request, *, with_grants: bool = True) -> Actor:
-        only_reads = request.method == "GET"
-        actor = await self._credentials.authenticate(
-            bearer_token(request), with_grants=with_grants, only_reads=only_reads
+    async def identify(self, request: Request, *, with_grants: bool = True) -> Actor:
+        """Who calls, before the body is read. They may be gone by the time that it has been."""
+        return await self._credentials.authenticate(
+            bearer_token(request), with_grants=with_grants, only_reads=request.method == "GET"
         )
-        if only_reads:
+
+    async def authenticate(self, request: Request, *, with_grants: bool = True) -> Actor:
+        actor = await self.identify(request, with_grants=with_grants)
+        if request.method == "GET":
             return actor
         await read_bytes(request)  # a caller must not outlast its removal by holding the body back
         return self._credentials.as_of_now(actor)
@@ -67,7 +71,7 @@ class Api:
                 return await handler(request, actor)
 
             endpoint.__name__, endpoint.__doc__ = handler.__name__, handler.__doc__
-            self.open_route(line, security=[{"bearer": []}], **described)(endpoint)
+            self.open_route(line, security=BEARER, **described)(endpoint)
             return handler
 
         return register
@@ -80,6 +84,7 @@ class Api:
         name: str | None = None,
         returns: type[JsonModel] | str,
         body: type[JsonModel] | None = None,
+        file_field: str | None = None,
         status: int = 200,
         also: Mapping[int, str] | None = None,
         query: Mapping[str, str | Typed] | None = None,
@@ -88,7 +93,7 @@ class Api:
         """`line` reads like `GET /v1/x`. `returns` is a shape, or the media type of a stream.
 
         `also` says what each other status of success means. `name` is the operation's id, if that
-        is not the handler's name.
+        is not the handler's name. `file_field` names the file of a body that is a form.
         """
         method, path = line.split()
         content = {returns: {}} if isinstance(returns, str) else self._shapes.reply(returns)
@@ -110,6 +115,8 @@ class Api:
         }
         if body:
             operation["requestBody"] = self._shapes.body(body)
+        elif file_field:
+            operation["requestBody"] = form_with_file(file_field)
 
         def register(handler: Endpoint) -> Endpoint:
             self._app.router.add_api_route(

@@ -9,7 +9,7 @@ from gateway.infra.config.values import Setting, Value
 from gateway.model.capabilities import DENY_AND_CANCEL, READ_ALL
 from gateway.model.settings import Key, Supervisor
 
-_ASKING_ONLY = ("role", "maxPending", "routes", "roles")
+_ASKING_ONLY = ("role", "maxPending", "attachmentQuotaMiB", "routes", "roles")
 _SUPERVISOR_KEYS = {
     "runs": Setting(
         "list", "Globs of the runs whose requests it reads. Without this, it reads every request."
@@ -43,6 +43,11 @@ KEY_KEYS = {
     ),
     "maxPending": Setting(
         "number", "The most pending requests that an asking key may have.", default=Key.max_pending
+    ),
+    "attachmentQuotaMiB": Setting(
+        "number",
+        "How many mebibytes of attachments an asking key and its agents may have stored.",
+        default=Key.attachment_quota_mib,
     ),
     "routes": Setting(
         "list", "The routes that an asking key and its agents may choose. The first is the default."
@@ -109,6 +114,9 @@ def _read_key(
         sessions=_read_globs(fields["sessions"], "sessions"),
         capabilities=frozenset(filter(None, capabilities)),
         max_pending=fields["maxPending"].integer(Key.max_pending, 1, 1_000_000_000),
+        attachment_quota_mib=fields["attachmentQuotaMiB"].integer(
+            Key.attachment_quota_mib, 0, 1_000_000_000
+        ),
         routes=tuple(filter(None, routes)),
         supervisor=_read_supervisor(fields["supervisor"], fields["name"].text(), known),
         roles=tuple(item.text() for item in fields["roles"].words()),

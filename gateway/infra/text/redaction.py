@@ -48,19 +48,12 @@ class Redactor:
 
         `name` is that of the JSON member that holds the text, if one does.
         """
-        # Logs can hold lone surrogates, which RE2 cannot be given.
-        text = text.encode(errors="replace").decode()
-        spans = [*self._known_spans(text), *spans_in(text), *spans_in_member(name, text)]
-        kept: list[str] = []
-        position = hidden = 0
-        for start, end in sorted(spans):
-            if end <= position:
-                continue
-            if start > position or not kept:
-                kept += [text[position:start], REDACTED]
-            hidden += end - max(start, position)
-            position = end
-        return "".join([*kept, text[position:]]), hidden
+        text = _without_surrogates(text)
+        return without_spans(text, self._spans(text, name))
+
+    def spans(self, text: str) -> list[Span]:
+        """Where the secrets are, for a caller that must keep the text's lone surrogates."""
+        return self._spans(_without_surrogates(text), "")
 
     def json(self, value: Any, name: str = "") -> Any:
         """Redact every string and whole number in a JSON value. Keys stay as they are."""
@@ -90,8 +83,9 @@ class Redactor:
                 param=param,
             )
 
-    def _known_spans(self, text: str) -> list[Span]:
-        return [span for secret in self._known for span in _spans_of(secret, text)]
+    def _spans(self, text: str, name: str) -> list[Span]:
+        known = (span for secret in self._known for span in _spans_of(secret, text))
+        return [*known, *spans_in(text), *spans_in_member(name, text)]
 
 
 class LogSecrets:
@@ -113,6 +107,20 @@ class LogSecrets:
 LOG_SECRETS = LogSecrets()
 
 
+def without_spans(text: str, spans: Iterable[Span]) -> tuple[str, int]:
+    """The text with those parts redacted, and how many characters they had. They may overlap."""
+    kept: list[str] = []
+    position = hidden = 0
+    for start, end in sorted(spans):
+        if end <= position:
+            continue
+        if start > position or not kept:
+            kept += [text[position:start], REDACTED]
+        hidden += end - max(start, position)
+        position = end
+    return "".join([*kept, text[position:]]), hidden
+
+
 def forms_of(secret: str) -> set[str]:
     """The secret as it is, and as JSON, Python, a URL and a shell's quotes write it."""
     bare = secret.strip()
@@ -126,6 +134,11 @@ def forms_of(secret: str) -> set[str]:
 def hint_of(form: str) -> int:
     """One byte, from its first and last characters. It spares us hashing at every position."""
     return ord(form[0]) % 16 * 16 + ord(form[-1]) % 16
+
+
+def _without_surrogates(text: str) -> str:
+    """Logs can hold lone ones, which RE2 cannot be given. Each becomes one other character."""
+    return text.encode(errors="replace").decode()
 
 
 def _holds_a_secret(secrets: list[HiddenSecret], value: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Counts, lengths of time and points in time, as people read them."""
+"""Counts, sizes, lengths of time and points in time, as people read them."""
 
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -10,6 +10,10 @@ from gateway.model.capabilities import in_milliseconds
 
 def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def size_in_words(size: int) -> str:
+    return humanize.naturalsize(size, binary=True) if size >= 1024 else counted(size, "byte")
 
 
 def findings(counts: dict[str, int]) -> str:
