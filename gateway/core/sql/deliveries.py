@@ -128,7 +128,8 @@ def _delivery_from(row: Row[*tuple[Any, ...]]) -> CardDelivery:
 
 
 def _file_from(stored: dict[str, Any]) -> FileDelivery:
-    return FileDelivery(**stored | {"state": FileState(stored["state"])})
+    state = FileState(stored["state"])
+    return FileDelivery(stored["key"], state, stored["tries"], stored["parts"], stored["link"])
 
 
 class Messages:
