@@ -1,4 +1,4 @@
-"""What the gateway's secret key is used for: encrypting people's secrets, and keyed digests.
+"""What the gateway's secret key is used for: encryption, keyed digests and signing keys.
 
 Ciphertexts and digests are stored, so the way in which each is made must not change.
 """
@@ -8,6 +8,7 @@ import os
 from hashlib import blake2s
 
 from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
@@ -37,6 +38,10 @@ class Cipher:
     def fingerprint(self, text: str) -> str:
         """A keyed digest of a secret or a token, by which it is recognised without being kept."""
         return blake2s(text.encode(errors="replace"), key=self._fingerprint_key).hexdigest()
+
+    def signing_key(self, number: int) -> Ed25519PrivateKey:
+        seed = _derive(self._secret_key, f"signing key {number}", 32)
+        return Ed25519PrivateKey.from_private_bytes(seed)
 
     def encrypt(self, request_id: str, value: str) -> Encrypted:
         """The request's id is associated data, so a value moved to another request is useless."""

@@ -1,0 +1,1 @@
+"""Checking a receipt with no gateway. The gateway makes its signatures and digests here too."""

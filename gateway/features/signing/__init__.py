@@ -1,0 +1,1 @@
+"""The keys with which the gateway signs, and their rotation."""
