@@ -28,6 +28,8 @@ _RESPONDERS = tuple(responder.value for responder in Responder)
 _OBJECT_FIELDS = ("response", "payload", "edited", "context")
 _CLOSING_FIELDS = ("decision", "response", "respondedBy", "grantId")
 _RESULT_FIELDS = ("ok", "summary")
+_COMMENT_FIELDS = ("commentedBy", "text", "fromAsker", "question")
+_FLAGS = ("ok", "fromAsker", "question")
 _EVENTS_ONCE_CLOSED = (EventName.RESPONDED, EventName.RESULT)
 
 
@@ -40,6 +42,8 @@ def read_filter(value: Value, event: EventName | None, config: Config) -> Filter
             wanted.fail(f"A request has no {name} yet at {event}. Use {EventName.RESPONDED}.")
         if name in _RESULT_FIELDS and event not in (EventName.RESULT, None):
             wanted.fail(f"A request has no {name} yet at {event}. Use {EventName.RESULT}.")
+        if name in _COMMENT_FIELDS and event not in (EventName.COMMENTED, None):
+            wanted.fail(f"Only a comment has {name}. Use {EventName.COMMENTED}.")
         if not wanted.items():
             wanted.fail("This is empty, so nothing would match. Give it a value, or remove it.")
         items = wanted.words()
@@ -74,7 +78,7 @@ def _read_wanted(name: str, value: Value) -> Any:
         return value.choice(_KINDS, "a kind of request")
     if name == "decision":
         return value.choice(_DECISIONS, "a decision")
-    if name == "ok":
+    if name in _FLAGS:
         return value.flag(True)
     if name == "risk":
         return str(read_risk(value))
@@ -88,7 +92,8 @@ def _warn_if_unknown(name: str, value: Value, config: Config) -> None:
         what, known = "one of the config's `routes`", list(config.routes)
     elif name == "responder":
         what, known = "a way to answer", list(_RESPONDERS)
-    elif name == "respondedBy" and ":" not in value.text():  # machines and guests have a prefix
+    elif name in ("respondedBy", "commentedBy") and ":" not in value.text():
+        # Machines and guests have a prefix.
         what, known = "one of the config's `people`", [person.name for person in config.people]
     elif name == "askedBy" and _is_meant_as_a_key(value.text()):
         keys = [f"key:{key.name}" for key in config.keys if key.asks]

@@ -79,16 +79,21 @@ async def read_full_row(ctx: AppContext, actor: Actor, request_id: str) -> FullR
 
 
 async def wait_for_outcome(
-    ctx: AppContext, actor: Actor, request_id: str, seconds: float
+    ctx: AppContext,
+    actor: Actor,
+    request_id: str,
+    seconds: float,
+    has_news: Callable[[Request], bool] = lambda request: False,
 ) -> FullRow:
-    """The row as soon as it closes, or turns undeliverable, else when the time is up."""
+    """The row as soon as it closes, turns undeliverable or has news, else when the time is up."""
     was_undeliverable: bool | None = None
 
     def row_if_ready(actor: Actor, tables: Tables) -> FullRow | None:
         nonlocal was_undeliverable
         request = readable(tables, actor, request_id)
         undeliverable = request.delivery is DeliveryState.UNDELIVERABLE
-        if not request.pending or (undeliverable and was_undeliverable is False):
+        turned_undeliverable = undeliverable and was_undeliverable is False
+        if not request.pending or turned_undeliverable or has_news(request):
             return full_row(tables, request, reader_of(actor))
         was_undeliverable = undeliverable
         return None

@@ -114,7 +114,11 @@ def store_request(
 
 
 def fingerprint_of(ctx: AppContext, ask: Ask) -> str:
-    body = json.dumps(ask.model_dump(mode="json", exclude_unset=True), sort_keys=True)
+    fields = ask.model_dump(mode="json", exclude_unset=True)
+    if ask.kind == CLAIMABLE_KIND:
+        # Nothing acts on it, and a run that resumes may no longer have the model's words at hand.
+        fields.pop("reason", None)
+    body = json.dumps(fields, sort_keys=True)
     return ctx.cipher.digest("idempotency", body)
 
 

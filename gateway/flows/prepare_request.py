@@ -15,6 +15,7 @@ from gateway.core.logic.reach import check_reachable
 from gateway.features.agents.parent_first import parent_hold_ms
 from gateway.features.claims.logic import with_claim_digests
 from gateway.features.clarifications.logic import intent_of
+from gateway.features.comments.logic import check_can_be_asked
 from gateway.features.grants.logic import (
     holder_of,
     with_default_terms,
@@ -118,6 +119,7 @@ class RequestBuilder:
             created_at=now,
             expires_at=after(now, lifetime_ms),
         )
+        check_can_be_asked(request)
         if request.rules.denial:  # nobody is asked, so nobody need be within reach
             return request
         _check_time_runs_out(ask, request)

@@ -1,5 +1,7 @@
 """What is said about a request while it waits. A comment decides nothing."""
 
+from typing import Any
+
 from gateway.model.json_model import JsonModel, Maybe, Time
 
 LONGEST_COMMENT = 4000
@@ -11,9 +13,10 @@ class CommentRow(JsonModel):
     by: str
     at: Time
     text: str
-    name: Maybe[str] = None  # an agent's name, which reads better than its id
+    name: Maybe[str] = None  # for an agent or a person's assistant, what to call it
     from_asker: Maybe[bool] = None
     question: Maybe[bool] = None  # it is put to the asker, which said that it answers questions
+    answered: Maybe[bool] = None  # of a question
 
 
 class Comment(CommentRow):
@@ -25,6 +28,10 @@ class Comment(CommentRow):
     def row(self) -> CommentRow:
         shown = {name: getattr(self, name) for name in CommentRow.model_fields}
         return CommentRow.model_construct(**shown)
+
+    @property
+    def step_detail(self) -> dict[str, Any]:
+        return self.model_dump(include={"text", "from_asker", "question"})
 
 
 class Thread(JsonModel):

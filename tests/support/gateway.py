@@ -274,5 +274,9 @@ class Gateway:
         path = f"/v1/requests/{row['hitlId']}/result"
         return await self.call("POST", path, body, by=by, headers=headers)
 
+    async def comment(self, row, text, by="ada", headers=None, **body):
+        path = f"/v1/requests/{row['hitlId']}/comments"
+        return await self.call("POST", path, {"text": text, **body}, by=by, headers=headers)
+
     async def cancel(self, row, by="ci", **body):
         return await self.call("POST", f"/v1/requests/{row['hitlId']}/cancel", body, by=by)

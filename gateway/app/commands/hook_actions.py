@@ -18,6 +18,7 @@ from gateway.core.reading import current_event
 from gateway.infra.config.problems import Problem, suggest
 from gateway.model import clock
 from gateway.model.actors import INBOX, PersonActor
+from gateway.model.comments import Comment
 from gateway.model.errors import NotFoundError, SaysoError
 from gateway.model.events import Event, EventName
 from gateway.model.jobs import Job, JobKind
@@ -138,6 +139,7 @@ def _sample_event(name: EventName, wanted: Mapping[str, Sequence[Any]]) -> Event
         ),
         created_at=now,
         expires_at=None,
+        comments=(Comment(by=IMPLICIT_OWNER, at=now, text="Why now?", surface=INBOX),),
     )
     owner = PersonActor(Person(IMPLICIT_OWNER, owner=True), INBOX)
     resolution = resolutions.by_answer(request, owner, Response(action_id="approve"), now)

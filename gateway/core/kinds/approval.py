@@ -29,7 +29,7 @@ from gateway.core.kinds.widgets import (
 from gateway.infra.forms.fields import Form, same
 from gateway.infra.forms.schemas import Schema, load_schema
 from gateway.infra.text.calls import call_line
-from gateway.infra.text.escaping import exact, one_line, shorten
+from gateway.infra.text.escaping import exact, one_line, prose, shorten
 from gateway.infra.text.units import duration_in_words
 from gateway.infra.text.wording import Words
 from gateway.model.capabilities import REQUEST_APPROVALS, Remember
@@ -67,7 +67,9 @@ class Approval(Kind):
     for_owners = True
     takes_advice = True
     needs = REQUEST_APPROVALS
-    fields = frozenset({"actions", "call", "capability", "editable", "remember", "response_schema"})
+    fields = frozenset(
+        {"actions", "call", "capability", "editable", "reason", "remember", "response_schema"}
+    )
 
     def complete(self, payload: Payload) -> Payload:
         if not payload.title:
@@ -127,11 +129,12 @@ class Approval(Kind):
             Aside(say("grants.needs", capability=name, description=declared.description or ""))
             for name, declared in (payload.declared or {}).items()
         )
+        about = (*_reason_blocks(payload, say), *needed)
         labels = [action.label for action in _actions(payload)]
         if fit_on_buttons(labels):
-            return needed
+            return about
         lines = (f"{number}. {one_line(label)}" for number, label in enumerate(labels, 1))
-        return (*needed, Quoted((Span("\n".join(lines)),)))
+        return (*about, Quoted((Span("\n".join(lines)),)))
 
     def controls(self, payload: Payload, draft: Draft, person: str | None, say: Words) -> Controls:
         actions = _actions(payload)
@@ -265,6 +268,11 @@ def form_to_show(editable: Editable) -> Form | None:
 
 def _actions(payload: Payload) -> tuple[Action, ...]:
     return payload.actions or DEFAULT_ACTIONS
+
+
+def _reason_blocks(payload: Payload, say: Words) -> tuple[Block, ...]:
+    reason = prose(payload.reason or "").strip()
+    return (Aside(say("comments.reason_given")), Quoted((Span(reason),))) if reason else ()
 
 
 def _check_editable(editable: Editable, approving: Action | None, has_call: bool) -> None:

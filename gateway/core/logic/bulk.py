@@ -14,10 +14,12 @@ _LONGEST_LISTED_BUTTONS = 200
 _LISTED = {"title", "call", "operation", "actions"}
 _NO_PART_OF_WHAT_IS_APPROVED = {
     "allow_reply",
+    "answers_questions",
     "cancellable",
     "metadata",
     "on_reply",
     "parse_mode",
+    "reason",
     "remember",
     "tags",
 }

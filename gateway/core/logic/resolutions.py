@@ -86,12 +86,12 @@ def _by_actor(
         outcome=outcome.model_copy(update={"responder": actor.responder, "grant_id": grant_id}),
         response=response,
         by=actor.name,
-        by_name=_shown_name(actor),
+        by_name=shown_name(actor),
         surface=actor.surface,
     )
 
 
-def _shown_name(actor: Actor) -> str | None:
+def shown_name(actor: Actor) -> str | None:
     if actor.responder is Responder.ASSISTANT:
         return f"{actor.name}'s assistant"
     return actor.agent.name if isinstance(actor, AgentActor) else None

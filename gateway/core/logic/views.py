@@ -98,8 +98,8 @@ def event_of(name: EventName, request: Request, step: Step | None = None) -> Eve
         body["note"] = resolution.response.note if resolution.response else resolution.outcome.quote
     if name is EventName.REASSIGNED and step:
         body |= {"reassignedBy": step.by, "to": step.detail["to"]}
-    if name is EventName.COMMENTED and step:
-        body |= {"commentedBy": step.by, "fromAsker": False, "question": False, **step.detail}
+    if name is EventName.COMMENTED:
+        body |= _comment_told_by(request, step)
     if name is EventName.RESULT and (result := request.follow_up.result):
         body |= {"ok": result.ok, "summary": result.summary}
     return Event(name, _without_empty(body))
@@ -189,6 +189,17 @@ def _edit_told_by(name: EventName, request: Request, step: Step | None) -> Edit 
     if step is None or name in (EventName.RESPONDED, EventName.RESULT):
         return edit_of(request)
     return edit_at(request, step.at)
+
+
+def _comment_told_by(request: Request, step: Step | None) -> dict[str, Any]:
+    """With no step, as when an operator tries a hook, it is the latest comment."""
+    unmarked = {"fromAsker": False, "question": False}
+    if step:
+        return {"commentedBy": step.by, **unmarked, **step.detail}
+    if not request.comments:
+        return {}
+    latest = request.comments[-1]
+    return {"commentedBy": latest.by, **unmarked, **latest.step_detail}
 
 
 def _with_edited_call(payload: Payload, edited: Edited | None) -> Payload:

@@ -7,11 +7,18 @@ from gateway.core import lifecycle
 from gateway.core.context import AppContext
 from gateway.core.decisions import authorize
 from gateway.core.logic.access import is_asker, may_read
+from gateway.core.logic.resolutions import shown_name
 from gateway.core.transaction import Transaction
-from gateway.features.comments.logic import comments_left, invites_a_secret, most_comments
-from gateway.model.actors import Actor, AgentActor, PersonActor
+from gateway.features.comments.logic import (
+    comments_left,
+    invites_a_secret,
+    most_comments,
+    with_question_answered,
+)
+from gateway.features.comments.model import NewComment
+from gateway.model.actors import Actor, PersonActor, is_model
 from gateway.model.comments import LONGEST_COMMENT, Comment
-from gateway.model.errors import CommentRefusedError, TooManyCommentsError
+from gateway.model.errors import CommentRefusedError, IdempotencyConflictError, TooManyCommentsError
 from gateway.model.events import StepType
 from gateway.model.json_model import is_blank
 from gateway.model.requests import Request, Verb
@@ -21,23 +28,27 @@ async def comment_on_request(
     ctx: AppContext,
     actor: Actor,
     request_id: str,
-    text: str,
-    *,
-    for_asker: bool = True,
+    sent: NewComment,
     idempotency_key: str | None = None,
 ) -> Request:
-    stored = text if isinstance(actor, PersonActor) else ctx.redactor_for(actor).text(text)
+    text = sent.text if _is_a_person(actor) else ctx.redactor_for(actor).text(sent.text)
     receipt = None
     if idempotency_key is not None:
-        whole_call = json.dumps([idempotency_key, actor.name, stored])
-        receipt = ctx.cipher.digest("comment", whole_call)
+        receipt = ctx.cipher.digest("comment", json.dumps([idempotency_key, actor.name]))
 
     def comment(txn: Transaction) -> Request:
         request = lifecycle.lock_request(txn, request_id)
-        is_repeat = receipt is not None and any(it.receipt == receipt for it in request.comments)
-        if is_repeat and may_read(request, actor):
+        if receipt and may_read(request, actor) and _is_a_repeat(request, receipt, text):
             return request
-        return add_comment(txn, request, actor, stored, for_asker=for_asker, receipt=receipt)
+        return add_comment(
+            txn,
+            request,
+            actor,
+            text,
+            for_asker=sent.for_asker,
+            in_reply_to=sent.in_reply_to,
+            receipt=receipt,
+        )
 
     return await ctx.write(comment)
 
@@ -49,6 +60,7 @@ def add_comment(
     text: str,
     *,
     for_asker: bool = True,
+    in_reply_to: int | None = None,
     typed_under: str | None = None,
     receipt: str | None = None,
 ) -> Request:
@@ -65,17 +77,19 @@ def add_comment(
         by=actor.name,
         at=txn.now,
         text=text,
-        name=actor.agent.name if isinstance(actor, AgentActor) else None,
+        name=shown_name(actor),
         from_asker=from_asker or None,
         question=is_question or None,
         surface=actor.surface,
         typed_under=typed_under,
         receipt=receipt,
     )
-    request = replace(request, comments=(*request.comments, comment))
+    earlier = (
+        with_question_answered(request.comments, in_reply_to) if from_asker else request.comments
+    )
+    request = replace(request, comments=(*earlier, comment))
     txn.requests.save_comments(request)
-    marks = {"fromAsker": comment.from_asker, "question": comment.question}
-    txn.note(request, StepType.COMMENTED, actor, text=text, **marks)
+    txn.note(request, StepType.COMMENTED, actor, **comment.step_detail)
     return request
 
 
@@ -85,9 +99,24 @@ def _check_comment(txn: Transaction, request: Request, actor: Actor, text: str) 
     if is_blank(text):
         raise CommentRefusedError(txn.say("comments.blank"), param="text")
     # A machine's text was measured as it was sent, and redaction can make it longer.
-    if isinstance(actor, PersonActor) and len(text) > LONGEST_COMMENT:
+    if _is_a_person(actor) and len(text) > LONGEST_COMMENT:
         message = txn.say("comments.too_long", length=len(text), most=LONGEST_COMMENT)
         raise CommentRefusedError(message, param="text")
     if comments_left(request, actor) <= 0:
         message = txn.say("comments.too_many", most=most_comments(request, actor))
         raise TooManyCommentsError(message, detail={"limit": "comments"})
+
+
+def _is_a_repeat(request: Request, receipt: str, text: str) -> bool:
+    earlier = next((it for it in request.comments if it.receipt == receipt), None)
+    if earlier and earlier.text != text:
+        raise IdempotencyConflictError(
+            "This Idempotency-Key was used with another text. Use a new key for a new comment.",
+            param="Idempotency-Key",
+        )
+    return earlier is not None
+
+
+def _is_a_person(actor: Actor) -> bool:
+    """A person's words are kept as typed. A model's are redacted, whoever's key it holds."""
+    return isinstance(actor, PersonActor) and not is_model(actor)

@@ -19,6 +19,8 @@ from gateway.core.reading import (
     resume_from,
     wait_for_outcome,
 )
+from gateway.features.comments.api import add_comment_route, comments_seen
+from gateway.features.comments.logic import has_more_comments
 from gateway.flows.check_grant import check_capability
 from gateway.flows.open_request import open_request
 from gateway.model.actors import Actor
@@ -49,14 +51,18 @@ def add_request_routes(api: Api, ctx: AppContext) -> None:
         query={
             "wait": Typed(
                 "Seconds, up to 300, to wait for it to close or turn undeliverable.", "number"
-            )
+            ),
+            "comments": Typed("The wait also ends once it has more comments than this.", "integer"),
         },
     )
     async def read_request(request: Request, actor: Actor) -> Response:
         """The request, with its delivery state and timeline."""
+        has_news = partial(has_more_comments, comments_seen(request))
         if seconds := wait_seconds(request):
-            return reply(await wait_for_outcome(ctx, actor, path_id(request), seconds))
+            return reply(await wait_for_outcome(ctx, actor, path_id(request), seconds, has_news))
         return reply(await read_full_row(ctx, actor, path_id(request)))
+
+    add_comment_route(api, ctx)
 
 
 def add_grant_check_route(api: Api, ctx: AppContext) -> None:

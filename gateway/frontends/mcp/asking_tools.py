@@ -9,11 +9,10 @@ from gateway.core.kinds import KINDS, fields_of_other_kinds
 from gateway.core.logic.access import as_asker
 from gateway.core.logic.limits import fields_open_to
 from gateway.core.logic.views import row_of
-from gateway.core.reading import wait_for_outcome
 from gateway.features.clarifications.logic import WORDED_BY_THE_GATEWAY
 from gateway.flows.open_request import open_request
 from gateway.frontends.mcp.arguments import Idempotency, Json, Wait, input_schema, split_arguments
-from gateway.frontends.mcp.results import outcome_result
+from gateway.frontends.mcp.results import outcome_result, result_after_waiting
 from gateway.frontends.mcp.retries import open_unless_retried
 from gateway.frontends.mcp.tool import Caller, Tool, tool
 from gateway.frontends.turns.api import turn_end
@@ -52,8 +51,7 @@ class _AskingTool:
         request = await _open(caller, self._ask(arguments), as_shape(idempotency, Idempotency))
         if not self.waits:
             return await outcome_result(caller, row_of(request))
-        row = await wait_for_outcome(caller.ctx, caller.actor, request.id, seconds)
-        return await outcome_result(caller, row)
+        return await result_after_waiting(caller, request.id, seconds)
 
     def _ask(self, arguments: Json) -> Ask:
         if "kind" in arguments:
@@ -89,7 +87,9 @@ ASKING_TOOLS = (
     _AskingTool("input", ("title", "response_schema"), ("intent",)).as_tool("hitl_request_input"),
     _AskingTool("input", ("intent",), WORDED_BY_THE_GATEWAY).as_tool("hitl_request_clarification"),
     _AskingTool("grant_request", ("capabilities", "reason")).as_tool("hitl_request_grant"),
-    _AskingTool("sign_in", ("service", "url")).as_tool("hitl_request_connection"),
+    _AskingTool("sign_in", ("service", "url"), ("answers_questions",)).as_tool(
+        "hitl_request_connection"
+    ),
 )
 
 TURN_TOOLS = (ask_user,)

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from gateway.core.logic.access import Refusal
+from gateway.core.reading import wait_for_outcome
+from gateway.features.comments.logic import next_question
 from gateway.frontends.mcp.arguments import Json
 from gateway.frontends.mcp.retries import note_collected
 from gateway.frontends.mcp.tool import Caller
 from gateway.model.actors import AgentActor
 from gateway.model.errors import ForbiddenError, UnavailableError
-from gateway.model.requests import LAPSED, Status
+from gateway.model.requests import LAPSED, Context, Request, Status
 from gateway.model.views import Row
 
 
@@ -32,11 +34,23 @@ def rows_result(caller: Caller, rows: Sequence[Row], **beside: object) -> Json:
     )
 
 
+async def result_after_waiting(caller: Caller, request_id: str, seconds: float) -> Json:
+    """An asker's wait also ends when there is a question for it to answer."""
+
+    def has_a_question(request: Request) -> bool:
+        return _is_the_asker(caller, request.context) and bool(next_question(request.comments))
+
+    row = await wait_for_outcome(caller.ctx, caller.actor, request_id, seconds, has_a_question)
+    return await outcome_result(caller, row)
+
+
 async def outcome_result(caller: Caller, row: Row) -> Json:
     """The result of opening a request, reading it or waiting for it."""
     result = request_result(caller, row)
     if not _asked_by_caller(caller, row):
         return result
+    if row.request_status is Status.PENDING and (question := next_question(row.comments)):
+        return {"next": caller.ctx.say("mcp.question"), "question": question.to_json(), **result}
     if row.request_status is Status.PENDING:
         return {**result, "next": caller.ctx.say("mcp.still_pending")}
     if not caller.has_given_up():
@@ -64,7 +78,11 @@ def inbox_url(caller: Caller, request_id: str) -> str:
 
 
 def _asked_by_caller(caller: Caller, row: Row) -> bool:
-    actor, context = caller.actor, row.context
+    return _is_the_asker(caller, row.context)
+
+
+def _is_the_asker(caller: Caller, context: Context) -> bool:
+    actor = caller.actor
     if isinstance(actor, AgentActor):
         return context.agent_id == actor.agent.id and context.asked_by == f"role:{actor.role.name}"
     return context.asked_by == actor.name

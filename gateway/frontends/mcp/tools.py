@@ -7,12 +7,14 @@ from gateway.core.decisions import cancel_request, escalate_request
 from gateway.core.logic.access import as_asker
 from gateway.core.logic.limits import fields_open_to
 from gateway.core.logic.views import reader_of, row_of
-from gateway.core.reading import read_full_row, wait_for_outcome
+from gateway.core.reading import read_full_row
 from gateway.features.agents.api import ParentEscalation, Registered, agent_row
 from gateway.features.agents.logic import CHILD_FIELDS_FOR_MODELS
 from gateway.features.agents.parent_first import release_as_parent
 from gateway.features.agents.reading import watch_agent
 from gateway.features.agents.service import register_agent
+from gateway.features.comments.model import NewComment
+from gateway.features.comments.service import comment_on_request
 from gateway.features.grants.api import Listing, Revocation, declarations_of, grant_page, grant_row
 from gateway.features.grants.service import extend_grant, find_grant, give_grant, revoke_grant
 from gateway.features.queue.logic import PARAMETERS, Parameter, parse_query
@@ -33,6 +35,7 @@ from gateway.frontends.mcp.results import (
     is_for_its_person,
     outcome_result,
     request_result,
+    result_after_waiting,
     rows_result,
     with_data_notice,
 )
@@ -47,8 +50,7 @@ from gateway.model.responses import Handover, Response
 
 @tool(anyone, reads_only=True)
 async def hitl_wait(caller: Caller, about: AboutRequest, wait: Wait) -> Json:
-    row = await wait_for_outcome(caller.ctx, caller.actor, about.hitl_id, wait.wait)
-    return await outcome_result(caller, row)
+    return await result_after_waiting(caller, about.hitl_id, wait.wait)
 
 
 @tool(anyone, reads_only=True)
@@ -56,6 +58,12 @@ async def hitl_get(caller: Caller, about: AboutRequest) -> Json:
     return await outcome_result(
         caller, await read_full_row(caller.ctx, caller.actor, about.hitl_id)
     )
+
+
+@tool(anyone, shown=lambda caller: {"hitl_id", "text"})
+async def hitl_comment(caller: Caller, about: AboutRequest, comment: NewComment) -> Json:
+    after = await comment_on_request(caller.ctx, caller.actor, about.hitl_id, comment)
+    return await outcome_result(caller, row_of(after, reader_of(caller.actor)))
 
 
 @tool(Caller.may_respond)
@@ -120,6 +128,7 @@ QUEUE_TOOLS = (
     hitl_wait,
     hitl_list,
     hitl_get,
+    hitl_comment,
     hitl_respond,
     hitl_respond_bulk,
     hitl_escalate,

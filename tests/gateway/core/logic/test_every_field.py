@@ -53,6 +53,7 @@ def examples(word):
         "kind": (APPROVAL, None),
         "parse_mode": (APPROVAL, "markdown"),
         "allow_reply": (APPROVAL, False),
+        "answers_questions": (APPROVAL, True),
         "on_reply": (APPROVAL, "conversation"),
         "cancellable": (APPROVAL, False),
         "blocking": ({**APPROVAL, "expiresInMs": None}, True),
