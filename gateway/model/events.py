@@ -67,19 +67,9 @@ PUBLISHED: Mapping[StepType, EventName] = {
 
 CLOSING_STEPS = frozenset({StepType.ANSWERED, StepType.CANCELLED, StepType.EXPIRED})
 
-# An open page of the inbox is read again after any of these.
-SHOWN_LIVE = frozenset(
-    {
-        *PUBLISHED,
-        StepType.APPROVAL_DROPPED,
-        StepType.OUT_OF_REACH,
-        StepType.WITHIN_REACH,
-        StepType.CLAIMED,
-        StepType.VOIDED,
-        StepType.STALE,
-        StepType.GIVEN_UP,
-    }
-)
+# An open page of the inbox is read again after any of these. A refusal changes nothing, and a
+# caller can bring about any number of them.
+SHOWN_LIVE = frozenset(StepType) - {StepType.REFUSED}
 
 # The top-level names that an event's body can have: what hooks filter on and fill in.
 EVENT_FIELDS = (

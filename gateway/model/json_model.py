@@ -15,6 +15,7 @@ _STORED = {"stored": True}
 _INVISIBLE_CATEGORIES = frozenset({"Cc", "Cf", "Mn", "Zl", "Zp", "Zs"})
 _FILLERS = "\u115f\u1160\u2800\u3164\uffa0"  # classed as letters or symbols, but blank
 
+LONGEST_REMARK = 10_000
 LONGEST_TEXT = 100_000
 
 
@@ -88,7 +89,7 @@ Name = Annotated[str, text_limit(200, one_line=True), Field(description="At most
 Title = Annotated[str, text_limit(300), Field(description="At most 300 characters.")]
 Label = Annotated[str, text_limit(500), Field(description="At most 500 characters.")]
 Remark = Annotated[
-    str, text_limit(10_000, blank=True), Field(description="At most 10,000 characters.")
+    str, text_limit(LONGEST_REMARK, blank=True), Field(description="At most 10,000 characters.")
 ]
 LongText = Annotated[
     str, text_limit(LONGEST_TEXT, blank=True), Field(description="At most 100,000 characters.")

@@ -27,7 +27,7 @@ from gateway.features.queue.sql import Counts, History, Pages
 from gateway.model import clock
 from gateway.model.actors import Actor
 from gateway.model.errors import ForbiddenError
-from gateway.model.requests import Status
+from gateway.model.requests import Request, Status
 from gateway.model.views import FullRow, Row
 
 _MOST_VALUES = 200  # of one facet
@@ -49,6 +49,14 @@ _FACET_OF_FIELD = {
 
 async def read_page(ctx: AppContext, actor: Actor, query: Query) -> Page:
     return await ctx.read(lambda tables: _page(ctx, tables, actor, query))
+
+
+async def read_following(
+    ctx: AppContext, actor: Actor, query: Query, request: Request
+) -> Request | None:
+    """The request that comes after this one in the query's list. After the last comes the first."""
+    selection = selection_of(ctx, query.filters, visibility_of(actor))
+    return await ctx.read(lambda tables: Pages(tables.db).following(selection, query.sort, request))
 
 
 async def read_page_of_rows(

@@ -123,6 +123,13 @@ class Pages:
         rows = self._rows_at(found[:most], SELECT_REQUESTS)
         return list(map(request_from, rows)), found[most - 1] if len(found) > most else None
 
+    def following(self, selection: Selection, sort: Sort, request: Request) -> Request | None:
+        """The next in this sort, or else the first. `request` itself need not be selected."""
+        its_place = _Order(sort).positions().where(requests.c.id == request.id)
+        place = next(iter(_first(self._db, its_place, 1)), None)  # it may just have been deleted
+        found = self.read(selection, sort, place, 1)[0] or self.read(selection, sort, None, 1)[0]
+        return next((other for other in found if other.id != request.id), None)
+
     def ids(self, selection: Selection, sort: Sort, most: int) -> list[str]:
         found = self._positions(selection, sort, None, most)
         return [row.id for row in self._rows_at(found, select(requests.c.seq, requests.c.id))]

@@ -13,9 +13,9 @@ from gateway.core.kinds.input import schema_of
 from gateway.core.logic.edits import request_form_of
 from gateway.features.reassignment.model import Reassignment
 from gateway.flows.answer_in_bulk import BulkOrder
-from gateway.frontends.api.decisions import Cancellation
 from gateway.frontends.inbox.forms import Form, approved_data, data_from
 from gateway.model.errors import InvalidResponseError
+from gateway.model.json_model import LONGEST_TEXT
 from gateway.model.payload import Payload, Question
 from gateway.model.requests import Request
 from gateway.model.responses import Response
@@ -37,23 +37,25 @@ def answer_from(request: Request, form: Form) -> Response:
 
 
 def response_with_note(fields: Mapping[str, Any], form: Form) -> Response:
-    return _validated(Response, {**fields, "note": form.filled("note")})
+    return _validated(Response, {**fields, "note": form.limited("note", "note")})
 
 
 def reply_from(form: Form) -> Response:
-    if form.filled("note") is None:
+    if form.limited("note", "reply", LONGEST_TEXT) is None:
         raise InvalidResponseError("Type your reply first.", param="note")
     return _validated(Response, {"customReply": form.text("note")})
 
 
 def reason_from(form: Form) -> str | None:
-    return _validated(Cancellation, {"reason": form.filled("note") or form.filled("why")}).reason
+    return form.limited("note", "note") or form.limited("why", "reason")
 
 
 def reassignment_from(form: Form) -> Reassignment:
-    if form.filled("to") is None:
+    if not form.text("to").replace(",", "").strip():
         raise InvalidResponseError("Name a person or a group to hand it to.", param="to")
-    return _validated(Reassignment, {"to": form.text("to"), "reason": form.filled("why")})
+    return _validated(
+        Reassignment, {"to": form.text("to"), "reason": form.limited("why", "reason")}
+    )
 
 
 def bulk_order_from(form: Form) -> BulkOrder:
@@ -90,7 +92,7 @@ def _read_questions(payload: Payload, form: Form) -> dict[str, Any]:
 
 
 def _read_question(question: Question, step: int, form: Form) -> dict[str, Any]:
-    name, text = f"q{step}", form.filled(f"q{step}-text")
+    name, text = f"q{step}", form.limited(f"q{step}-text", "answer", LONGEST_TEXT)
     picks = [pick for pick in form.all(name) if pick != _OWN_WORDS]
     if picks and text:
         message = f"Question {step + 1} has both a choice and your own words. Keep one of them."

@@ -1,6 +1,7 @@
 """Web forms: what a browser posted, the controls for a schema, and the data typed into them."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,11 +22,15 @@ from gateway.model.errors import (
     DataFault,
     InvalidDataError,
     InvalidInputError,
+    InvalidResponseError,
     SaysoError,
     ValuesChangedError,
 )
+from gateway.model.json_model import LONGEST_REMARK
 
 _MOST_FIELDS = 1000
+# The names of the fields, beside those of a schema, that have a place for an error.
+_WITH_AN_ERROR_PLACE = re.compile(r"note|why|to|capabilities|item\d+(-note)?")
 
 EDITOR = "data"  # the name of the JSON editor's text box
 
@@ -46,6 +51,16 @@ class Form:
     def filled(self, name: str) -> str | None:
         text = self.text(name)
         return text if text.strip() else None
+
+    def limited(self, name: str, what: str, most: int = LONGEST_REMARK) -> str | None:
+        """`filled`, with an error for the page to show at that box. `what` is such as "note"."""
+        text = self.filled(name)
+        if text and len(text) > most:
+            raise InvalidResponseError(
+                f"Your {what} has {len(text):,} characters, and the limit is {most:,}. Shorten it.",
+                param=name,
+            )
+        return text
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +140,11 @@ def approved_data(request_form: RequestForm, typed: Form) -> dict[str, Any] | No
             "Someone has edited the values meanwhile, so nothing was approved. Look at them again."
         )
     return request_form.response(data_from(request_form.schema, typed)).data
+
+
+def names_a_field(error: SaysoError) -> bool:
+    """Such an error is shown at its field, and not at the top of the page."""
+    return _WITH_AN_ERROR_PLACE.fullmatch(error.param or "") is not None
 
 
 def control_name(position: int) -> str:

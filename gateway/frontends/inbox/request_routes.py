@@ -13,9 +13,10 @@ from gateway.core.http.routing import path_id
 from gateway.core.kinds import allowed_verbs
 from gateway.core.logic.access import check_access, may_read
 from gateway.core.logic.tiers import may_escalate
+from gateway.core.logic.votes import approvers
 from gateway.core.reading import read_full_row, read_request
 from gateway.features.queue.model import Sort
-from gateway.features.queue.service import read_page
+from gateway.features.queue.service import read_following
 from gateway.features.reassignment.logic import targets_to_suggest
 from gateway.features.reassignment.service import reassign_request
 from gateway.features.revisions.service import readable_versions
@@ -126,6 +127,9 @@ async def _request_page(
     verbs = [verb for verb, rule in refusals.items() if rule is None]
     if verbs == [Verb.CANCEL]:  # an owner whom it does not ask; Cancel is then beside Reassign
         verbs = []
+    has_approved = request.pending and actor.name in approvers(request)
+    if has_approved:
+        verbs = [verb for verb in verbs if verb is not Verb.APPROVE]
     may_reassign = request.pending and check_access(request, actor, Verb.REASSIGN) is None
     following = await _next_open(ctx, actor, listing, request)
     path = f"/requests/{request.id}"
@@ -142,6 +146,7 @@ async def _request_page(
         versions=await readable_versions(ctx, actor, request),
         verbs=verbs,
         refusal=refusals.get(Verb.APPROVE) if verbs else next(iter(refusals.values()), None),
+        has_approved=has_approved,
         may_reassign=may_reassign,
         targets=targets_to_suggest(request, ctx.config) if may_reassign else (),
         typed=visit.form,
@@ -153,15 +158,11 @@ async def _request_page(
 async def _next_open(
     ctx: AppContext, actor: PersonActor, listing: Listing, request: Request
 ) -> Request | None:
-    """The request after this one in the list that the person came from, or that list's first."""
+    """The open request after this one, in the order of the list that the person came from."""
     query = (listing if listing.view == "open" else listing.in_view("open")).query
-    items = (await read_page(ctx, actor, replace(query, facets=False))).items
-    ids = [item.id for item in items]
-    if request.id in ids:
-        later = list(items[ids.index(request.id) + 1 :])
-    else:
-        later = [item for item in items if query.sort is Sort.OLDEST and item.seq > request.seq]
-    return next((item for item in (*later, *items) if item.id != request.id), None)
+    came_by = listing.query.sort
+    sort = Sort.OLDEST if came_by is Sort.DECIDED else came_by
+    return await read_following(ctx, actor, replace(query, sort=sort), request)
 
 
 def _listing(visit: Visit) -> Listing:

@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gateway.core.cards.forms import edit_line
+from gateway.core.cards.forms import edit_line, limits_line
 from gateway.core.cards.lines import asker_line, headline, refusal_line
 from gateway.core.cards.moves import move_line, targets_in_words
 from gateway.core.cards.votes import approvals_line, opinion_heading, opinion_text, opinions_of
@@ -29,7 +29,7 @@ from gateway.core.logic.votes import granted_by_all
 from gateway.features.claims.cards import follow_up_line
 from gateway.features.clarifications.cards import closing_note
 from gateway.features.login.service import LINK_MINUTES
-from gateway.frontends.inbox.forms import edit_form, web_form
+from gateway.frontends.inbox.forms import edit_form, names_a_field, web_form
 from gateway.frontends.inbox.markup import change_lines, in_order, markdown_html, operation_lines
 from gateway.frontends.inbox.widget_pages import answered_review
 from gateway.infra.forms.schemas import load_schema
@@ -37,7 +37,7 @@ from gateway.infra.forms.showing import shown
 from gateway.infra.text.calls import call_line, call_text
 from gateway.infra.text.escaping import exact, one_line, prose, quotable, shorten
 from gateway.infra.text.units import duration_in_words, life_in_words, moment, roughly
-from gateway.model.json_model import iso
+from gateway.model.json_model import LONGEST_REMARK, LONGEST_TEXT, iso
 from gateway.model.payload import host_of
 
 
@@ -85,6 +85,8 @@ def page_templates(ctx: AppContext, base: str, static_version: str) -> Environme
         form_to_show=form_to_show,
         edit_form=edit_form,
         web_form=web_form,
+        limits_line=partial(limits_line, say=ctx.say),
+        names_a_field=names_a_field,
         shown_values=shown,
         verdicts=verdicts_by_action,
         widget_pages=pages_by_action,
@@ -106,6 +108,8 @@ def page_templates(ctx: AppContext, base: str, static_version: str) -> Environme
         default_actions=DEFAULT_ACTIONS,
         has_local_key=lambda: ctx.config.has_local_key,
         link_minutes=LINK_MINUTES,
+        longest_remark=LONGEST_REMARK,
+        longest_text=LONGEST_TEXT,
         approvals_needed=approvals_needed,
         approvals_line=partial(approvals_line, say=ctx.say),
         refusal_line=partial(refusal_line, say=ctx.say),

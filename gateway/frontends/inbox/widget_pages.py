@@ -102,9 +102,10 @@ def _read_review(page: WidgetPage, typed: Form) -> _Data:
     for number, item in enumerate(items_of(page.widget), 1):
         name = f"item{number}"
         if not typed.text(name):
-            raise InvalidResponseError(f"Item {number} is not decided yet.", param=name)
+            message = f"Item {number} is not decided yet. Choose Approve or Deny."
+            raise InvalidResponseError(message, param=name)
         decision = {"id": item.id, "verdict": typed.text(name)}
-        note = typed.filled(f"{name}-note")
+        note = typed.limited(f"{name}-note", "note")
         decisions.append({**decision, "note": note} if note else decision)
     return {"items": decisions}
 

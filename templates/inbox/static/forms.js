@@ -5,6 +5,7 @@ export function improveForms() {
   document.addEventListener("input", ({ target }) => followInput(target), { capture: true });
   document.addEventListener("submit", refuseSecondSubmit);
   document.addEventListener("paste", refuseLinesInASecret);
+  document.addEventListener("click", followEnter);
   document.addEventListener("refreshed", showSelection);
   document.addEventListener("click", ({ target }) => {
     if (target.id === "select-none") clearSelection(target.form);
@@ -45,6 +46,14 @@ function showSelection() {
   const count = document.getElementById("selected");
   const words = `${ticked} selected`;
   if (count && count.textContent !== words) count.textContent = words;
+}
+
+// Enter in a field presses the form's default button, which submits only a form of one field.
+function followEnter(event) {
+  if (!event.target.matches("[data-default]")) return;
+  event.preventDefault();
+  const submit = event.target.form.querySelector("[data-enter]");
+  if (submit && document.activeElement.closest("[data-sole]")) event.target.form.requestSubmit(submit);
 }
 
 // A masked box would drop the line breaks, and nobody could see that it had.

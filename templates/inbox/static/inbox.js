@@ -1,10 +1,12 @@
 // Every page works without this script. It adds live updates, drafts and the keyboard.
 
+import { guideAttention } from "./attention.js";
 import { offerCalendars } from "./dates.js";
 import { keepDrafts } from "./drafts.js";
 import { nameEditsOnTheButton } from "./edits.js";
 import { improveForms } from "./forms.js";
 import { listenToKeys } from "./keys.js";
+import { countCharacters } from "./limits.js";
 import { stayLive } from "./live.js";
 import { keepTimesRelative } from "./times.js";
 
@@ -16,7 +18,9 @@ if (person) keepDrafts(person);
 improveForms();
 nameEditsOnTheButton();
 offerCalendars();
+countCharacters();
 keepTimesRelative();
 listenToKeys();
 if (here) stayLive(here, events);
 document.documentElement.classList.add("scripted");
+guideAttention(); // last, when the page has its final shape
