@@ -10,6 +10,7 @@ from gateway.core.http.bodies import BodyLimits, read_bytes
 from gateway.core.http.replies import error_reply
 from gateway.core.http.routing import Api
 from gateway.features.agents.api import add_agent_routes
+from gateway.features.attachments.api import add_attachment_routes
 from gateway.features.claims.api import add_claim_routes
 from gateway.features.grants.api import add_grant_routes
 from gateway.features.monitoring.api import add_monitoring_routes
@@ -44,6 +45,7 @@ def web_app(components: Components) -> FastAPI:
     app = _empty_app()
     api = Api(app, Credentials(ctx))
     add_request_routes(api, ctx)
+    add_attachment_routes(api, ctx)
     add_decision_routes(api, ctx)
     add_reassign_route(api, ctx)
     add_queue_routes(api, ctx)
