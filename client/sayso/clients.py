@@ -7,6 +7,7 @@ from typing import Any, Generic, ParamSpec, Self, cast
 from sayso.calls import (
     agents,
     asking,
+    attachments,
     claiming,
     clarifying,
     forms,
@@ -85,6 +86,8 @@ class Client:
     ask_user = _Blocking(turns.ask_user)
     reply_to_user = _Blocking(turns.reply_to_user)
     get_secret = _Blocking(secrets.get_secret)
+    upload_attachment = _Blocking(attachments.upload_attachment)
+    get_attachment = _Blocking(attachments.get_attachment)
     wait = _Blocking(waiting.wait)
     get = _Blocking(queue.get)
     list = _Blocking(queue.list_requests)
@@ -146,6 +149,8 @@ class AsyncClient:
     ask_user = _Awaited(turns.ask_user)
     reply_to_user = _Awaited(turns.reply_to_user)
     get_secret = _Awaited(secrets.get_secret)
+    upload_attachment = _Awaited(attachments.upload_attachment)
+    get_attachment = _Awaited(attachments.get_attachment)
     wait = _Awaited(waiting.wait)
     get = _Awaited(queue.get)
     list = _Awaited(queue.list_requests)

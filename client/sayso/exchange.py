@@ -1,5 +1,6 @@
 """One call's HTTP: what to send, what the reply means, and whether to try again."""
 
+import io
 import json
 import logging
 import random
@@ -43,6 +44,7 @@ class Exchange:
             call.path,
             params={**call.params, "wait": call.wait} if call.wait else call.params,
             content=None if call.body is None else _encode(call.body),
+            files=None if call.file is None else {"file": _in_pieces(*call.file)},
             headers=headers,
             timeout=self._timeout(),
         )
@@ -59,7 +61,7 @@ class Exchange:
         self._endpoint.reached = True
         if response.is_server_error:
             response.raise_for_status()
-        body = _decode(response)
+        body = _file_in(response) if self._call.downloads else _decode(response)
         if response.is_success and body is not None:
             return body
         if refusal := _refusal_in(response):
@@ -109,6 +111,16 @@ def _encode(body: Json) -> bytes:
         return json.dumps(body, ensure_ascii=False, allow_nan=False).encode()
     except (TypeError, ValueError) as error:
         raise UsageError(f"A field cannot be sent as JSON: {error}.") from error
+
+
+def _in_pieces(name: str, content: bytes) -> tuple[str, io.BytesIO]:
+    """The timeout is then for each piece, so a large file gets through a slow line."""
+    return name, io.BytesIO(content)
+
+
+def _file_in(response: httpx.Response) -> dict[str, Any] | None:
+    """None for a page that something else answered with, such as a proxy's login form."""
+    return {"content": response.content} if "Content-Disposition" in response.headers else None
 
 
 def _decode(response: httpx.Response) -> dict[str, Any] | None:

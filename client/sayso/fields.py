@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
+from os import PathLike
 from typing import Any, Literal, NotRequired, Required, TypedDict
 
-from sayso.results import Request
+from sayso.results import Attachment, Request
 from sayso.schemas import Model
 
 Risk = Literal["safe", "moderate", "dangerous", "restricted", "low", "medium", "high"]
 Watcher = Callable[[Request], object]
+File = str | PathLike[str] | tuple[str, bytes | str]
+"""A path, or a name and its content."""
 
 
 class Widget(TypedDict, total=False):
@@ -90,6 +93,7 @@ class RequestFields(TypedDict, total=False):
     feature: str | None
     entity: str | None
     links: Sequence[Link] | None
+    attachments: Sequence[File | Attachment] | None
     callback: str | None
     on_reply: str | None
     route: str | None

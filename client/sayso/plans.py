@@ -30,6 +30,10 @@ class Call:
     """When to stop trying, on the monotonic clock. None leaves it to the client's `retry_for`."""
     harmless_twice: bool = False
     """For a POST with no idempotency key that may be repeated all the same."""
+    file: tuple[str, bytes] | None = None
+    """A name and content to upload, in place of a body."""
+    downloads: bool = False
+    """The reply is a file, and the plan is sent its bytes as `content`."""
 
     @property
     def repeatable(self) -> bool:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from sayso.calls.attachments import with_files_uploaded
 from sayso.calls.queue import request_path
 from sayso.calls.waiting import wait
 from sayso.errors import InvalidInputError, SaysoError, UsageError
@@ -27,6 +28,7 @@ class Opening:
         self._key = secrets.token_urlsafe(18) if key is None else _checked(key)
 
     def send(self, blocking: bool, give_up_at: float | None = None) -> Plan[Request]:
+        self._body = yield from with_files_uploaded(self._body)
         try:
             return (yield from self._post({"blocking": blocking, **self._body}, give_up_at))
         except InvalidInputError as error:
@@ -36,6 +38,8 @@ class Opening:
         return (yield from self._post(self._body, give_up_at))
 
     def send_and_wait(self, on_update: Watcher | None = None) -> Plan[Decision]:
+        # Before the `try`: an interrupted upload has opened nothing to withdraw.
+        self._body = yield from with_files_uploaded(self._body)
         opened = None
         try:
             opened = yield from self.send(blocking=True)

@@ -65,6 +65,24 @@ def _add_card_flags(card: argparse._ArgumentGroup) -> None:
     )
     add_field(
         card,
+        "attachments",
+        "--attach",
+        metavar="FILE",
+        type=values.attachment,
+        action="append",
+        help="a file or image to show with the card; - is stdin; repeatable",
+    )
+    add_field(
+        card,
+        "links",
+        "--link",
+        metavar="URL",
+        type=values.link,
+        action="append",
+        help="or TITLE=URL; repeatable",
+    )
+    add_field(
+        card,
         "risk",
         "--risk",
         metavar="RISK",

@@ -1,11 +1,19 @@
 """Reading the values of flags. Each function is an argparse `type`."""
 
 import json
+import re
 import sys
 from argparse import ArgumentTypeError
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+
+from sayso.calls.attachments import MOST_BYTES
+from sayso.fields import File, Link
+
+# The first `=` before a web address ends the title, since the address may hold more.
+_TITLE_AND_URL = re.compile(r"(?:(?P<title>.*?)=)??(?P<url>https?://\S+)", re.IGNORECASE)
 
 
 def text(value: str) -> str:
@@ -52,6 +60,22 @@ def file_text(path: str) -> str:
     if "\0" in decoded:
         raise ArgumentTypeError(f"{path} has a NUL byte, which is not text. Save it as UTF-8")
     return decoded
+
+
+def attachment(path: str) -> File:
+    """A path, or standard input for `-`."""
+    return ("stdin.txt", sys.stdin.buffer.read(MOST_BYTES + 1)) if path == "-" else path
+
+
+def link(value: str) -> Link:
+    parts = _TITLE_AND_URL.fullmatch(text(value).strip())
+    host = parts and urlsplit(parts["url"]).hostname
+    if not (parts and host):
+        raise ArgumentTypeError("must be URL or TITLE=URL, like Build=https://example.com/42")
+    described: Link = {"type": "link", "id": host, "url": parts["url"]}
+    if title := (parts["title"] or "").strip():
+        described["title"] = title
+    return described
 
 
 def json_object(value: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from sayso.calls.attachments import with_files_uploaded
 from sayso.calls.claiming import NEVER_STARTED, claim, try_to_report
 from sayso.calls.opening import WITHDRAW_SECONDS
 from sayso.calls.queue import get, request_path
@@ -111,6 +112,7 @@ def _open(proposal: Proposal, stop_at: float | None) -> Plan[Request | Ruling]:
     key = hashlib.sha256(json.dumps(proposal.identity).encode()).hexdigest()
     required = to_wire({"title": proposal.title, **proposal.fields})
     required |= to_wire({"call": proposal.call, "operation": proposal.operation})
+    required = yield from with_files_uploaded(required, stop_at)
     if "questions" not in required:
         required["willClaim"] = True
     extras = to_wire({"blocking": True, **proposal.extras})

@@ -1,6 +1,7 @@
 """What the gateway returns, as typed values."""
 
 from sayso.results.agents import Agent, AgentInbox, AgentState, PendingRequest
+from sayso.results.attachments import Attachment
 from sayso.results.grants import Budget, EndedRun, Grant, GrantCheck, GrantPage, GrantStatus
 from sayso.results.parts import (
     Answer,
@@ -25,6 +26,7 @@ __all__ = [
     "AlwaysApproved",
     "Answer",
     "Approvals",
+    "Attachment",
     "Budget",
     "BulkResult",
     "Claim",

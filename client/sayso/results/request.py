@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, Self
 
+from sayso.results.attachments import Attachment
 from sayso.results.parts import (
     Answer,
     Approvals,
@@ -139,6 +140,10 @@ class Request:
     def call(self) -> Json | None:
         """Its `{name, arguments}`, as edited if they were, and with any secret redacted."""
         return self.payload.get("call")
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        return tuple(map(Attachment.from_json, self.payload.get("attachments", ())))
 
     @property
     def summary(self) -> str:

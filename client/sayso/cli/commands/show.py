@@ -11,7 +11,7 @@ from sayso.cli.parser import add_examples, add_request_id
 from sayso.cli.responses import buttons_of
 from sayso.cli.terminal import literal, local_time, one_line
 from sayso.clients import Client
-from sayso.results import Json, Request, answers_in
+from sayso.results import Attachment, Json, Request, answers_in
 from sayso.results.parts import as_name
 
 SUMMARY = "show one request, with its delivery and timeline"
@@ -72,6 +72,8 @@ def _card(request: Request) -> Iterator[tuple[str, str | None]]:
         label = "Any of" if question.get("multiSelect") else "One of"
         yield label, "\n".join(map(_choice, question.get("options") or ()))
     yield "Buttons", "\n".join(map(_choice, buttons_of(card)))
+    yield "Files", "\n".join(map(_file, request.attachments))
+    yield "Links", "\n".join(map(_link, request.context.get("links") or ()))
     yield "Tags", ", ".join(card.get("tags") or ())
     if card.get("metadata"):
         yield "Metadata", json.dumps(card["metadata"], indent=2, ensure_ascii=False)
@@ -174,6 +176,16 @@ def _standing(request: Request) -> Iterator[tuple[str, str | None]]:
         yield "Delivery", f"{state} ({chats})" if chats else state
         yield "Last error", request.delivery.last_error
     yield "Timeline", "\n".join(map(_step, request.timeline))
+
+
+def _file(file: Attachment) -> str:
+    hidden = f", {file.hidden_characters} characters redacted" if file.hidden_characters else ""
+    return one_line(f"{file.attachment_id} {file.filename} ({file.size:,} bytes{hidden})")
+
+
+def _link(link: Json) -> str:
+    words = (link["type"], link["id"], link.get("title"), literal(link.get("url") or ""))
+    return one_line(" ".join(filter(None, words)))
 
 
 def _capability(named: tuple[str, Json]) -> str:
