@@ -21,7 +21,7 @@ from gateway.infra.db.facts import Facts
 from gateway.infra.text.redaction import LOG_SECRETS
 from gateway.model import clock
 from gateway.model.errors import StartupError
-from gateway.model.settings import Config, Key
+from gateway.model.settings import LOCAL_KEY, Config, Key
 from gateway.model.tokens import new_token
 
 log = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ def prepare_data_dir(config: Config) -> Config:
     if config.keys:
         return config
     token = _read_or_make_secret(folder / LOCAL_KEY_FILE, lambda: new_token("key"))
-    return replace(config, keys=(Key("local", token),), has_local_key=True)
+    return replace(config, keys=(Key(LOCAL_KEY, token),), has_local_key=True)
 
 
 def adopt_key(config: Config, db: Db, *, new_key: bool) -> None:

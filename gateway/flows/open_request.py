@@ -80,7 +80,7 @@ async def open_request(
         request = await with_attachments(ctx, request, asker, ask.attachments, older)
     if older:
         request = await as_revision(ctx, request, older)
-    sent = _sent_approval(asker, agent, ask)
+    sent = sent_approval(asker, agent, ask)
     return await ctx.write(lambda txn: store_request(txn, request, asker, idempotency, sent))
 
 
@@ -122,7 +122,7 @@ def fingerprint_of(ctx: AppContext, ask: Ask) -> str:
     return ctx.cipher.digest("idempotency", body)
 
 
-def _sent_approval(asker: Asker, agent: Agent | None, ask: Ask) -> SentApproval | None:
+def sent_approval(asker: Asker, agent: Agent | None, ask: Ask) -> SentApproval | None:
     if ask.kind != CLAIMABLE_KIND:
         return None
     return SentApproval(ask, holder_of(asker, agent, ask.agent_id, ask.session_id, ask.run_id))

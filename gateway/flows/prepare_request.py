@@ -54,10 +54,16 @@ _TASK_EXCERPT = 200
 
 
 def prepare_request(
-    ctx: AppContext, asker: Asker, agent: Agent | None, ask: Ask, older: Request | None = None
+    ctx: AppContext,
+    asker: Asker,
+    agent: Agent | None,
+    ask: Ask,
+    older: Request | None = None,
+    gate: str | None = None,
 ) -> Request:
     """The request, checked and with its rules resolved, for `store_request` to store."""
-    builder = RequestBuilder(asker, agent, ctx.config, ctx.brain(), ctx.redactor_for(asker), older)
+    redactor = ctx.redactor_for(asker)
+    builder = RequestBuilder(asker, agent, ctx.config, ctx.brain(), redactor, older, gate)
     request = builder.build(new_id(REQUEST_ID_PREFIX), ask, clock.now())
     request = with_claim_digests(request, ask, ctx.cipher.digest)
     request = with_remember_digest(request, ask, partial(ctx.cipher.digest, "remember"))
@@ -83,13 +89,14 @@ class RequestBuilder:
     brain: Brain
     redactor: Redactor
     older: Request | None = None  # what the request supersedes
+    gate: str | None = None  # the gate that wrote the ask, for a call that the asker made
 
     def build(self, request_id: str, sent: Ask, now: datetime) -> Request:
         return self.resolve(request_id, self.word(sent), now)
 
     def word(self, sent: Ask) -> Worded:
         check_ask_fields(sent)
-        if is_model(self.asker):
+        if is_model(self.asker) and not self.gate:
             check_model_ask(sent, self.asker)
         ask, payload = self._worded(sent)
         if payload.capabilities:
@@ -170,6 +177,7 @@ class RequestBuilder:
             chat=where.chat,
             addressee=where.addressee,
             business=where.business or None,
+            gate=self.gate,
         )
 
     def _judged(self, worded: Worded, context: Context) -> Judgment:

@@ -29,6 +29,7 @@ _TYPES = {
     "tags": "list<string>",
     "risk": "string",
     "metadata": "map<string,dyn>",
+    "gate": "string",
 }
 
 LONGEST_EXPRESSION = 4000
@@ -82,6 +83,7 @@ class Facts:
     tags: Sequence[str] = field(repr=False)
     risk: str
     metadata: Mapping[str, Any] = field(repr=False)
+    gate: str = ""
 
     @cached_property
     def variables(self) -> dict[str, Any]:

@@ -69,6 +69,7 @@ class Context(JsonModel):
     chat: Maybe[str] = None
     addressee: Maybe[str] = None
     business: Maybe[bool] = None
+    gate: Maybe[str] = None  # the gate that wrote the request. No asker can set it
 
 
 class SupervisorScope(JsonModel):
@@ -214,6 +215,7 @@ class Claim(JsonModel):
 class Result(JsonModel):
     ok: bool
     summary: Maybe[str] = None
+    unknown: Maybe[bool] = None  # a gate called the tool, and never heard how that went
     at: Time
     by: str
 

@@ -11,10 +11,12 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from gateway.model.chats import Chat
+from gateway.model.gates import Gate
 from gateway.model.risk import Risk
 from gateway.model.routes import OWNERS, OperatorRule, Stage
 
 IMPLICIT_OWNER = "owner"
+LOCAL_KEY = "local"  # the asking key of a config that has no `keys`
 
 
 @dataclass(frozen=True)
@@ -201,6 +203,7 @@ class Config:
     webhooks: Mapping[str, Webhook] = field(default_factory=dict)
     routes: Mapping[str, tuple[Stage, ...]] = field(default_factory=dict)
     rules: tuple[OperatorRule, ...] = ()
+    gates: Mapping[str, Gate] = field(default_factory=dict)
     followed_groups: Mapping[str, FollowedGroup] = field(default_factory=dict)  # `groups`
     default_run: tuple[str, ...] = ()
     retention_days: float | None = None  # None keeps closed requests for ever

@@ -23,7 +23,7 @@ _CREDENTIALS = {
     "appToken": "Slack's app-level token, for socket mode.",
     "signingSecret": "In http mode, Slack signs its calls with this.",
 }
-_WITH_A_TABLE_OF_THEIR_OWN = ("people", "bots", "keys", "webhooks", "routes", "rules")
+_WITH_A_TABLE_OF_THEIR_OWN = ("people", "bots", "keys", "webhooks", "routes", "rules", "gates")
 
 
 def keys_by_file() -> dict[str, Keys]:

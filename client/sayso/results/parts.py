@@ -132,13 +132,16 @@ class Result:
 
     ok: bool
     summary: str | None
+    unknown: bool = False
+    """A gate called the tool, and never heard how that went."""
 
     @classmethod
     def from_json(cls, body: Json) -> Self:
-        return cls(body["ok"], body.get("summary"))
+        return cls(body["ok"], body.get("summary"), body.get("unknown", False))
 
     def __str__(self) -> str:
-        return ": ".join(filter(None, ("ran" if self.ok else "failed", self.summary)))
+        how = "unknown" if self.unknown else "ran" if self.ok else "failed"
+        return ": ".join(filter(None, (how, self.summary)))
 
 
 @dataclass(frozen=True)

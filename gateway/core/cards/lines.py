@@ -45,6 +45,8 @@ def origin_blocks(request: Request, destination: Destination, say: Words) -> Ite
         )
         yield Aside(source)
     line = f"{asker_line(context, say)} · {say('card.risk', level=request.rules.risk.value)}"
+    if context.gate:
+        line += f" · {say('gates.card_gate', name=context.gate)}"
     if request.rules.rule:
         line += f" · {say('card.rule', name=request.rules.rule)}"
     task = one_line(context.task or "") if context.lineage else ""

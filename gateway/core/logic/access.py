@@ -190,7 +190,9 @@ def _is_beyond_allowances(request: Request) -> bool:
     rules, payload = request.rules, request.payload
     if request.kind != CLAIMABLE_KIND or payload.revision:
         return True
-    takes_data = payload.has_widget or payload.editable or payload.response_schema is not None
+    # A gate offers to edit every call, so that is no sign that someone must look at this one.
+    is_to_be_edited = payload.editable and not request.context.gate
+    takes_data = payload.has_widget or is_to_be_edited or payload.response_schema is not None
     is_guarded = rules.risk.is_dangerous or rules.not_by or rules.not_by_aliases
     return bool(takes_data or is_guarded) or most_approvals_needed(request) > 1
 

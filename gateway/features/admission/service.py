@@ -100,6 +100,8 @@ def settle_admission(txn: Transaction, request: Request, step: Step) -> None:
     """When an admission's request closes, an approval admits the chat and all else refuses it."""
     if request.kind != AdmissionKind.name or step.type not in CLOSING_STEPS:
         return
+    if request.context.gate:  # it admits tools, and not a chat
+        return
     state = AdmissionState.ADMITTED if request.approved else AdmissionState.REFUSED
     Admissions(txn.db).settle(request.id, state)
     chat = Chat.parse(request.context.chat or "")

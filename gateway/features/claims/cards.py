@@ -29,10 +29,14 @@ def follow_up_blocks(request: Request, timezone: ZoneInfo, say: Words) -> Iterat
 def follow_up_line(request: Request, timezone: ZoneInfo, say: Words) -> str | None:
     """Where an approval stands now. Most are never claimed, and then there is nothing to say."""
     claim, result = request.claim, request.follow_up.result
+    if result and result.unknown:
+        return say("gates.card_unknown", at=moment(result.at, timezone))
     if result:
         return say("card.result", ok=result.ok, at=moment(result.at, timezone))
     if claim and claim.restored and claim.at:
         return say("card.voided_by_restore", at=moment(claim.at, timezone))
+    if claim and claim.stale_at and request.context.gate:
+        return say("gates.card_not_run_yet", at=moment(claim.stale_at, timezone))
     if claim and (claim.at or claim.expected):
         at = claim.at or claim.stale_at
         return say("card.claim", state=claim.state.value, at=moment(at, timezone) if at else None)

@@ -34,6 +34,8 @@ def with_claim_digests(request: Request, sent: Ask, digest: KeyedDigest) -> Requ
 
 
 def may_claim(request: Request, actor: Actor) -> bool:
+    if request.context.gate:  # the approval is the gate's to use
+        return False
     started_for_it = isinstance(actor, AgentActor) and actor.agent.responds_to == request.id
     return started_for_it or is_own(request, actor)
 

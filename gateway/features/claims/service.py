@@ -23,6 +23,7 @@ from gateway.model.errors import (
     OperationMismatchError,
 )
 from gateway.model.events import StepType
+from gateway.model.gates import gate_actor
 from gateway.model.jobs import Job, JobKind
 from gateway.model.requests import Claim, ClaimState, Request, Result
 
@@ -40,18 +41,30 @@ async def claim_approval(
         request = _lock_as_claimer(txn, request_id, actor, "claim")
         if receipt and receipt == request.follow_up.receipt:
             return request
-        try:
-            check_unclaimed(request)
-            check_same_work(request, work, ctx.cipher.digest)
-        except (AlreadyClaimedError, NotApprovedError, OperationMismatchError) as refusal:
-            why = {"code": refusal.code, "reason": refusal.message}
-            txn.note(request, StepType.REFUSED, actor, verb="claim", **why)
-            raise
-        claimed = Claim(state=ClaimState.CLAIMED, at=txn.now, by=actor.name)
-        txn.note(request, StepType.CLAIMED, actor)
-        return _save_follow_up(txn, request, claim=claimed, receipt=receipt)
+        return apply_claim(txn, request, actor, work, receipt)
 
     return await ctx.write(claim)
+
+
+def apply_claim(
+    txn: Transaction,
+    request: Request,
+    actor: Actor | None,
+    work: NewClaim,
+    receipt: str | None = None,
+) -> Request:
+    """Every claim ends here. With no actor, it is by the gate that wrote the request."""
+    try:
+        check_unclaimed(request)
+        check_same_work(request, work, txn.cipher.digest)
+    except (AlreadyClaimedError, NotApprovedError, OperationMismatchError) as refusal:
+        why = {"code": refusal.code, "reason": refusal.message}
+        txn.note(request, StepType.REFUSED, actor, verb="claim", **why)
+        raise
+    by = actor.name if actor else gate_actor(request.context.gate)
+    claimed = Claim(state=ClaimState.CLAIMED, at=txn.now, by=by)
+    txn.note(request, StepType.CLAIMED, actor)
+    return _save_follow_up(txn, request, claim=claimed, receipt=receipt)
 
 
 async def report_result(
@@ -74,11 +87,22 @@ async def report_result(
         if request.follow_up.result:
             raise AlreadyReportedError("This request has its result, which never changes.")
         result = Result(ok=ok, summary=stored, at=txn.now, by=actor.name)
-        request = _save_follow_up(txn, request, result=result, receipt=receipt)
-        txn.note(request, StepType.RESULT, actor, ok=result.ok, summary=result.summary)
-        return request
+        return apply_result(txn, request, actor, result, receipt)
 
     return await ctx.write(report)
+
+
+def apply_result(
+    txn: Transaction,
+    request: Request,
+    actor: Actor | None,
+    result: Result,
+    receipt: str | None = None,
+) -> Request:
+    request = _save_follow_up(txn, request, result=result, receipt=receipt)
+    said = {"ok": result.ok, "summary": result.summary, "unknown": result.unknown}
+    txn.note(request, StepType.RESULT, actor, **said)
+    return request
 
 
 def mark_stale_when_due(txn: Transaction, request: Request) -> Request:
@@ -131,7 +155,8 @@ def _lock_as_claimer(txn: Transaction, request_id: str, actor: Actor, verb: str)
     request = lifecycle.lock_request(txn, request_id)
     if not may_claim(request, actor):
         txn.note(request, StepType.REFUSED, actor, rule=Refusal.SCOPE.value, verb=verb)
-        raise ForbiddenError(txn.say("refusals.claim"), Refusal.SCOPE)
+        why = txn.say("refusals.claim", gate=request.context.gate)
+        raise ForbiddenError(why, Refusal.SCOPE)
     return request
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Generic, TypeVar
 
 from sqlalchemy import Connection, case, delete, func, select
 
@@ -10,9 +11,9 @@ from gateway.infra.db.facts import Facts
 from gateway.infra.db.schema import facts, outbox, pending_counts
 from gateway.infra.db.statements import PRESENT_REPLICAS, REPLICAS, is_postgres
 from gateway.model.jobs import JobKind
+from gateway.model.json_model import JsonModel
 
-_REPORT_OF = "config of replica "
-_IS_A_REPORT = facts.c.name.startswith(_REPORT_OF)
+Report = TypeVar("Report", bound=JsonModel)
 
 _IS_QUEUED = outbox.c.due_at.is_not(None)
 _JOBS = select(
@@ -46,24 +47,36 @@ class Backlog:
         return {kind: found.get(kind.value, JobCounts()) for kind in JobKind}
 
 
-class ConfigReports:
-    def __init__(self, db: Connection) -> None:
-        self._db = db
+class ReplicaReports(Generic[Report]):
+    """What each running gateway says of one topic."""
 
-    def set(self, replica: int, report: ConfigReport) -> None:
+    def __init__(self, db: Connection, topic: str, shape: type[Report]) -> None:
+        self._db, self._shape = db, shape
+        self._prefix = f"{topic} of replica "
+        self._is_one = facts.c.name.startswith(self._prefix)
+
+    def set(self, replica: int, report: Report) -> None:
         """The reports of gateways that have stopped are deleted."""
-        self._db.execute(delete(facts).where(_IS_A_REPORT, facts.c.name.not_in(self._present())))
-        Facts(self._db).set(f"{_REPORT_OF}{replica}", report.model_dump_json())
+        self._db.execute(delete(facts).where(self._is_one, facts.c.name.not_in(self._present())))
+        Facts(self._db).set(f"{self._prefix}{replica}", report.model_dump_json())
 
-    def of_running_gateways(self) -> list[ConfigReport]:
+    def of_running_gateways(self) -> list[Report]:
         """On SQLite it is the report of the last one to start."""
-        wanted = facts.c.name.in_(self._present()) if is_postgres(self._db) else _IS_A_REPORT
+        wanted = facts.c.name.in_(self._present()) if is_postgres(self._db) else self._is_one
         stored = self._db.scalars(select(facts.c.value).where(wanted))
-        return sorted(map(ConfigReport.from_stored, stored), key=lambda report: report.gateway)
+        return [self._shape.from_stored(report) for report in stored]
 
     def _present(self) -> list[str]:
         """The names of the replicas' reports. SQLite has no replicas."""
         if not is_postgres(self._db):
             return []
         replicas = self._db.exec_driver_sql(PRESENT_REPLICAS, (REPLICAS,)).scalars()
-        return [f"{_REPORT_OF}{replica}" for replica in replicas]
+        return [f"{self._prefix}{replica}" for replica in replicas]
+
+
+class ConfigReports(ReplicaReports[ConfigReport]):
+    def __init__(self, db: Connection) -> None:
+        super().__init__(db, "config", ConfigReport)
+
+    def of_running_gateways(self) -> list[ConfigReport]:
+        return sorted(super().of_running_gateways(), key=lambda report: report.gateway)

@@ -28,6 +28,9 @@ async def find_superseded(ctx: AppContext, asker: Asker, older_id: str | None) -
     if older.payload.intent:  # closing it would tell its chat that the work was abandoned
         message = "A clarification has no wording of yours to revise. Cancel it, or let it stand."
         raise InvalidInputError(message, param="supersedes")
+    if older.context.gate:
+        message = "A gate wrote that request, so it cannot be revised. Cancel it, and call again."
+        raise InvalidInputError(message, param="supersedes")
     return older
 
 

@@ -83,4 +83,5 @@ def _facts(
         tags=wording.tags,
         risk=risk.value,
         metadata=wording.metadata,
+        gate=context.gate or "",
     )

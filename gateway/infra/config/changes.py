@@ -3,6 +3,7 @@
 import json
 from dataclasses import fields, is_dataclass, replace
 
+from gateway.model.gates import GateServer
 from gateway.model.json_model import JsonModel
 from gateway.model.settings import Bot, Config
 
@@ -15,6 +16,7 @@ _APPLIED_AT_ONCE = {
     "rules": "rules",
     "chats": "chats",
     "webhooks": "webhooks",
+    "gates": "gates",
 }
 _READ_AT_START = {
     "server": "server",
@@ -62,6 +64,8 @@ def shared_settings(config: Config) -> dict[str, str]:
 
 
 def _as_plain_data(value: object) -> object:
+    if isinstance(value, GateServer):  # its paths and addresses are those of the machine
+        return None
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, JsonModel):

@@ -15,6 +15,7 @@ from gateway.infra.config.fields import (
     read_timezone,
 )
 from gateway.infra.config.files import SavedConfig
+from gateway.infra.config.gates import GATE_KEYS, read_gates
 from gateway.infra.config.groups import read_followed_groups
 from gateway.infra.config.keys import KEY_KEYS, read_keys
 from gateway.infra.config.people import PERSON_KEYS, read_people
@@ -50,6 +51,7 @@ CONFIG_KEYS = {
     "webhooks": Setting("mapping by name", keys=WEBHOOK_KEYS),
     "routes": Setting("lists by name", keys=TIER_KEYS),
     "rules": Setting("list", keys=RULE_KEYS),
+    "gates": Setting("mapping by name", keys=GATE_KEYS),
     "dataDir": Setting(
         "path",
         "Holds the SQLite file, the encryption key and the local key. Whoever can read it is in "
@@ -156,6 +158,9 @@ def read_config(saved: SavedConfig | None, platforms: Mapping[str, Platform]) ->
     keys, run_roles = read_keys(fields["keys"], people, fields["routes"].entries(), secrets)
     config = replace(config, keys=tuple(keys.values()), secrets=secrets.found)
     config = with_environment(config, variables, report)
+    gates = read_gates(fields["gates"], config, variables, folder)
+    of_gates = (gate.server.secrets for gate in gates.values())
+    config = replace(config, gates=gates, secrets=config.secrets.union(*of_gates))
     config = replace(config, routes=read_routes(fields["routes"], config))
     config = replace(config, rules=read_rules(fields["rules"], config))
     if not report.failed:  # a misspelt name would be reported twice

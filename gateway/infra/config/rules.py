@@ -40,6 +40,7 @@ RULE_KEYS = {
 _EFFECTS = ("to", "chat", "route", "approvalsNeeded", "risk", "deny")
 _EXAMPLE_KEYS = (
     *("key", "role", "agent", "kind", "title", "operation", "call", "tags", "risk", "metadata"),
+    "gate",
     "matches",
 )
 _NOT_A_REASON = ("true", "false", "yes", "no", "on", "off")
@@ -99,7 +100,11 @@ def _read_condition(value: Value) -> str:
 
 def _warn_of_unknown_words(value: Value, condition: str, config: Config) -> None:
     """A misspelt key or risk would quietly let requests fall through to a laxer rule."""
-    known = {"key": [key.name for key in config.keys], "risk": [risk.value for risk in Risk]}
+    known = {
+        "key": [key.name for key in config.keys],
+        "risk": [risk.value for risk in Risk],
+        "gate": list(config.gates),
+    }
     for variable, words in known.items():
         for word in words_compared_with(variable, condition):
             if words and word not in words and ":" not in word:  # hooks and bots have a prefix
@@ -175,6 +180,7 @@ def _read_facts(fields: Mapping[str, Value], config: Config) -> Facts:
         tags=[tag.text() for tag in fields["tags"].words()],
         risk=(read_risk(fields["risk"]) or Risk.MODERATE).value,
         metadata=_read_data(fields["metadata"]),
+        gate=fields["gate"].text(),
     )
 
 

@@ -40,6 +40,11 @@ class Variables:
         """Replace references in one pass. A ValueError says how to fix a bad one."""
         return _REFERENCE.sub(self._replacement, text)
 
+    def used_in(self, text: str) -> dict[str, str]:
+        """The variables that `expand` would put into this text, with their values."""
+        names = (reference["name"] for reference in _REFERENCE.finditer(text))
+        return {name: self.values[name] for name in names if name in self.values}
+
     def _replacement(self, reference: re.Match[str]) -> str:
         if reference["escaped"]:
             return "${"

@@ -487,6 +487,37 @@ facts = Table(
     Column("value", Text, nullable=False),
 )
 
+gate_calls = Table(
+    "gate_calls",
+    metadata,
+    _request_id(primary_key=True),
+    Column("digest", Text),  # by which the same call finds it; null once a newer one has that
+    Column("state", Text, nullable=False),
+    Column("replica", Integer),  # the one that runs the tool, or sends the outcome
+    Column("busy_until", _Instant),  # by when it will have finished that, if it lives
+    Column("comments_told", Integer, nullable=False),
+    Column("in_doubt", Text),  # the request of the same call, earlier, whose outcome is unknown
+    Column("expires_at", _Instant),
+    Column("key_id", Text),
+    Column("nonce", LargeBinary),
+    Column("result", LargeBinary),  # encrypted
+    Index("gate_calls_by_digest", "digest", unique=True),
+    Index("gate_calls_by_state", "state"),
+    Index("gate_calls_expiring", "expires_at"),
+)
+
+# Every definition of a tool that a gate has seen.
+gate_tools = Table(
+    "gate_tools",
+    metadata,
+    Column("gate", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("definition", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("request_id", Text),  # the admission that asked about it, which retention may delete
+    Column("seen_at", _Instant, nullable=False),
+)
+
 preferences = Table(
     "preferences",
     metadata,

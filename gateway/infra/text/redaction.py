@@ -1,5 +1,6 @@
 """Taking secrets out of text, JSON and the log: those that we know, and what looks like one."""
 
+import base64
 import copy
 import json
 import re
@@ -131,9 +132,29 @@ def forms_of(secret: str) -> set[str]:
     return {bare, *in_json, repr(bare)[1:-1], *in_a_url, *in_a_shell, in_double_quotes} - {""}
 
 
+def encodings_of(secret: str) -> set[str]:
+    """Its `forms_of`, and what a program makes of it: its lines one by one, and base64."""
+    forms = forms_of(secret)
+    forms |= {form.replace("/", "\\/") for form in forms}
+    forms |= {re.sub(r"%[0-9A-F]{2}", lambda it: it[0].lower(), form) for form in forms}
+    lines = {line.strip() for line in secret.splitlines() if _LONG_RUN.search(line)}
+    return forms | lines | set(_in_base64(secret.encode(errors="replace")))
+
+
 def hint_of(form: str) -> int:
     """One byte, from its first and last characters. It spares us hashing at every position."""
     return ord(form[0]) % 16 * 16 + ord(form[-1]) % 16
+
+
+def _in_base64(secret: bytes) -> Iterator[str]:
+    """Inside a longer text it may start at any of three bytes, and shares its edge characters."""
+    for encode in (base64.b64encode, base64.urlsafe_b64encode):
+        yield encode(secret).decode()
+        for before in range(3):
+            bits = 8 * (before + len(secret))
+            own = encode(bytes(before) + secret)[(8 * before + 5) // 6 : bits // 6]
+            if len(own) >= SHORTEST_STRONG_SECRET:
+                yield own.decode()
 
 
 def _without_surrogates(text: str) -> str:

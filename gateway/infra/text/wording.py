@@ -31,6 +31,7 @@ _FILES = {
     "away": "notices/away.j2",
     "chat": "notices/chat.j2",
     "comments": "notices/comments.j2",
+    "gates": "notices/gates.j2",
     "mcp": "notices/mcp.j2",
     "teams": "notices/teams.j2",
     "turns": "notices/turns.j2",

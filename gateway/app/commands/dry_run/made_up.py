@@ -21,7 +21,7 @@ from gateway.model.brain import DEFAULT_ROLE, Brain
 from gateway.model.capabilities import OUR_CAPABILITIES
 from gateway.model.errors import InvalidInputError
 from gateway.model.requests import CLAIMABLE_KIND
-from gateway.model.settings import Config, Key
+from gateway.model.settings import LOCAL_KEY, Config, Key
 from gateway.model.tokens import AGENT_ID_PREFIX
 
 # It has no limits, and no rule names it.
@@ -50,12 +50,14 @@ def fields_given(args: argparse.Namespace, sent: dict[str, Any]) -> dict[str, An
 def made_up_case(
     fields: dict[str, Any], has_parent: bool, config: Config, brain: Brain, records: Records
 ) -> Case:
-    key_name, agent_name, role_name = (_text(fields, name) for name in ASKER_OPTIONS)
+    key_name, agent_name, role_name, gate = (_text(fields, name) for name in ASKER_OPTIONS)
     ask = _ask_from({name: value for name, value in fields.items() if name not in ASKER_OPTIONS})
     if role_name and role_name not in brain.roles:
         raise InvalidInputError(
             f"--role {role_name} is not known. {suggest(role_name, brain.roles)}"
         )
+    if gate and gate not in config.gates:
+        raise InvalidInputError(f"--gate {gate} is not known. {suggest(gate, config.gates)}")
     key, agent = _key_named(key_name, config), None
     if ask.agent_id and ask.agent_id.startswith(AGENT_ID_PREFIX):
         agent = records.agent(ask.agent_id)
@@ -65,7 +67,8 @@ def made_up_case(
     asking_key = replace(key, model=False) if agent else key
     asker = KeyActor(asking_key, role_named(brain, key.role), frozenset(OUR_CAPABILITIES))
     older = records.request(ask.supersedes) if ask.supersedes else None
-    builder = RequestBuilder(asker, agent, config, brain, Redactor(config.secrets), older)
+    redactor = Redactor(config.secrets)
+    builder = RequestBuilder(asker, agent, config, brain, redactor, older, gate or None)
     return Case(builder, builder.word(ask), clock.now())
 
 
@@ -99,7 +102,7 @@ def _key_named(name: str, config: Config) -> Key:
 
 
 def _asking_keys(config: Config) -> dict[str, Key]:
-    return {key.name: key for key in config.keys or [Key("local", "")] if key.asks}
+    return {key.name: key for key in config.keys or [Key(LOCAL_KEY, "")] if key.asks}
 
 
 def _made_up_agent(name: str, role: str, key: Key, has_parent: bool) -> Agent:

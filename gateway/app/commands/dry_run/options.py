@@ -21,7 +21,7 @@ ASK_OPTIONS = (
     "session_id",
     "started_by",
 )
-ASKER_OPTIONS = ("key", "agent", "role")
+ASKER_OPTIONS = ("key", "agent", "role", "gate")
 ALL_OPTIONS = (*ASK_OPTIONS, *ASKER_OPTIONS, "sub_agent", "call", "arguments", "metadata")
 
 
@@ -36,6 +36,7 @@ def _add_asker_options(group: argparse._ArgumentGroup) -> None:
     group.add_argument("--key", help="the asking key")
     group.add_argument("--agent", metavar="NAME", help="the name of the agent that asks")
     group.add_argument("--role", help="the role of the agent that asks")
+    group.add_argument("--gate", help="the gate through which it calls a tool")
     group.add_argument("--sub-agent", action="store_true", help="the agent has a parent")
 
 

@@ -31,7 +31,7 @@ def stored_case(request: Request, older: Request | None, config: Config, brain: 
         key = key or Key(rules.owner, "")
         asker = KeyActor(key, role_named(brain, key.role))
     ask = _ask_behind(request, config)
-    builder = RequestBuilder(asker, agent, config, brain, Redactor(), older)
+    builder = RequestBuilder(asker, agent, config, brain, Redactor(), older, request.context.gate)
     return Case(builder, Worded(ask, ask, request.payload), request.created_at, request)
 
 
