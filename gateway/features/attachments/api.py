@@ -87,4 +87,5 @@ def _file_in(body: bytes, content_type: str) -> SentFile:
     if file.size > MOST_ATTACHMENT_BYTES:
         raise TooLargeError(_TOO_LARGE)
     file.file_object.seek(0)
-    return SentFile((file.file_name or b"").decode(errors="replace"), file.file_object.read())
+    name = (file.file_name or b"").replace(b"%22", b'"')  # how a form writes a quote in a name
+    return SentFile(name.decode(errors="replace"), file.file_object.read())

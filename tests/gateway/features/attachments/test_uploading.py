@@ -31,12 +31,12 @@ END = b"\r\n--b--\r\n"
 async def test_text_is_redacted_before_it_is_stored_and_its_first_digest_is_encrypted(gateway):
     sent, stored = f"token {SECRET}\n".encode(), b"token [redacted]\n"
 
-    file = (await upload(gateway, sent, "Größe.log")).json()
+    file = (await upload(gateway, sent, 'Größe "neu".log')).json()
 
     file_id = file["attachmentId"]
     assert file == {
         "attachmentId": file_id,
-        "filename": "Größe.log",
+        "filename": 'Größe "neu".log',
         "mediaType": "text/plain",
         "size": len(stored),
         "sha256": sha256(stored).hexdigest(),
