@@ -79,6 +79,12 @@ def encoding_of(content: bytes) -> str:
     return "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
 
 
+def text_to_read(content: bytes) -> str:
+    """What a text file says, without the marks of how it was saved or coloured."""
+    text = content.decode(encoding_of(content), "backslashreplace").removeprefix("\ufeff")
+    return _COLOUR_CODE.sub("", text).replace("\r\n", "\n").expandtabs(4)
+
+
 def _safe_filename(sent: str, redactor: Redactor) -> str:
     """With no folder, and no unseen character that could disguise its extension."""
     name = sent.replace("\\", "/").rpartition("/")[2].strip()

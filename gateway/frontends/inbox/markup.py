@@ -1,7 +1,7 @@
 """An asker's Markdown, operations and diffs as HTML. Their text is escaped, and none is hidden."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from markdown_it.tree import SyntaxTreeNode
@@ -33,10 +33,19 @@ _RIGHT_TO_LEFT_WORD = re.compile(f"([{_RIGHT_TO_LEFT}][{_RIGHT_TO_LEFT}\u200c\u2
 
 
 def markdown_html(text: str) -> Markup:
+    if blocks := markdown_blocks(text):
+        return blocks_html(blocks)
+    return Markup('<p class="plain">{}</p>').format(prose(text).strip("\n"))
+
+
+def markdown_blocks(text: str) -> list[SyntaxTreeNode]:
+    """Empty if the text must be shown plain."""
     tree = markdown_tree(text)
-    if tree is None or _is_deeper(tree, _DEEPEST):
-        return Markup('<p class="plain">{}</p>').format(prose(text).strip("\n"))
-    return _children(tree)
+    return [] if tree is None or _is_deeper(tree, _DEEPEST) else tree.children
+
+
+def blocks_html(blocks: Iterable[SyntaxTreeNode]) -> Markup:
+    return Markup().join(map(_draw, blocks))
 
 
 def _is_deeper(node: SyntaxTreeNode, levels: int) -> bool:
@@ -44,7 +53,7 @@ def _is_deeper(node: SyntaxTreeNode, levels: int) -> bool:
 
 
 def _children(node: SyntaxTreeNode) -> Markup:
-    return Markup().join(map(_draw, node.children))
+    return blocks_html(node.children)
 
 
 def _draw(node: SyntaxTreeNode) -> Markup:
@@ -84,27 +93,43 @@ def _link(node: SyntaxTreeNode) -> Markup:
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    html: Markup
-    role: str  # in a diff: `added`, `removed`, `hunk` or `file`
+    number: int
+    text: str
+    role: str = ""  # in a diff: `added`, `removed`, `hunk` or `file`
+    is_code: bool = True
+    ends: bool = True  # false for a part of a line that goes on past the edge of a fold
+
+    @property
+    def html(self) -> Markup:
+        return in_order(self.text) if self.is_code else escape(self.text)
 
 
 def operation_lines(operation: str) -> Iterator[Line]:
-    text = exact(operation)
-    is_diff = _LOOKS_LIKE_A_DIFF.search(text) is not None
-    in_a_hunk = False
-    for line in text.removesuffix("\n").split("\n"):
-        in_a_hunk = (in_a_hunk or line.startswith("@@")) and not line.startswith("diff ")
-        yield Line(in_order(line), _role(line, in_a_hunk) if is_diff else "")
+    return _lines(exact(operation).removesuffix("\n"), is_code=True)
+
+
+def prose_lines(text: str) -> Iterator[Line]:
+    return _lines(prose(text).strip("\n"), is_code=False)
 
 
 def change_lines(change: Change) -> Iterator[Line]:
-    for line in visible_diff(change).split("\n"):
-        html = in_order(line) if change.field in ("call", "operation") else escape(line)
-        yield Line(html, _DIFF_ROLES.get(line[:1], ""))
+    is_code = change.field in ("call", "operation")
+    for number, line in enumerate(visible_diff(change).split("\n"), 1):
+        yield Line(number, line, _DIFF_ROLES.get(line[:1], ""), is_code)
+
+
+def _lines(text: str, *, is_code: bool) -> Iterator[Line]:
+    is_diff = _LOOKS_LIKE_A_DIFF.search(text) is not None
+    in_a_hunk = False
+    for number, line in enumerate(text.split("\n"), 1):
+        in_a_hunk = (in_a_hunk or line.startswith("@@")) and not line.startswith("diff ")
+        yield Line(number, line, _role(line, in_a_hunk) if is_diff else "", is_code or is_diff)
 
 
 def in_order(line: str) -> Markup:
     """Isolate each right-to-left word, or a browser would swap the arguments of `mv א ב`."""
+    if line.isascii():
+        return escape(line)
     parts = _RIGHT_TO_LEFT_WORD.split(line)
     return Markup().join(
         Markup("<bdi>{}</bdi>").format(part) if position % 2 else escape(part)

@@ -30,13 +30,21 @@ from gateway.features.claims.cards import follow_up_line
 from gateway.features.clarifications.cards import closing_note
 from gateway.features.login.service import LINK_MINUTES
 from gateway.frontends.inbox.forms import edit_form, names_a_field, web_form
-from gateway.frontends.inbox.markup import change_lines, in_order, markdown_html, operation_lines
+from gateway.frontends.inbox.markup import (
+    change_lines,
+    in_order,
+    markdown_html,
+    operation_lines,
+    prose_lines,
+)
+from gateway.frontends.inbox.viewer import fold_lines, fold_markdown, is_long, is_viewable
 from gateway.frontends.inbox.widget_pages import answered_review
 from gateway.infra.forms.schemas import load_schema
 from gateway.infra.forms.showing import shown
 from gateway.infra.text.calls import call_line, call_text
 from gateway.infra.text.escaping import exact, one_line, prose, quotable, shorten
 from gateway.infra.text.units import duration_in_words, life_in_words, moment, roughly
+from gateway.infra.text.urls import as_followed
 from gateway.model.json_model import LONGEST_REMARK, LONGEST_TEXT, iso
 from gateway.model.payload import host_of
 
@@ -59,7 +67,11 @@ def page_templates(ctx: AppContext, base: str, static_version: str) -> Environme
         markdown=markdown_html,
         operation_lines=operation_lines,
         change_lines=change_lines,
+        prose_lines=prose_lines,
+        fold_lines=fold_lines,
+        fold_markdown=fold_markdown,
         in_order=in_order,
+        as_followed=as_followed,
         follow_up_line=partial(follow_up_line, timezone=ctx.config.timezone, say=ctx.say),
         duration=duration_in_words,
         roughly=roughly,
@@ -99,6 +111,7 @@ def page_templates(ctx: AppContext, base: str, static_version: str) -> Environme
         lives_on_offer=lives_on_offer,
         targets_in_words=partial(targets_in_words, say=ctx.say),
     )
+    templates.tests.update(long=is_long, viewable=is_viewable)
     templates.globals.update(
         base=base,
         static=f"{base}/static/{static_version}",

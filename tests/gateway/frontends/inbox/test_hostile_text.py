@@ -100,4 +100,4 @@ async def test_the_longest_operation_is_shown_whole(gateway, visit):
 
     page = await (await visit(gateway)).open(await gateway.approval(operation=operation))
 
-    assert page.one("pre").text == f"{operation}\n"
+    assert "".join(part.text for part in page.all("pre")) == f"{operation}\n"
