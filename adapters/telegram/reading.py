@@ -13,7 +13,7 @@ from adapters.telegram.text import begins_a_path
 from gateway.model.chats import Chat, Message
 from gateway.ports.desk import Addition, Command, DirectMessage, Piece, Press, Reply
 
-_MENTIONS: list[str] = [MessageEntity.MENTION, MessageEntity.TEXT_MENTION]
+_MENTIONS: list[str | None] = [MessageEntity.MENTION, MessageEntity.TEXT_MENTION]
 
 
 def place(bot_name: str, message: telegram.MaybeInaccessibleMessage) -> Message:

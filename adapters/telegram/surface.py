@@ -80,7 +80,9 @@ class TelegramSurface(Surface):
 
     async def post(self, post: Post) -> Message:
         """A bot cannot read a chat, so an earlier attempt is looked for only once it closes."""
-        sent = await self._sender.post(post.chat, post.card, silent=post.silent, under=post.under)
+        sent = await self._sender.post(
+            post.chat, post.card, silent=post.silent, under=post.under, wants_reply=post.wants_reply
+        )
         return place(post.chat.bot, sent)
 
     async def update(self, message: Message, card: Card) -> None:

@@ -23,6 +23,7 @@ from gateway.features.attachments.jobs import delete_unused_attachments
 from gateway.features.bots.service import follow_renames, post_missing_cards
 from gateway.features.claims.jobs import unless_lapsed
 from gateway.features.clarifications.jobs import send_abandoned_notice
+from gateway.features.comments.jobs import CommentJob
 from gateway.features.grants.allowances import end_allowances_of_former_owners
 from gateway.features.grants.jobs import RiskUpdater
 from gateway.features.hooks.jobs import fire_callback, fire_hook
@@ -39,6 +40,7 @@ from gateway.flows.send_notice import send_notice
 from gateway.frontends.chat.commands import chat_commands
 from gateway.frontends.chat.desk import ChatDesk
 from gateway.frontends.chat.pastes import deliver_paste
+from gateway.frontends.chat.prompts import post_prompt
 from gateway.frontends.conversations.jobs import post_reply
 from gateway.frontends.conversations.service import new_command
 from gateway.frontends.responders.service import ask_responder
@@ -96,6 +98,8 @@ def _job_handlers(components: Components, in_flight: PostsInFlight) -> dict[JobK
     return {
         JobKind.CARD: CardJob(ctx, surfaces, in_flight),
         JobKind.REMINDER: ReminderJob(ctx, surfaces, in_flight),
+        JobKind.COMMENT: CommentJob(ctx, surfaces, in_flight),
+        JobKind.PROMPT: partial(post_prompt, ctx, surfaces, in_flight),
         JobKind.HOOK: unless_lapsed(ctx, partial(fire_hook, ctx.hooks())),
         JobKind.TURN: TurnJob(components.runner),
         JobKind.REPLY: partial(post_reply, ctx, surfaces, in_flight),

@@ -19,6 +19,7 @@ from gateway.features.admission.service import settle_admission
 from gateway.features.agents.parent_first import release_when_due
 from gateway.features.claims.service import mark_stale_when_due
 from gateway.features.clarifications.service import enqueue_abandoned_notice
+from gateway.features.comments.jobs import enqueue_comments
 from gateway.features.hooks.jobs import enqueue_callback, enqueue_hooks
 from gateway.features.preferences.service import follow_absences
 from gateway.features.reminders.service import enqueue_due_reminders, start_reminders
@@ -106,6 +107,7 @@ def _listeners(turns: TurnLifecycle) -> Listeners:
             settle_admission,
             enqueue_abandoned_notice,
             start_reminders,
+            enqueue_comments,
             forget_when_dealt_with,
             enqueue_hooks,
             enqueue_callback,

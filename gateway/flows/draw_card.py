@@ -7,7 +7,14 @@ go round them.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from gateway.core.cards.buttons import CANCEL, ESCALATE, SEND_LINK, ButtonData, reply_code
+from gateway.core.cards.buttons import (
+    CANCEL,
+    ESCALATE,
+    SEND_LINK,
+    ButtonData,
+    TextButton,
+    reply_code,
+)
 from gateway.core.cards.forms import controls_of, editable_values
 from gateway.core.cards.lines import (
     deadline_blocks,
@@ -20,13 +27,15 @@ from gateway.core.cards.lines import (
 )
 from gateway.core.cards.moves import move_blocks, move_line
 from gateway.core.cards.votes import advice_so_far, approvals_so_far, backup_blocks
-from gateway.core.kinds import KINDS
-from gateway.core.kinds.base import Choice, Controls
+from gateway.core.kinds import KINDS, denial_of
+from gateway.core.kinds.base import DENIES, Choice, Controls
 from gateway.core.logic.edits import current_call, edit_of
 from gateway.core.logic.placement import hides_values_in, is_direct, person_of_dm
 from gateway.core.logic.tiers import may_escalate
 from gateway.features.claims.cards import follow_up_blocks
 from gateway.features.clarifications.cards import as_shown_in, closing_note_blocks
+from gateway.features.comments.logic import invites_a_secret
+from gateway.features.comments.replies import takes_text_as_answer
 from gateway.features.evidence.cards import (
     attachment_blocks,
     inbox_link_blocks,
@@ -210,7 +219,8 @@ class Composer:
         footer = self.say(
             "card.footer",
             **KINDS[self.request.kind].facts,
-            allow_reply=self.request.payload.allow_reply,
+            allow_reply=takes_text_as_answer(self.request),
+            takes_comments=not invites_a_secret(self.request),
             has_choices=bool(controls.choices),
             how=how,
             converses=self.converses and self._is_at_its_last_step,
@@ -220,14 +230,26 @@ class Composer:
     def _buttons(self, controls: Controls) -> tuple[tuple[Button, ...], ...]:
         payload = self.request.payload
         ours = []
-        if payload.allow_reply and self.surface.flat_threads:
-            ours.append(Choice(reply_code(self.draft.step), self.say("buttons.reply")))
         if may_escalate(self.request, self.config):
             ours.append(Choice(ESCALATE, self.say("buttons.escalate")))
         if payload.cancellable:
             ours.append(Choice(CANCEL, self.say("buttons.cancel")))
-        groups = filter(None, (*controls.choices, ours))
+        groups = filter(None, (*controls.choices, tuple(self._text_buttons()), ours))
         return tuple(tuple(map(self._button, group)) for group in groups)
+
+    def _text_buttons(self) -> Iterator[Choice]:
+        request, say = self.request, self.say
+        if denial_of(request):
+            yield Choice(TextButton.REASON, f"{DENIES} {say('buttons.deny_with_reason')}")
+        if request.payload.answers_questions:
+            yield Choice(TextButton.ASK, say("buttons.ask"))
+        if not self.surface.flat_threads:
+            return
+        # Other cards may share the thread, and then only a button can say which one is meant.
+        if takes_text_as_answer(request):
+            yield Choice(reply_code(self.draft.step), say("buttons.reply"))
+        elif not invites_a_secret(request):
+            yield Choice(TextButton.COMMENT, say("buttons.comment"))
 
     def _button(self, choice: Choice) -> Button:
         data = ButtonData(self.delivery.id, choice.code)

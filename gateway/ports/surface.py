@@ -30,6 +30,7 @@ class Post:
     maybe_sent: bool = False  # an earlier attempt may have landed: reuse it, if it can be found
     silent: bool = False
     under: str | None = None  # the id of a message in this chat, to which this is a reply
+    wants_reply: bool = False  # the person whom it mentions is to reply to it. It is never edited
 
 
 @dataclass(frozen=True, slots=True)

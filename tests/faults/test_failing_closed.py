@@ -23,8 +23,9 @@ async def test_typed_text_is_never_an_approval(chat, gateway):
 async def test_where_replies_are_off_a_reply_gets_a_hint(chat, gateway):
     row = await gateway.approval(allowReply=False, cancellable=False)
     card = await card_of(gateway, chat, row)
-    assert list(card.buttons) == ["✅ Approve", "❌ Deny"]
-    assert "a reply does not answer" in card.text
+    assert list(card.buttons)[:3] == ["✅ Approve", "❌ Deny", "❌ Deny with reason…"]
+    assert {"Reply…", "Cancel request"}.isdisjoint(card.buttons)
+    assert "Only the buttons answer this." in card.text
 
     await chat.reply(card, "yes", by="ada")
 

@@ -65,6 +65,13 @@ class FormAction(CardAction):
             return self._send(progress.values) if has_seen_them else self._out_of_turn(progress)
         return self._press_on_field(progress, code)
 
+    @property
+    def awaits_free_text(self) -> bool:
+        """Whether the card asks this person to reply with a field's text, which may be anything."""
+        own = None if self.has_dialogs else progress_of(self.request_form, self.own_draft())
+        field = own.field if own else None
+        return field is not None and field.type in (FieldType.TEXT, FieldType.LONG_TEXT)
+
     def fill_field(self, text: str) -> Reaction | None:
         """None if the text is not for a field, and so is an ordinary reply."""
         draft = self.own_draft()

@@ -35,6 +35,7 @@ from gateway.core.transaction import Transaction
 from gateway.flows.answer_request import apply_answer
 from gateway.frontends.chat.actions import CardAction
 from gateway.frontends.chat.forms import FormAction
+from gateway.frontends.chat.prompts import TEXT_FIELD, ask_for_text
 from gateway.model.actors import PersonActor
 from gateway.model.cards import Card, Quoted, Said, Span
 from gateway.model.chats import CardDelivery, Chat, Message
@@ -43,8 +44,6 @@ from gateway.model.requests import Request, Verb
 from gateway.model.responses import Handover, Response
 from gateway.ports.desk import Press, Prompt, PromptField, Reaction, Shape, Submission
 from gateway.ports.surface import Surface
-
-REPLY_FIELD = "answer"  # the one field of the dialog that a Reply button opens
 
 
 async def handle_press(
@@ -92,6 +91,8 @@ def _press(action: CardAction, data: ButtonData, surface: Surface) -> Reaction:
     if data.code == SEND_LINK and (link := action.kind.personal_link(request.payload)):
         action.authorize(Verb.ANSWER)
         return _send_personal_link(action, link)
+    if button := data.text_button:
+        return ask_for_text(action, button, surface)
     if data.reply_step is not None and request.payload.allow_reply:
         action.authorize(Verb.REPLY)
         return Reaction(prompt=_reply_dialog(action, data.reply_step))
@@ -200,6 +201,6 @@ def _reply_dialog(action: CardAction, step: int) -> Prompt:
         title=say("buttons.dialog_title"),
         submit=say("buttons.dialog_submit"),
         context=action.dialog_context(),
-        fields=(PromptField(REPLY_FIELD, label, Shape.PARAGRAPH),),
+        fields=(PromptField(TEXT_FIELD, label, Shape.PARAGRAPH),),
         data=str(ButtonData(action.delivery.id, reply_code(step))),
     )

@@ -1,31 +1,31 @@
-"""What people type for a card, in a reply or a dialog: which card it means, and what it answers."""
+"""What people type for a card, in a reply or a dialog: whether it answers, or only comments."""
 
-from collections.abc import Callable
+import re
 from dataclasses import replace
-from decimal import Decimal
 
-from gateway.core.cards.buttons import ButtonData
+from gateway.core.cards.buttons import ButtonData, TextButton
 from gateway.core.cards.fitting import notice
 from gateway.core.context import AppContext
 from gateway.core.deliveries import PostsInFlight
 from gateway.core.logic.access import check_access
-from gateway.core.sql.tables import Tables
 from gateway.core.transaction import Transaction
-from gateway.features.reminders.sql import ReminderMessages
+from gateway.features.comments.logic import invites_a_secret
+from gateway.features.comments.replies import takes_text_as_answer
 from gateway.frontends.chat.actions import CardAction
 from gateway.frontends.chat.forms import FormAction
 from gateway.frontends.chat.presses import (
-    REPLY_FIELD,
     answer_or_save_draft,
-    find_delivery,
     lock_card,
     use_button,
     write_or_refuse,
 )
+from gateway.frontends.chat.prompts import TEXT_FIELD, comment, take_text
+from gateway.frontends.chat.replied_to import RepliedTo, find_replied_to
+from gateway.frontends.chat.sql import ReplyPrompts
 from gateway.frontends.conversations.model import IncomingMessage
 from gateway.frontends.conversations.service import send_to_conversation
 from gateway.model.actors import PersonActor
-from gateway.model.chats import CardDelivery, Message
+from gateway.model.chats import Message
 from gateway.model.json_model import LONGEST_TEXT
 from gateway.model.requests import Request, Verb
 from gateway.model.responses import Response
@@ -41,10 +41,10 @@ async def handle_reply(
     actor: PersonActor | None,
 ) -> Reaction:
     """`actor` is None if the platform hides who wrote the reply."""
-    meant, card = await _find_replied_to(ctx, surface, in_flight, reply)
-    if meant:
+    replied_to = await find_replied_to(ctx, surface, in_flight, reply)
+    if replied_to.cards:
         return await write_or_refuse(
-            ctx, lambda txn: _apply_reply(txn, surface, reply, actor, meant, card)
+            ctx, lambda txn: _apply_reply(txn, surface, reply, actor, replied_to)
         )
     if actor is None:
         return Reaction()
@@ -66,74 +66,19 @@ async def handle_submission(
         form = FormAction.of(action, surface)
         if form and (reaction := form.submit(data, submission.entries)):
             return reaction
+        text = "".join(submission.entries.get(TEXT_FIELD, ()))
+        if button := data.text_button:
+            return take_text(action, button, text, in_chat=False)
         # What is typed into a dialog counts as written in the card's thread.
         card = submission.card
         thread = replace(card.chat, thread=card.chat.thread or card.id)
-        text = "".join(submission.entries.get(REPLY_FIELD, ()))
         incoming = IncomingMessage(submission.update_id, actor, Message(thread, card.id), text)
         return _answer_with_text(action, surface, incoming, data.reply_step)
 
     return await use_button(ctx, in_flight, submission, actor, submit)
 
 
-# Finding the cards that a reply could mean
-
-
-async def _find_replied_to(
-    ctx: AppContext, surface: Surface, in_flight: PostsInFlight, reply: Reply
-) -> tuple[list[CardDelivery], Message | None]:
-    """The cards, and the message replied to if that is itself the card."""
-    chat = reply.message.chat
-    if surface.flat_threads:
-        await in_flight.recorded(chat.bot)
-        if meant := await ctx.read(lambda tables: _cards_in_thread(tables, reply, surface.time_of)):
-            return meant, None
-    else:
-        card, data = Message(chat, reply.to), ButtonData.parse(reply.button_data or "")
-        if delivery := await find_delivery(ctx, in_flight, card, data):
-            return [delivery], card
-    return await ctx.read(lambda tables: _cards_reminded_of(tables, reply)), None
-
-
-def _cards_in_thread(
-    tables: Tables, reply: Reply, time_of: Callable[[Message], Decimal]
-) -> list[CardDelivery]:
-    """A message in a flat thread could mean any card that was open there when it was written.
-
-    If none was, it means the thread's own card, so that its writer can be told of the outcome.
-    """
-    written = time_of(reply.message)
-    open_then: dict[str, CardDelivery] = {}
-    root: list[CardDelivery] = []
-    for posted in tables.messages.in_thread(reply.message.chat, reply.to):
-        delivery = tables.deliveries.get(posted.card_id)
-        request = tables.requests.get(delivery.request_id) if delivery else None
-        if delivery is None or request is None or time_of(posted.message) > written:
-            continue
-        # Our clock and the platform's may differ, and a repeat must mean what it meant before.
-        if _was_open_at(request, written) or _has_seen(tables, request, reply):
-            open_then[request.id] = delivery
-        elif posted.message.id == reply.to:
-            root.append(delivery)
-    return list(open_then.values()) or root
-
-
-def _was_open_at(request: Request, unix_time: Decimal) -> bool:
-    return request.resolution is None or request.resolution.at.timestamp() > unix_time
-
-
-def _has_seen(tables: Tables, request: Request, reply: Reply) -> bool:
-    return tables.chat_input.has_seen(request.id, reply.message.chat.bot, reply.update_id)
-
-
-def _cards_reminded_of(tables: Tables, reply: Reply) -> list[CardDelivery]:
-    """A reply to a reminder means the card that the reminder is about."""
-    card_id = ReminderMessages(tables.db).card_id_of(Message(reply.message.chat, reply.to))
-    delivery = tables.deliveries.get(card_id) if card_id else None
-    return [delivery] if delivery else []
-
-
-# Answering with the text
+# Which card the text is for
 
 
 def _apply_reply(
@@ -141,10 +86,9 @@ def _apply_reply(
     surface: Surface,
     reply: Reply,
     actor: PersonActor | None,
-    meant: list[CardDelivery],
-    card: Message | None,
+    replied_to: RepliedTo,
 ) -> Reaction:
-    locked = [lock_card(txn, delivery, card) for delivery in meant]
+    locked = [lock_card(txn, delivery, replied_to.card) for delivery in replied_to.cards]
     requests = [request for request, _ in locked]
     # The reply is marked on every card that it could mean, so that a repeat of it never answers
     # the last one left.
@@ -163,28 +107,85 @@ def _apply_reply(
         return Reaction()
     if actor is not None:
         actions = [CardAction(txn, request, delivery, actor) for request, delivery in answerable]
-        return _answer_one_of(actions, surface, IncomingMessage.replying(reply, actor))
+        return _reply_to_one_of(actions, surface, reply, replied_to)
     if any(request.pending for request in requests):
         return notice(txn.say("chat.anonymous"), refused=True, private=False)
     return Reaction()
 
 
-def _answer_one_of(
-    actions: list[CardAction], surface: Surface, incoming: IncomingMessage
+def _reply_to_one_of(
+    actions: list[CardAction], surface: Surface, reply: Reply, replied_to: RepliedTo
 ) -> Reaction:
     could_answer = any(check_access(it.request, it.actor, Verb.REPLY) is None for it in actions)
     action, *others = actions
     request = action.request
-    if not could_answer and (others or not request.pending):
-        return Reaction()  # people are talking among themselves
+    # People are talking among themselves.
+    if not could_answer and (others or reply.mentions or not request.pending):
+        return Reaction()
     if others:
-        return action.refuse("chat.which_card")
+        return Reaction() if reply.mentions else action.refuse("chat.which_card")
+    if button := _prompted_button(action, surface, reply, replied_to):
+        return take_text(action, button, _with_names(action, reply), in_chat=True)
+    incoming = IncomingMessage.replying(reply, action.actor)
     if request.resolution and (reaction := _pass_to_conversation(action, surface, incoming)):
         return reaction
-    if could_answer and len(incoming.text) > LONGEST_TEXT:
-        words = action.txn.say("chat.too_long", length=len(incoming.text), most=LONGEST_TEXT)
+    if replied_to.prompt or replied_to.comment or _is_for_someone_else(action, surface, reply):
+        for_asker = not reply.mentions and _is_the_askers_comment(request, replied_to)
+        return comment(action, _with_names(action, reply), for_asker=for_asker, in_chat=True)
+    if could_answer and len(reply.text) > LONGEST_TEXT:
+        words = action.txn.say("chat.too_long", length=len(reply.text), most=LONGEST_TEXT)
         return notice(words, refused=True, private=False)
+    form = FormAction.of(action, surface)
+    if form and (filled := form.fill_field(reply.text)):
+        return filled
+    if not (takes_text_as_answer(request) or invites_a_secret(request)):
+        return comment(action, reply.text, for_asker=True, in_chat=True)
     return _answer_with_text(action, surface, incoming, step=None)
+
+
+# What the text is: a reason, a question, a comment or an answer
+
+
+def _prompted_button(
+    action: CardAction, surface: Surface, reply: Reply, replied_to: RepliedTo
+) -> TextButton | None:
+    """The button for which this person was asked to give text, if this is that text."""
+    if prompt := replied_to.prompt:
+        return prompt.button if prompt.person == action.actor.name else None
+    if surface.has_dialogs or replied_to.comment or reply.mentions or not action.request.pending:
+        return None
+    # They may have missed the prompt, and replied to the card.
+    prompt = ReplyPrompts(action.txn.db).open_for(action.delivery.id, action.actor.name)
+    if prompt is None:
+        return None
+    # A forgotten prompt must not turn a comment, or the value of a field, into a denial.
+    would_answer = takes_text_as_answer(action.request) and not action.own_draft().filling
+    return prompt.button if would_answer or prompt.button is not TextButton.REASON else None
+
+
+def _is_for_someone_else(action: CardAction, surface: Surface, reply: Reply) -> bool:
+    if not reply.mentions:
+        return False
+    form = FormAction.of(action, surface)
+    return not (form and form.awaits_free_text)
+
+
+def _is_the_askers_comment(request: Request, replied_to: RepliedTo) -> bool:
+    shown = replied_to.comment
+    return shown is not None and bool(request.comments[shown.position].from_asker)
+
+
+def _with_names(action: CardAction, reply: Reply) -> str:
+    """A platform may write a mention as a user id, which means nothing in another chat."""
+    config, platform = action.txn.config, action.actor.surface
+
+    def named(mention: re.Match[str]) -> str:
+        if mention[1] not in reply.mentions:
+            return mention[0]
+        name = config.account_holder(platform, mention[1]).name
+        return f"@{name}" if config.listed(name) else mention[0]
+
+    return re.sub(r"@(\w+)", named, reply.text)
 
 
 def _answer_with_text(
@@ -192,9 +193,6 @@ def _answer_with_text(
 ) -> Reaction:
     """The text answers the step that it was typed for, or else the step that the card shows."""
     say, payload, text = action.txn.say, action.request.payload, incoming.text
-    form = FormAction.of(action, surface)
-    if form and (filled := form.fill_field(text)):
-        return filled
     action.authorize(Verb.REPLY)
     if not payload.allow_reply:
         return notice(say("chat.use_the_buttons", **action.kind.facts), refused=True, private=False)

@@ -19,7 +19,7 @@ def start_thread(slack):
 
 
 async def test_a_reply_is_stored_as_it_was_typed(slack, gateway):
-    typed = "a<b && c>d &lt; https://a.example/?b=1&c=2 www.a.example me@a.example #team @here"
+    typed = "a<b && c>d &lt; https://a.example/?b=1&c=2 www.a.example me@a.example #team"
     row, card = await ask(gateway, slack)
 
     await slack.reply(card, typed, by="ada")
