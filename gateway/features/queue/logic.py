@@ -128,7 +128,9 @@ PARAMETERS: Mapping[str, Parameter] = {
     "kind": Parameter("A `kind` or `requestKind`.", _kind, repeatable=True),
     "producer": Parameter("The system that asked.", _name, repeatable=True),
     "tag": Parameter("One of its tags.", _name, repeatable=True),
-    "askedBy": Parameter("Its `context.askedBy`, such as key:ci.", _asker, repeatable=True),
+    "askedBy": Parameter(
+        "Such as role:planner, or key:ci for that key and its agents.", _asker, repeatable=True
+    ),
     "risk": Parameter(f"One of {', '.join(Risk)}.", _risk, repeatable=True),
     "rule": Parameter("The rule that governs it.", _name, repeatable=True),
     "route": Parameter("Its route.", _name, repeatable=True),

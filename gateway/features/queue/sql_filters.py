@@ -29,6 +29,7 @@ from sqlalchemy import (
 )
 
 from gateway.core.sql.columns import Term, milliseconds, risk_orders
+from gateway.features.queue.askers import key_named_by
 from gateway.features.queue.model import Selection, Sort
 from gateway.infra.db.schema import requests, terms
 from gateway.infra.db.statements import is_postgres
@@ -160,7 +161,7 @@ def _indexed_in_both(db: Connection, selection: Selection) -> list[Indexed]:
         *_column_in(requests.c.rule, filters.rule),
         *_column_in(requests.c.route, filters.route),
         *_column_in(requests.c.producer, filters.producer),
-        *_column_in(requests.c.asked_by, filters.asked_by),
+        *_asked_by(filters.asked_by),
         *_or_routed(db, _column_in(requests.c.owner, visibility.owner), visibility.routed_to),
         *_column_in(requests.c.kind, filters.kind),
     ]
@@ -202,6 +203,15 @@ def _risk_in(risks: Sequence[Risk], *, pending: Condition) -> list[Indexed]:
         Range(and_(in_half, order >= it.start, order < it.stop)) for it in map(risk_orders, risks)
     )
     return [Indexed(requests.c.risk.in_([risk.value for risk in risks]), ranges, Sort.RISK)]
+
+
+def _asked_by(askers: Sequence[str]) -> list[Indexed]:
+    """A key stands for its agents too, so it is looked for as the owner of their requests."""
+    tests = [
+        requests.c.owner == key if (key := key_named_by(asker)) else requests.c.asked_by == asker
+        for asker in askers
+    ]
+    return [Indexed(or_(*tests), tuple(map(Range, tests)))] if tests else []
 
 
 def _approved_by(db: Connection, people: Sequence[str]) -> list[Indexed]:

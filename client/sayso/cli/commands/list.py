@@ -53,7 +53,7 @@ def add_filters(group: argparse._ArgumentGroup) -> None:
         ("--kind", "such as approval or question"),
         ("--producer", "the system that asked"),
         ("--tag", "one of its tags"),
-        ("--asked-by", "such as key:ci or role:planner"),
+        ("--asked-by", "such as role:planner, or key:ci for that key and its agents"),
         ("--risk", "safe, moderate, dangerous or restricted"),
         ("--rule", "the rule that governs it"),
         ("--route", "its route"),

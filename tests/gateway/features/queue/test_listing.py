@@ -47,7 +47,8 @@ async def test_requests_are_found_and_counted_by_who_asked_governed_and_approved
     role = refused["context"]["askedBy"]
 
     for params, rows in [
-        ({"askedBy": "key:ci"}, [half_paid, paid]),
+        ({"askedBy": "key:ci"}, [refused, half_paid, paid]),
+        ({"askedBy": role}, [refused]),
         ({"askedBy": ["key:other", role]}, [refused, wiped]),
         ({"risk": "high"}, [wiped]),
         ({"rule": "money"}, [half_paid, paid]),

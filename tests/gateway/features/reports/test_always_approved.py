@@ -65,6 +65,11 @@ async def test_a_class_is_listed_only_while_it_is_never_refused_and_could_be_all
     await gateway.approval("Waiting", call=refund_of(5))
     status = await ada.get("/status", by="rule")
     assert (await ada.get(status.href("See pending"))).titles == ["Waiting"]
+    await gateway.approval(
+        "From its agent", call=refund_of(6), by=await gateway.register("planner")
+    )
+    by_key = await ada.get("/status", by="key")
+    assert (await ada.get(by_key.href("See pending"))).titles == ["Waiting", "From its agent"]
     form = await ada.get(status.href("Allow…"))
     assert form.one("textarea").text.strip() == found["allowance"]["when"]
     assert (await cleo.get(status.href("Allow…"))).status == 403

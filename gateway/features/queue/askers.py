@@ -1,0 +1,19 @@
+"""Who counts as having asked a request: its asker and, behind an agent, the agent's key."""
+
+_KEY = "key:"
+
+
+def key_named_by(asker: str) -> str | None:
+    """`ci` for `key:ci`, and None for any other sort of asker."""
+    name = asker.removeprefix(_KEY)
+    return name if asker.startswith(_KEY) and _is_a_key(name) else None
+
+
+def askers_of(asked_by: str, owner: str) -> set[str]:
+    """Each value of the filter `askedBy` that finds such a request."""
+    return {asked_by, _KEY + owner} if _is_a_key(owner) else {asked_by}
+
+
+def _is_a_key(owner: str) -> bool:
+    """A key's name has no colon, unlike the other owners: `hook:<name>` and `bot:<name>`."""
+    return ":" not in owner
