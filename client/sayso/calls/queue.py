@@ -64,9 +64,14 @@ def cancel(request: Request | str, reason: str | None = None) -> Plan[Request]:
 
 
 def bulk(
-    requests: Iterable[Request | str], verdict: Literal["approve", "deny"], note: str | None = None
+    requests: Iterable[Request | str],
+    verdict: Literal["approve", "deny", "cancel"],
+    note: str | None = None,
 ) -> Plan[BulkResult]:
-    """Approve or deny several requests, each under the ordinary rules."""
+    """Approve, deny or cancel up to 200 requests, each under the ordinary rules.
+
+    Denying cancels a request that has no Deny button, such as a question.
+    """
     if isinstance(requests, str):
         raise UsageError("`requests` must be a list of ids or requests, not one string.")
     body = to_wire({"ids": list(map(id_of, requests)), "verdict": verdict, "note": note})

@@ -35,10 +35,12 @@ class BulkResult:
     """What became of each id that was skipped or counted, in words for a person."""
     counted: tuple[str, ...] = ()
     """The ids on which the approval was taken as one of several, and which are still pending."""
+    cancelled: tuple[str, ...] = ()
+    """Those of `decided` that closed with no answer."""
 
     @classmethod
     def from_json(cls, body: Json) -> Self:
         skipped = {entry["hitlId"]: entry["reason"] for entry in body["skipped"]}
         counted = tuple(entry["hitlId"] for entry in body["counted"])
         messages = {it["hitlId"]: it["message"] for it in (*body["skipped"], *body["counted"])}
-        return cls(tuple(body["decided"]), skipped, messages, counted)
+        return cls(tuple(body["decided"]), skipped, messages, counted, tuple(body["cancelled"]))

@@ -83,7 +83,7 @@ def add_decision_routes(api: Api, ctx: AppContext) -> None:
 def add_bulk_route(api: Api, ctx: AppContext) -> None:
     @api.route("POST /v1/requests/bulk", body=BulkOrder, returns=BulkResult)
     async def decide_in_bulk(request: Request, actor: Actor) -> Response:
-        """Approve or deny each of these requests, or say why not."""
+        """Approve, deny or cancel each of these requests, or say why not."""
         return reply(await answer_in_bulk(ctx, actor, await read_body(request, BulkOrder)))
 
 

@@ -17,7 +17,8 @@ _STATUSES = {
 }
 _DEFAULT_SORTS = {"open": Sort.OLDEST, "closed": Sort.DECIDED, "all": Sort.NEWEST}
 # These parameters mean something else, or nothing, in another view.
-_OF_ONE_VIEW = ("view", "status", "sort", "stuck", "closesWithinHours", "responder")
+_OF_ONE_VIEW = ("view", "status", "sort", "stuck", "closesWithinHours")
+_OF_CLOSED_REQUESTS = ("responder", "verdict", "approvedBy")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,8 @@ class Listing:
 
     @property
     def view(self) -> str:
-        view = self.value("view") or ("all" if self.value("status") else "open")
+        looks_at_closed = any(map(self.value, ("status", *_OF_CLOSED_REQUESTS)))
+        view = self.value("view") or ("all" if looks_at_closed else "open")
         if view not in _STATUSES:
             raise InvalidInputError(f"view must be one of: {', '.join(_STATUSES)}.", param="view")
         return view
@@ -93,7 +95,9 @@ class Listing:
 
     def in_view(self, view: str) -> Self:
         listing = self.without("cursor", *_OF_ONE_VIEW)
-        return listing.without("window") if view == "open" else listing.with_("view", view)
+        if view == "open":
+            return listing.without("window", *_OF_CLOSED_REQUESTS)
+        return listing.with_("view", view)
 
     def unfiltered(self) -> Self:
         return self._of(pair for pair in self.pairs if pair[0] in ("view", "sort"))

@@ -93,6 +93,15 @@ async def test_bulk_takes_more_than_a_batch_and_says_what_it_left(gateway, sayso
     assert [entry["reason"] for entry in result["skipped"]] == ["input_not_pending"]
 
 
+async def test_bulk_deny_cancels_what_has_no_deny_button(gateway, sayso):
+    approval, question = (await gateway.approval())["hitlId"], (await gateway.question())["hitlId"]
+
+    ran = await sayso(gateway, "bulk", "deny", approval, question, by="ada")
+
+    assert (ran.code, ran.out) == (0, f"{approval} denied\n{question} cancelled\n")
+    assert "1 of 2 denied. 1 cancelled, having no Deny button." in ran.err
+
+
 async def test_show_says_what_expiry_will_cause(gateway, sayso):
     row = await gateway.approval(expiresInMs=60_000, consequence="The release slips")
 

@@ -1,5 +1,6 @@
 import asyncio
 
+from tests.support.forms import ask_form
 from tests.support.grants import with_policy
 from tests.support.queue import ids, listed
 
@@ -109,16 +110,37 @@ async def test_the_table_says_what_a_grant_would_give_and_who_may_not_decide(gat
     assert "Deploy v2?  ↳ Not to be decided by bob" in table
 
 
-async def test_denying_skips_a_request_with_no_deny_button(gateway):
-    plain, yes_only = (
-        await gateway.approval(),
-        await gateway.approval(actions=buttons(go="success")),
-    )
+async def test_anything_can_be_denied_or_cancelled(gateway):
+    async def one_of_each():
+        return [
+            await gateway.approval(),
+            await gateway.approval(actions=buttons(go="success")),
+            await gateway.question(cancellable=False),
+            await ask_form(gateway),
+            await gateway.open({"kind": "sign_in", "service": "Mail", "url": "https://a.example"}),
+        ]
 
-    result = await bulk(gateway, [plain, yes_only], "deny")
+    for verdict, by, first in (("deny", "ada", "denied"), ("cancel", "ci", "closed")):
+        rows = await one_of_each()
+        order = {"ids": ids(rows), "verdict": verdict, "note": "Runaway"}
 
-    assert result == (ids([plain]), [(yes_only["hitlId"], "no_pick")])
-    assert (await gateway.read(plain))["outcome"]["verdict"] == "denied"
+        result = (await gateway.call("POST", "/v1/requests/bulk", order, by=by)).json()
+
+        outcomes = [(await gateway.read(row))["outcome"] for row in rows]
+        assert [it["verdict"] for it in outcomes] == [first, *["closed"] * 4]
+        assert {it["quote"] for it in outcomes} == {"Runaway"}
+        assert result["decided"] == ids(rows)
+        assert result["cancelled"] == ids(rows[1:] if verdict == "deny" else rows)
+
+
+async def test_cancelling_in_bulk_gives_nobody_a_right_that_they_lack(gateway):
+    theirs = await gateway.question(addressee="cleo")
+    firm = await gateway.question(addressee="cleo", cancellable=False)
+    rows = [theirs, firm, await gateway.approval()]
+
+    assert (await bulk(gateway, rows, "cancel", by="other"))[0] == []
+    assert (await bulk(gateway, rows, "deny", by="cleo"))[0] == ids([theirs])
+    assert (await bulk(gateway, rows, "cancel", by="cleo"))[0] == []
 
 
 async def test_the_ordinary_rules_judge_each_request(new_gateway):

@@ -8,7 +8,7 @@ from sayso.cli import table, terminal, values
 from sayso.cli.exits import Exit
 from sayso.cli.parser import add_examples, add_url_flag
 from sayso.clients import Client
-from sayso.errors import ApiError, UnauthorizedError, UsageError
+from sayso.errors import UsageError
 
 SUMMARY = "approve, deny or cancel many requests at once"
 
@@ -22,6 +22,7 @@ class Outcome:
     skipped_for: str | None = None
     message: str = ""
     counted: bool = False  # as one of the approvals that it needs
+    cancelled: bool = False
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +41,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parser,
         "sayso list --status pending --tag refund --all > batch.txt",
         'sayso bulk approve --from batch.txt --note "Checked"',
+        "sayso list --status pending --asked-by key:ci --all | sayso bulk deny --from -",
         then="Delete from the file the rows that you do not mean. To approve or deny, "
-        "SAYSO_TOKEN must be the key of a person who may. It exits 1 if any is refused.",
+        "SAYSO_TOKEN must be the key of a person who may. Denying cancels a request that has no "
+        "Deny button. It exits 1 if any is refused.",
     )
 
 
@@ -54,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
         for outcome in _carry_out(client, args, ids):
             outcomes.append(outcome)
             if not args.json:  # Said at once, as an outage may cut the rest short.
-                words = outcome.message or DONE[args.verdict]
+                words = outcome.message or DONE["cancel" if outcome.cancelled else args.verdict]
                 terminal.print_text(terminal.one_line(f"{outcome.hitl_id} {words}"))
     _sum_up(outcomes, args)
     return Exit.REFUSED if any(outcome.skipped_for for outcome in outcomes) else Exit.OK
@@ -71,29 +74,18 @@ def _ids_in(path: str) -> list[str]:
 
 
 def _carry_out(client: Client, args: argparse.Namespace, ids: Sequence[str]) -> Iterator[Outcome]:
-    if args.verdict == "cancel":
-        yield from (_cancel(client, hitl_id, args.note) for hitl_id in ids)
-        return
     for start in range(0, len(ids), LARGEST_BATCH):
         batch = ids[start : start + LARGEST_BATCH]
         result = client.bulk(batch, args.verdict, args.note)
         for hitl_id in batch:
             reason, message = result.skipped.get(hitl_id), result.messages.get(hitl_id, "")
-            yield Outcome(hitl_id, reason, message, counted=hitl_id in result.counted)
-
-
-def _cancel(client: Client, hitl_id: str, reason: str | None) -> Outcome:
-    try:
-        client.cancel(hitl_id, reason)
-    except UnauthorizedError:
-        raise
-    except ApiError as error:
-        return Outcome(hitl_id, error.detail.get("rule") or error.code, error.message)
-    return Outcome(hitl_id)
+            counted, cancelled = hitl_id in result.counted, hitl_id in result.cancelled
+            yield Outcome(hitl_id, reason, message, counted, cancelled)
 
 
 def _sum_up(outcomes: Sequence[Outcome], args: argparse.Namespace) -> None:
     decided = [it.hitl_id for it in outcomes if not (it.skipped_for or it.counted)]
+    cancelled = [it.hitl_id for it in outcomes if it.cancelled]
     counted = [{"hitlId": it.hitl_id, "message": it.message} for it in outcomes if it.counted]
     skipped = [
         {"hitlId": outcome.hitl_id, "reason": outcome.skipped_for, "message": outcome.message}
@@ -101,9 +93,14 @@ def _sum_up(outcomes: Sequence[Outcome], args: argparse.Namespace) -> None:
         if outcome.skipped_for
     ]
     if args.json:
-        terminal.print_json({"decided": decided, "counted": counted, "skipped": skipped})
+        terminal.print_json(
+            {"decided": decided, "cancelled": cancelled, "counted": counted, "skipped": skipped}
+        )
         return
-    summary = f"{len(decided)} of {len(outcomes)} {DONE[args.verdict]}."
+    instead = len(cancelled) if args.verdict == "deny" else 0
+    summary = f"{len(decided) - instead} of {len(outcomes)} {DONE[args.verdict]}."
+    if instead:
+        summary += f" {instead} cancelled, having no Deny button."
     if counted:
         summary += f" On {len(counted)}, your approval was counted, and more are needed."
     if skipped:

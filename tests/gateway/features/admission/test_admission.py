@@ -29,6 +29,17 @@ async def has_left(chat, group):
     await until(lambda: not chat.has_bot(group), "the bot to leave")
 
 
+async def test_an_admission_can_be_denied_in_bulk_but_not_approved(chat, group, running):
+    row, _ = await asked(running, chat, group)
+
+    for verdict, decided in (("approve", []), ("deny", [row["hitlId"]])):
+        order = {"ids": [row["hitlId"]], "verdict": verdict}
+        result = await running.call("POST", "/v1/requests/bulk", order, by="ada")
+        assert result.json()["decided"] == decided
+
+    await has_left(chat, group)
+
+
 async def test_an_owner_denies_admission_and_the_bot_leaves(chat, group, running):
     row, card = await asked(running, chat, group)
     assert (row["kind"], row["humanOnly"], row["bulkable"]) == ("admission", True, False)

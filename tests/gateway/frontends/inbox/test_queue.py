@@ -1,6 +1,10 @@
 import asyncio
+import csv
+import io
 import json
 from datetime import UTC, datetime
+
+from tests.support.queue import listed, pending, store
 
 
 def count_of(page, name, value):
@@ -59,6 +63,10 @@ async def test_views_search_sorts_windows_and_pages(gateway, visit):
 
     assert (await ada.get(home.href("Highest risk"))).titles == ["Grave", "Mild"]
     assert (await ada.get(home.href("Closed"))).titles == ["Done"]
+    assert (await ada.get(home.href("Restricted"))).titles == ["Grave"]
+    approved = await ada.get(approvedBy="ada")
+    assert approved.titles == (await ada.get(approved.href("Closed"))).titles == ["Done"]
+    assert (await ada.get(approved.href("Open"))).titles == home.titles
     assert (await ada.get(q="üBER")).titles == ["Grave"]
     assert (await ada.get(q="")).titles == home.titles == ["Mild", "Grave"]
     assert (await ada.get(view="closed", to=today, **{"from": "2020-01-01"})).titles == ["Done"]
@@ -93,24 +101,64 @@ async def test_a_bulk_decision_takes_what_it_may_and_explains_each_skip(gateway,
     ids = [row["hitlId"] for row in (plain, yes_only, taken)]
     page = await ada.post("/bulk", ids=ids, verdict="deny", note="Freeze")
 
-    assert len(offered) == 4
-    assert "Denied 1 request. Skipped 2:" in page.text
-    assert "Yes only This request has no one button that means deny." in page.text
+    assert len(offered) == 5
+    assert "Denied 1 request. Cancelled 1 request that had no Deny button. Skipped 1:" in page.text
     assert "Taken This is already closed." in page.text
-    assert page.titles == ["Yes only", "Which region?", "Unticked"]
+    assert page.titles == ["Which region?", "Unticked"]
     assert (await gateway.read(plain))["response"] == {"actionId": "deny", "note": "Freeze"}
+
+
+async def test_what_is_on_other_pages_can_be_cancelled_but_not_approved(gateway, visit):
+    rows = [pending(owner="other" if n == 0 else "ci") for n in range(203)]
+    await store(gateway.ctx, *rows)
+    ada = await visit(gateway)
+    first = await ada.get((await ada.get()).href("key:ci"))
+    matching = first.one("button", id="select-matching").attributes["data-ids"]
+    later = await gateway.approval("Later")
+
+    refused = await ada.post("/bulk", ids=rows[1].id, matching=matching, verdict="approve")
+    cancelled = await ada.post("/bulk", ids=rows[1].id, matching=matching, verdict="cancel")
+    again = await ada.post("/bulk", matching=matching, verdict="cancel")
+
+    assert "Select all 202 that match" in first.text
+    assert refused.status == 422 and "You can approve only what this page shows" in refused.text
+    assert refused.one("input", name="matching").attributes["value"] == matching
+    assert "Cancelled 202 requests." in cancelled.text
+    assert "Skipped 202:" in again.text and "And 152 more." in again.text
+    assert await listed(gateway, status="pending") == [rows[0].id, later["hitlId"]]
+
+
+async def test_the_export_holds_every_page_of_the_view_and_only_what_one_may_read(gateway, visit):
+    rows = [await gateway.question(f"={n}", addressee="cleo", tags=["a"]) for n in range(3)]
+    await gateway.question("Another tag", addressee="cleo")
+    await gateway.question("For dan", addressee="dan", tags=["a"])
+    await gateway.cancel(await gateway.question("Closed", addressee="cleo", tags=["a"]))
+    cleo = await visit(gateway, "cleo")
+    first = await cleo.get(tag="a", sort="newest", limit=2)
+    last = await cleo.get(first.href("Next page"))
+
+    table, lines = [await cleo.http.get(last.href(name)) for name in ("CSV", "JSON Lines")]
+
+    assert table.headers["content-disposition"].startswith('attachment; filename="requests-')
+    read = csv.DictReader(io.StringIO(table.content.decode("utf-8-sig")))
+    assert [row["title"] for row in read] == ["'=2", "'=1", "'=0"]
+    exported = list(map(json.loads, lines.text.splitlines()))
+    assert exported == [await gateway.read(row, by="cleo") for row in rows[::-1]]
+    for name in ("format", "window"):
+        page = await cleo.get("/export", **{name: "nonsense"})
+        assert page.status == 422 and f"{name} must be one of" in page.text
 
 
 async def test_a_bulk_approval_tells_what_was_counted_from_what_was_left(gateway, visit):
     two = await gateway.approval("Two", approvalsNeeded=2, notBy=["cleo"])
     wordy = await gateway.approval("Wordy", message="And drop the old database.")
     ada = await visit(gateway)
-    listed = await ada.get()
+    before = await ada.get()
 
     page = await ada.post("/bulk", ids=[two["hitlId"], wordy["hitlId"]], verdict="approve")
 
-    assert "Not to be decided by cleo" in listed.text
-    assert listed.text.count("A list does not show its message") == 1
+    assert "Not to be decided by cleo" in before.text
+    assert before.text.count("A list does not show its message") == 1
     assert "Approved 0" not in page.text
     assert "Your approval was counted on 1 request: Two" in page.text
     assert "Skipped 1: Wordy A list does not show its message" in page.text
