@@ -37,6 +37,7 @@ from sqlalchemy.sql import visitors
 
 from gateway.core.sql.columns import Term
 from gateway.core.sql.requests import SELECT_REQUESTS, request_from
+from gateway.features.queue.askers import askers_of
 from gateway.features.queue.model import Position, Selection, Sort, TimeSpan
 from gateway.features.queue.sql_filters import (
     EVERY_PENDING,
@@ -70,6 +71,8 @@ _LARGEST_BATCH = 16_384
 
 # How many steps along the index of tallies take as long as fetching one row.
 _COUNTING_STEPS_FOR_A_ROW = 16
+# Of the tallied columns that a field is counted from, where that is not just its own.
+_LAST_COLUMN_OF = {"approved_by": "decided_by", "asked_by": "owner"}
 _IN_THE_TALLIES = {requests.c[name] for name in TALLIED}
 
 _created, _decided = requests.c.created_at, requests.c.decided_at
@@ -265,7 +268,7 @@ class Counts:
     def by_fields(self, fields: Sequence[str], selection: Selection) -> dict[str, Counter[str]]:
         """How many have each value of each of these fields of `Filters`, counted in one pass."""
         # Groups that follow the index need no sorting, so the fields before these come too.
-        last = max(TALLIED.index("decided_by" if it == "approved_by" else it) for it in fields)
+        last = max(TALLIED.index(_LAST_COLUMN_OF.get(it, it)) for it in fields)
         columns = [requests.c[name] for name in TALLIED[: last + 1]]
         query = select(*columns, func.count().label("total")).group_by(*columns)
         counts: dict[str, Counter[str]] = {name: Counter() for name in fields}
@@ -273,11 +276,9 @@ class Counts:
             count_in = self._along_tallies if self._suits_the_tallies(half) else self._by_gathering
             for row in count_in(query, half):
                 group = row._asdict()
-                is_approved = group.get("verdict") in APPROVING
-                group["approved_by"] = group.get("decided_by") if is_approved else None
                 for name in fields:
-                    if group[name] is not None:
-                        counts[name][group[name]] += group["total"]
+                    for value in _values_of(name, group):
+                        counts[name][value] += group["total"]
         if "approved_by" in fields:
             counts["approved_by"] += self.by_term(Term.EARLIER_APPROVER, selection)
         return counts
@@ -325,6 +326,17 @@ class Counts:
             seqs = narrowest(self._db, half.indexed).seqs()
             query = query.where(requests.c.seq.in_(seqs))
         return self._db.execute(query)
+
+
+def _values_of(name: str, group: dict[str, Any]) -> Iterable[str]:
+    """The values of this field of `Filters` that find a group of tallied requests."""
+    if name == "asked_by":
+        return askers_of(group["asked_by"], group["owner"])
+    if name == "approved_by":
+        value = group["decided_by"] if group["verdict"] in APPROVING else None
+    else:
+        value = group[name]
+    return () if value is None else (value,)
 
 
 class History:

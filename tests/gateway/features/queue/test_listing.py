@@ -59,7 +59,9 @@ async def test_requests_are_found_and_counted_by_who_asked_governed_and_approved
     ]:
         assert await listed(gateway, **params) == ids(rows), params
     facets = (await listing(gateway, facets=True))["facets"]
-    assert facets["askedBy"] == {"key:ci": 2, "key:other": 1, role: 1}
+    assert facets["askedBy"] == {"key:ci": 3, "key:other": 1, role: 1}
+    filtered = await listing(gateway, facets=True, askedBy="key:ci", status="answered")
+    assert filtered["facets"]["askedBy"] == {"key:ci": 2, "key:other": 1, role: 1}
     assert facets["approvedBy"] == {"ada": 1, "bob": 2}
     assert (facets["rule"], facets["route"]) == ({"money": 2}, {"desk": 1})
 
