@@ -12,7 +12,6 @@ from gateway.core.kinds.grant_request import lives_on_offer
 from gateway.core.kinds.input import schema_of
 from gateway.core.logic.edits import request_form_of
 from gateway.features.reassignment.model import Reassignment
-from gateway.flows.answer_in_bulk import BulkOrder
 from gateway.frontends.inbox.forms import Form, approved_data, data_from
 from gateway.model.errors import InvalidResponseError
 from gateway.model.json_model import LONGEST_TEXT
@@ -56,13 +55,6 @@ def reassignment_from(form: Form) -> Reassignment:
     return _validated(
         Reassignment, {"to": form.text("to"), "reason": form.limited("why", "reason")}
     )
-
-
-def bulk_order_from(form: Form) -> BulkOrder:
-    if not form.all("ids"):
-        raise InvalidResponseError("Select at least one request.", param="ids")
-    order = {"ids": form.all("ids"), "verdict": form.text("verdict"), "note": form.filled("note")}
-    return _validated(BulkOrder, order)
 
 
 def _read_approval(payload: Payload, form: Form) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import { improveForms } from "./forms.js";
 import { listenToKeys } from "./keys.js";
 import { countCharacters } from "./limits.js";
 import { stayLive } from "./live.js";
+import { followSelection } from "./selection.js";
 import { keepTimesRelative } from "./times.js";
 
 const { here, events, person } = document.body.dataset;
@@ -16,6 +17,7 @@ const { here, events, person } = document.body.dataset;
 if (here) history.replaceState(null, "", here);
 if (person) keepDrafts(person);
 improveForms();
+followSelection();
 nameEditsOnTheButton();
 offerCalendars();
 countCharacters();

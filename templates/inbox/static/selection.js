@@ -30,7 +30,7 @@ function followTick(field) {
 function selectMatching(form) {
   byId("matching").value = onOffer().join(" ");
   saveDraft(form);
-  form.elements.note.focus({ preventScroll: true });
+  byId("select-all").focus({ preventScroll: true }); // the pressed button is now hidden
 }
 
 function selectNone(form) {

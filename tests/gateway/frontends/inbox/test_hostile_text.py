@@ -46,7 +46,7 @@ async def test_hostile_text_in_every_field_stays_text(gateway, visit):
         await ada.get(q=HOSTILE, producer=HOSTILE),
         await ada.get(**{HOSTILE: "x"}),
         await ada.act(question, "answer", q0="0", **{"q0-text": "</textarea><evil>"}),
-        await ada.post("/bulk", ids=[approval["hitlId"], HOSTILE], verdict="deny"),
+        await ada.post("/bulk", ids=[approval["hitlId"], HOSTILE], verdict="approve"),
         await ada.act(approval, "answer", action="0", note=hostile("note")),
         await ada.act(question, "answer", **{"q0-text": hostile("answer")}),
         await ada.get(view="closed"),

@@ -105,6 +105,7 @@ async def test_a_bulk_decision_takes_what_it_may_and_explains_each_skip(gateway,
     assert "Denied 1 request. Cancelled 1 request that had no Deny button. Skipped 1:" in page.text
     assert "Taken This is already closed." in page.text
     assert page.titles == ["Which region?", "Unticked"]
+    assert "You cannot approve it from here" not in page.text
     assert (await gateway.read(plain))["response"] == {"actionId": "deny", "note": "Freeze"}
 
 
