@@ -153,6 +153,18 @@ class AlreadyResumedError(SaysoError):
         )
 
 
+class InvalidReceiptError(SaysoError):
+    """A receipt is not genuine, or is not for this work. `reason` names the check that failed."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(reason, message)
+        self.reason = reason
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
 def error_fields(error: SaysoError) -> dict[str, object]:
     """The error as JSON, shaped like the gateway's own."""
     fields: dict[str, object] = {"code": "usage", "message": str(error)}
@@ -160,4 +172,6 @@ def error_fields(error: SaysoError) -> dict[str, object]:
         fields |= {"code": error.code, "param": error.param, "detail": error.detail}
     elif isinstance(error, GatewayUnreachableError):
         fields["code"] = "unreachable"
+    elif isinstance(error, InvalidReceiptError):
+        fields |= {"code": "invalid_receipt", "detail": {"reason": error.reason}}
     return fields

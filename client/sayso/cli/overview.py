@@ -8,6 +8,7 @@ NAME_WIDTH = 18
 GROUPS = {
     "get started": ("demo", "init", "serve", "login", "doctor", "slack-manifest"),
     "ask": ("confirm", "run", "ask", "wait"),
+    "prove an approval": ("verify",),
     "read and decide": (
         "list",
         "show",
@@ -29,6 +30,7 @@ GROUPS = {
         "export",
         "backup",
         "after-restore",
+        "signing-keys",
     ),
 }
 

@@ -30,6 +30,14 @@ class _OnlyEdDSA(jws.JWSRegistry):
     recommended = [ALGORITHM]  # noqa: RUF012
 
 
+def read_keys(jwks: Any) -> KeySet:
+    """Raises `ValueError` unless it is a JSON Web Key Set."""
+    try:
+        return KeySet.import_key_set(jwks)
+    except (JoseError, LookupError, TypeError, AttributeError) as error:
+        raise ValueError("not a set of keys") from error
+
+
 def sign(media_type: str, statement: Mapping[str, Any], key: OKPKey) -> str:
     """The type is signed too, so that one kind of statement cannot pass for another."""
     header = {"alg": ALGORITHM, "typ": media_type, "kid": key.kid}

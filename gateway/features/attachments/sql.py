@@ -34,6 +34,12 @@ class Attachments:
         )
         return [Attachment.from_stored(record) for record in self._db.scalars(query)]
 
+    def digests_as_sent(self, ids: Collection[str]) -> dict[str, Encrypted]:
+        """By id, of those among them that were redacted."""
+        query = select(_file.id, _file.key_id, _file.nonce, _file.sha256_as_sent)
+        rows = self._db.execute(query.where(_file.id.in_(ids), _file.key_id.is_not(None)))
+        return {row.id: Encrypted(*row) for row in rows}
+
     def chunk(self, attachment_id: str, position: int) -> bytes | None:
         is_it = (_chunk.attachment_id == attachment_id, _chunk.position == position)
         content: bytes | None = self._db.scalar(select(_chunk.content).where(*is_it))
