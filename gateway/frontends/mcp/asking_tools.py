@@ -38,7 +38,7 @@ class _AskingTool:
     def _schema(self, caller: Caller) -> Json:
         shown = fields_open_to(as_asker(caller.actor), FIELDS_FOR_MODELS)
         shown -= {"kind", *self.unlisted, *fields_of_other_kinds(KINDS[self.kind])}
-        shown -= {"will_claim"}  # there is no tool to claim with
+        shown -= {"will_claim", "attachments"}  # there is no tool to claim or upload with
         shown |= {*Idempotency.model_fields, *(Wait.model_fields if self.waits else ())}
         return input_schema(Ask, Wait, Idempotency, only=shown, required=self.required)
 

@@ -80,6 +80,7 @@ async def test_schemas_are_flat_and_list_only_what_this_caller_may_set(new_gatew
     for tool in tools.values():
         assert jsonschema_rs.meta.is_valid(tool.input_schema)
         assert "$ref" not in str(tool.input_schema)
+        assert "attachments" not in tool.input_schema["properties"]
     asking = tools["AskUserQuestion"].input_schema
     assert jsonschema_rs.is_valid(asking, {"questions": REGION, "wait": 5})
     assert asking["required"] == ["questions"]
