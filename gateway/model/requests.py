@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
+from pydantic import Field
+
 from gateway.model.actors import Ancestor
 from gateway.model.asks import Link
 from gateway.model.clock import after
@@ -225,7 +227,7 @@ class FollowUp(JsonModel):
     result: Maybe[Result] = None
     superseded_by: Maybe[str] = None
     # Stands for the last claim or result, so that a caller who lost the reply can repeat it.
-    receipt: Maybe[str] = None
+    repeat_digest: Maybe[str] = Field(default=None, alias="receipt")  # its stored name
 
 
 NO_FOLLOW_UP = FollowUp()

@@ -46,7 +46,7 @@ def verify_receipt(
     found = _genuine((receipt or "").strip("\ufeff \t\r\n"), keys)
     _check_work(found, operation, call, data)
     _check_files(found, files, attachments)
-    _check_named("audience", audience, found.audience)
+    _check_audience(found, audience)
     _check_named("rule", rule, found.rule)
     _check_approvers(found, approvers, approvals_needed or 0)
     _check_age("claimed", found.claimed_at, max_age)
@@ -125,6 +125,15 @@ def _check_files(
         if _digest_of_file(path) not in attached:
             message = f"{path} differs from every file that was attached to the request."
             raise InvalidReceiptError("attachment", message)
+
+
+def _check_audience(found: Receipt, wanted: str | None) -> None:
+    """A gate has done the work already, so its receipt is a record, and permits nothing more."""
+    claimer = found.raw["claimedBy"]
+    if wanted is None and claimer.startswith("gate:"):
+        message = f"A gate has used this approval. To check that, give the audience {claimer}."
+        raise InvalidReceiptError("audience", message)
+    _check_named("audience", wanted, found.audience)
 
 
 def _check_named(what: str, wanted: str | None, stated: str | None) -> None:

@@ -4,16 +4,20 @@ import hmac
 from dataclasses import replace
 from typing import Any
 
+from pydantic import Field
+
 from gateway.core.logic.access import is_own
 from gateway.core.logic.ask_redaction import KeyedDigest, call_digest
 from gateway.core.logic.edits import values_in
+from gateway.features.receipts.model import Pin, Work
 from gateway.infra.forms.fields import same
 from gateway.model.actors import Actor, AgentActor
 from gateway.model.asks import Ask
 from gateway.model.errors import AlreadyClaimedError, NotApprovedError, OperationMismatchError
-from gateway.model.json_model import JsonModel, LongText
+from gateway.model.json_model import JsonModel, LongText, Maybe, Name
 from gateway.model.payload import Call
 from gateway.model.requests import CLAIMABLE_KIND, ClaimState, Request
+from sayso.receipts.pins import CHECKSUMS, checksum_of
 
 
 class NewClaim(JsonModel):
@@ -22,6 +26,8 @@ class NewClaim(JsonModel):
     call: Call | None = None
     operation: LongText | None = None
     data: dict[str, Any] | None = None
+    audience: Maybe[Name] = Field(default=None, alias="aud")  # who will verify the receipt
+    files: Maybe[dict[str, Pin]] = None  # those that `sayso run` pinned, by name
 
 
 def with_claim_digests(request: Request, sent: Ask, digest: KeyedDigest) -> Request:
@@ -76,6 +82,14 @@ def check_same_work(request: Request, work: NewClaim, digest: KeyedDigest) -> No
         _check_operation(request, work.operation, digest)
     if not (has_call and request.payload.editable) or work.data is not None:
         _check_data(request, work.data)
+    _check_files(work)
+
+
+def approved_work(request: Request, work: NewClaim, digest: KeyedDigest) -> Work:
+    """Of a claim that matches. The stored operation stands in for its own, unless redacted."""
+    operation = request.payload.operation if work.operation is None else work.operation
+    is_as_sent = _operation_digest(operation, digest) == request.rules.operation_digest
+    return Work(operation if is_as_sent else None, work.call, work.files or {})
 
 
 def _check_call(request: Request, call: Call | None, digest: KeyedDigest) -> None:
@@ -111,6 +125,16 @@ def _check_data(request: Request, data: dict[str, Any] | None) -> None:
     if not same(data or {}, approved or {}):
         message = "This is not the data that was approved. Send the answer's `data`, if it has any."
         raise OperationMismatchError(message, param="data")
+
+
+def _check_files(work: NewClaim) -> None:
+    """The call was approved with each file's checksum, so no other digest can be put in now."""
+    checksums = work.call.arguments.get(CHECKSUMS) if work.call else None
+    for name, pin in (work.files or {}).items():
+        pinned = checksums.get(name) if isinstance(checksums, dict) else None
+        if pinned != checksum_of(pin.sha256, pin.salt):
+            message = f"These are not the files that the approved call pins in {CHECKSUMS}."
+            raise OperationMismatchError(message, param="files")
 
 
 def _operation_digest(operation: str | None, digest: KeyedDigest) -> str:

@@ -12,7 +12,14 @@ from gateway.core import lifecycle, posting
 from gateway.core.context import AppContext
 from gateway.core.logic.access import Refusal
 from gateway.core.transaction import Transaction
-from gateway.features.claims.logic import NewClaim, check_same_work, check_unclaimed, may_claim
+from gateway.features.claims.logic import (
+    NewClaim,
+    approved_work,
+    check_same_work,
+    check_unclaimed,
+    may_claim,
+)
+from gateway.features.receipts.service import issue_receipt, kept_receipt
 from gateway.model.actors import Actor
 from gateway.model.errors import (
     AlreadyClaimedError,
@@ -34,14 +41,17 @@ async def claim_approval(
     request_id: str,
     work: NewClaim,
     idempotency_key: str | None,
-) -> Request:
-    receipt = _receipt(ctx, idempotency_key, actor, "claim", work.to_json())
+) -> tuple[Request, str | None]:
+    """With its receipt. Only the repeat of a claim from before there were receipts has none."""
+    ctx.redactor_for(actor).refuse_known({"aud": work.audience})
+    repeat_digest = _repeat_digest(ctx, idempotency_key, actor, "claim", work.to_json())
 
-    def claim(txn: Transaction) -> Request:
+    def claim(txn: Transaction) -> tuple[Request, str | None]:
         request = _lock_as_claimer(txn, request_id, actor, "claim")
-        if receipt and receipt == request.follow_up.receipt:
-            return request
-        return apply_claim(txn, request, actor, work, receipt)
+        if repeat_digest is None or repeat_digest != request.follow_up.repeat_digest:
+            request = apply_claim(txn, request, actor, work, repeat_digest)
+        kept = kept_receipt(txn, txn.cipher, request_id)
+        return request, kept.receipt if kept else None
 
     return await ctx.write(claim)
 
@@ -51,7 +61,7 @@ def apply_claim(
     request: Request,
     actor: Actor | None,
     work: NewClaim,
-    receipt: str | None = None,
+    repeat_digest: str | None = None,
 ) -> Request:
     """Every claim ends here. With no actor, it is by the gate that wrote the request."""
     try:
@@ -64,7 +74,10 @@ def apply_claim(
     by = actor.name if actor else gate_actor(request.context.gate)
     claimed = Claim(state=ClaimState.CLAIMED, at=txn.now, by=by)
     txn.note(request, StepType.CLAIMED, actor)
-    return _save_follow_up(txn, request, claim=claimed, receipt=receipt)
+    request = _save_follow_up(txn, request, claim=claimed, repeat_digest=repeat_digest)
+    approved = approved_work(request, work, txn.cipher.digest)
+    issue_receipt(txn, request, actor, approved, work.audience if actor else by)
+    return request
 
 
 async def report_result(
@@ -76,18 +89,18 @@ async def report_result(
     idempotency_key: str | None,
 ) -> Request:
     stored = ctx.redactor_for(actor).text(summary or "").strip() or None
-    receipt = _receipt(ctx, idempotency_key, actor, "result", ok, stored)
+    repeat_digest = _repeat_digest(ctx, idempotency_key, actor, "result", ok, stored)
 
     def report(txn: Transaction) -> Request:
         request = _lock_as_claimer(txn, request_id, actor, "report")
-        if receipt and receipt == request.follow_up.receipt:
+        if repeat_digest and repeat_digest == request.follow_up.repeat_digest:
             return request
         if request.claim is None or request.claim.state is not ClaimState.CLAIMED:
             raise NotClaimedError("A result follows a claim, and this request has none.")
         if request.follow_up.result:
             raise AlreadyReportedError("This request has its result, which never changes.")
         result = Result(ok=ok, summary=stored, at=txn.now, by=actor.name)
-        return apply_result(txn, request, actor, result, receipt)
+        return apply_result(txn, request, actor, result, repeat_digest)
 
     return await ctx.write(report)
 
@@ -97,9 +110,9 @@ def apply_result(
     request: Request,
     actor: Actor | None,
     result: Result,
-    receipt: str | None = None,
+    repeat_digest: str | None = None,
 ) -> Request:
-    request = _save_follow_up(txn, request, result=result, receipt=receipt)
+    request = _save_follow_up(txn, request, result=result, repeat_digest=repeat_digest)
     said = {"ok": result.ok, "summary": result.summary, "unknown": result.unknown}
     txn.note(request, StepType.RESULT, actor, **said)
     return request
@@ -141,7 +154,7 @@ def drop_job(txn: Transaction, request: Request, job: Job) -> None:
         txn.requests.set_stuck(request.id, False)
 
 
-def _receipt(
+def _repeat_digest(
     ctx: AppContext, idempotency_key: str | None, actor: Actor, *call: object
 ) -> str | None:
     """A digest that recognizes a repeat: the same call, by the same caller, with the same key."""

@@ -1,7 +1,6 @@
 """What the receipt of a claim states."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
 from typing import Any, Literal
 
 from gateway.core.logic.edits import current_call, values_in
@@ -26,16 +25,14 @@ def statement_of(
     *,
     issuer: str,
     audience: str | None,
-    claimer: str,
-    now: datetime,
 ) -> Statement:
-    resolution, data = request.resolution, _approved_values(request)
-    assert resolution is not None
-    allowance = _in_advance(resolution)
+    resolution, claim = request.resolution, request.claim
+    assert resolution and claim and claim.at and claim.by
+    allowance, data = _in_advance(resolution), _approved_values(request)
     return Statement(
         iss=issuer,
         jti=request.id,
-        iat=int(now.timestamp()),
+        iat=int(claim.at.timestamp()),
         aud=audience,
         asked_by=request.rules.credential,
         approvers=() if allowance else _approvers(request, resolution, timeline),
@@ -43,8 +40,8 @@ def statement_of(
         rule=request.rules.rule,
         not_by=request.rules.not_by,
         approved_at=resolution.at,
-        claimed_at=now,
-        claimed_by=claimer,
+        claimed_at=claim.at,
+        claimed_by=claim.by,
         operation_sha256=digests.of_text(work.operation) if work.operation else None,
         call_sha256=digests.of_call(work.call.name, work.call.arguments) if work.call else None,
         data_sha256=None if data is None else digests.of_json(data),

@@ -479,6 +479,16 @@ attachment_totals = Table(
     Column("quota_bytes", BigInteger, nullable=False),
 )
 
+# Encrypted, as a receipt's digests would confirm a guess at a redacted secret.
+receipts = Table(
+    "receipts",
+    metadata,
+    _request_id(primary_key=True),
+    Column("key_id", Text, nullable=False),
+    Column("nonce", LargeBinary, nullable=False),
+    Column("ciphertext", LargeBinary, nullable=False),
+)
+
 # What the database knows about itself, such as which encryption key it depends on.
 facts = Table(
     "facts",

@@ -28,7 +28,7 @@ def test_the_overview_puts_every_command_under_a_purpose(help_of):
 
 def test_each_example_in_a_help_parses(help_of):
     helps = "".join(map(help_of, COMMANDS))
-    examples = re.findall(r"^  sayso ([^&<>\n]*)", helps, re.MULTILINE)
+    examples = re.findall(r"^  sayso ([^&<>|\n]*)", helps, re.MULTILINE)
 
     assert len(examples) > len(COMMANDS)
     for words in map(shlex.split, examples):
