@@ -110,7 +110,7 @@ class Demo:
             case "dismiss":
                 sandbox.slack.close_dialog(player)
             case "deploy":
-                await sandbox.askers.ask_to_deploy()
+                await sandbox.askers.ask_to_deploy(with_files=True)
             case "ask":
                 await sandbox.askers.ask_as_sub_agent()
             case "restart":
@@ -200,6 +200,7 @@ def _app(demo: Demo, guard: _Guard) -> FastAPI:
     app.add_route(guard.root + "scene", routes.scene)
     app.add_route(guard.root + "moves", routes.move, ["POST"])
     app.add_route(guard.root + "inbox", routes.inbox)
+    app.add_route(guard.root + "files/{room}/{post}", routes.file)
     app.add_route(guard.root + "static/{name}", routes.static)
     return app
 
@@ -236,6 +237,16 @@ class _Routes:
         response = RedirectResponse(url, 303)
         Cookies(url, ctx.secret_key).set(response, Cookie.SESSION, session.token, _SIGNED_IN_FOR)
         return response
+
+    async def file(self, request: Request) -> Response:
+        """A browser draws an image whatever its type is said to be, and saves anything else."""
+        room, post = request.path_params["room"], request.path_params["post"]
+        async with self._demo.lock:
+            rooms = {it.name: it for it in self._demo.story.sandbox.rooms}
+            file = rooms[room].file_of(post) if room in rooms else None
+        if file is None:
+            return PlainTextResponse("There is no such file.", 404)
+        return Response(file.content, media_type="application/octet-stream")
 
     async def static(self, request: Request) -> Response:
         name = request.path_params["name"]

@@ -51,6 +51,13 @@ class Button:
 
 
 @dataclass(frozen=True)
+class File:
+    name: str
+    content: bytes
+    is_image: bool
+
+
+@dataclass(frozen=True)
 class Post:
     id: str
     author: str
@@ -58,6 +65,7 @@ class Post:
     buttons: tuple[tuple[Button, ...], ...] = ()
     parent: str | None = None  # the post that it replies to
     only_for: str | None = None  # the one person who sees it
+    file: File | None = None
 
     @property
     def lines(self) -> list[str]:
@@ -100,7 +108,10 @@ class Room(ABC):
     def posts_about(self, words: str) -> list[Post]:
         """What the bot has said to everyone, with these words in it."""
         public = [post for post in self.posts() if post.author == BOT and not post.only_for]
-        return [post for post in public if post.line_with(words)]
+        return [post for post in public if post.line_with(words) and not post.file]
+
+    def file_of(self, post_id: str) -> File | None:
+        return next((post.file for post in self._read() if post.id == post_id), None)
 
     def open_card(self, words: str) -> Post:
         for post in reversed(self.posts_about(words)):

@@ -26,6 +26,7 @@ from gateway.model.errors import StartupError
 
 LOOPBACK = "127.0.0.1"
 _HOOK_FILE = "announce.hook.md"
+_DEPLOY_FILES = ("canary.png", "release.diff")
 _KEY_NAME = "ci"
 _START_SECONDS = 60
 
@@ -44,10 +45,11 @@ class Askers:
         self._parent: Json = {}
         self._child: Json = {}
 
-    async def ask_to_deploy(self) -> None:
+    async def ask_to_deploy(self, *, with_files: bool = False) -> None:
         if not is_open(self.deploys):
-            body = {"kind": "approval", "expiresInMs": None, **WORDS["deploy"]}
-            self.deploys.append(await self._open(self._key, body))
+            files = [await self._upload(name) for name in _DEPLOY_FILES if with_files]
+            body = {"kind": "approval", "expiresInMs": None, "attachments": files}
+            self.deploys.append(await self._open(self._key, body | WORDS["deploy"]))
 
     async def ask_as_sub_agent(self) -> None:
         if not self._child:
@@ -70,6 +72,11 @@ class Askers:
             inbox = await self._call(self._parent, f"/v1/agents/{self._parent['agentId']}/inbox")
             self.parents_inbox = [row["hitlId"] for row in inbox["items"]]
 
+    async def _upload(self, name: str) -> str:
+        file = {"file": (name, FILES.joinpath(name).read_bytes())}
+        reply = await self._http.post("/v1/attachments", files=file, headers=_bearer(self._key))
+        return str(_answer_in(reply)["attachmentId"])
+
     async def _open(self, asker: Json, body: Json) -> Json:
         return await self._read(await self._call(asker, "/v1/requests", body))
 
@@ -77,14 +84,20 @@ class Askers:
         return await self._call(self._key, f"/v1/requests/{row['hitlId']}")
 
     async def _call(self, caller: Json, path: str, body: Json | None = None) -> Json:
-        headers = {"Authorization": f"Bearer {caller['token']}"}
-        reply = await self._http.request(
-            "POST" if body else "GET", path, json=body, headers=headers
-        )
-        answer: Json = reply.json()
-        if not reply.is_success:
-            raise MoveError(answer["error"]["message"])
-        return answer
+        method = "POST" if body else "GET"
+        reply = await self._http.request(method, path, json=body, headers=_bearer(caller))
+        return _answer_in(reply)
+
+
+def _bearer(caller: Json) -> dict[str, str]:
+    return {"Authorization": f"Bearer {caller['token']}"}
+
+
+def _answer_in(reply: httpx.Response) -> Json:
+    answer: Json = reply.json()
+    if not reply.is_success:
+        raise MoveError(answer["error"]["message"])
+    return answer
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from gateway.app.demo.rooms import (
     BOT,
     CAST,
     Button,
+    File,
     MoveError,
     Paragraph,
     Player,
@@ -118,12 +119,14 @@ class SlackRoom(Room):
     def _post(self, message: Message) -> Post:
         paragraphs = tuple(each for block in message.blocks for each in _paragraphs(block))
         rows = (tuple(map(_button, buttons_in(block))) for block in message.blocks)
+        sent = message.files[0] if message.files else None
         return Post(
             id=message.ts,
             author=self._workspace.users.get(message.user, BOT),
-            paragraphs=paragraphs or plain(message.appearance.text),
+            paragraphs=paragraphs or plain(sent.title if sent else message.appearance.text),
             buttons=tuple(row for row in rows if row),
             parent=message.thread,
+            file=File(sent.name, sent.content or b"", sent.is_image) if sent else None,
         )
 
 

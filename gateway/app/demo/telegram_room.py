@@ -10,6 +10,7 @@ from gateway.app.demo.rooms import (
     BOT,
     CAST,
     Button,
+    File,
     MoveError,
     Paragraph,
     Player,
@@ -83,12 +84,14 @@ def _post(message: Message) -> Post:
         tuple(Button(key.text, key.callback_data or "", key.style or "") for key in row)
         for row in message.keyboard
     )
+    sent = message.document
     return Post(
         id=str(message.id),
         author=BOT if message.author.is_bot else message.author.username,
         paragraphs=_paragraphs(message.text),
         buttons=buttons,
         parent=str(message.reply_to.id) if message.reply_to else None,
+        file=File(sent.filename, sent.content, message.is_photo) if sent else None,
     )
 
 

@@ -71,6 +71,11 @@ async def test_a_visitor_strays_from_the_story_and_still_finishes_it(url):
         assert await page.locator("main b, main [onerror]").count() == 0
         assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
+        await page.click("text=Run again, with files")
+        for chat in ("#telegram", "#slack"):
+            await sees(page, f"{chat} .file", "release.diff")
+            await page.locator(f"{chat} .file img").evaluate("image => image.decode()")
+
         async with page.expect_popup() as opening:
             await page.click("text=Open the real inbox")
         await (await opening.value).wait_for_selector(".person:has-text('Ada')", state="attached")
