@@ -16,10 +16,10 @@ from gateway.model.attachments import Attachment
 Item = TypeVar("Item")
 
 # Length is counted in rows on a phone's screen, where a long line wraps.
-_ROW = 40
+_ROW = 36
 _MOST_ROWS_UNFOLDED = 60
-_ROWS_AT_THE_START = 20
-_ROWS_AT_THE_END = 16
+_ROWS_AT_THE_START = 14
+_ROWS_AT_THE_END = 12
 # A fold may begin or end inside a long line, between two of these.
 _PIECE = re.compile(r".{1,200}$|.{1,199} |.{200}|^$")
 _LARGEST_FILE = 256 * 1024  # bytes. A phone is slow to lay out more
