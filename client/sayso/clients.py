@@ -10,6 +10,7 @@ from sayso.calls import (
     attachments,
     claiming,
     clarifying,
+    comments,
     forms,
     grants,
     queue,
@@ -92,6 +93,7 @@ class Client:
     get = _Blocking(queue.get)
     list = _Blocking(queue.list_requests)
     answer = _Blocking(queue.answer)
+    comment = _Blocking(comments.comment)
     escalate = _Blocking(queue.escalate)
     reassign = _Blocking(queue.reassign)
     cancel = _Blocking(queue.cancel)
@@ -155,6 +157,7 @@ class AsyncClient:
     get = _Awaited(queue.get)
     list = _Awaited(queue.list_requests)
     answer = _Awaited(queue.answer)
+    comment = _Awaited(comments.comment)
     escalate = _Awaited(queue.escalate)
     reassign = _Awaited(queue.reassign)
     cancel = _Awaited(queue.cancel)

@@ -1,13 +1,15 @@
 """The only code that does I/O: one driver that blocks and one that awaits."""
 
 import time
+from collections.abc import Awaitable, Coroutine
 from contextlib import aclosing, closing
 
 import httpx
 
 from sayso.endpoint import Endpoint
+from sayso.errors import UsageError
 from sayso.exchange import Exchange
-from sayso.plans import Call, Plan, T
+from sayso.plans import Call, Callback, Plan, T
 from sayso.proxies import socks_failures_as_httpx
 from sayso.results import Json
 
@@ -22,7 +24,7 @@ class BlockingDriver:
             call = next(plan)
             while True:
                 try:
-                    reply = self._perform(call)
+                    reply = self._perform(call) if isinstance(call, Call) else _call_back(call)
                 except BaseException as error:
                     call = plan.throw(error)
                 else:
@@ -57,7 +59,9 @@ class AsyncDriver:
             call = next(plan)
             while True:
                 try:
-                    reply = await self._perform(call)
+                    reply = await (
+                        self._perform(call) if isinstance(call, Call) else _await_back(call)
+                    )
                 except BaseException as error:
                     call = plan.throw(error)
                 else:
@@ -82,6 +86,19 @@ class AsyncDriver:
 
     async def aclose(self) -> None:
         await self._http.aclose()
+
+
+def _call_back(callback: Callback) -> object:
+    returned = callback.function()
+    if isinstance(returned, Coroutine):
+        returned.close()
+        raise UsageError("A blocking call cannot await an async function. Use AsyncClient.")
+    return returned
+
+
+async def _await_back(callback: Callback) -> object:
+    returned = callback.function()
+    return await returned if isinstance(returned, Awaitable) else returned
 
 
 def perform(endpoint: Endpoint, plan: Plan[T]) -> T:

@@ -1,15 +1,17 @@
 """The keyword arguments of each call, and how they are spelled on the wire."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from decimal import Decimal
 from os import PathLike
 from typing import Any, Literal, NotRequired, Required, TypedDict
 
-from sayso.results import Attachment, Request
+from sayso.results import Attachment, Comment, Request
 from sayso.schemas import Model
 
 Risk = Literal["safe", "moderate", "dangerous", "restricted", "low", "medium", "high"]
 Watcher = Callable[[Request], object]
+Answerer = Callable[[Comment], Awaitable[str | None] | str | None]
+"""Given a person's question, it returns the answer, or None to leave the question open."""
 File = str | PathLike[str] | tuple[str, bytes | str]
 """A path, or a name and its content."""
 
@@ -74,6 +76,7 @@ class RequestFields(TypedDict, total=False):
     message: str | None
     parse_mode: Literal["plain", "markdown"] | None
     allow_reply: bool | None
+    answers_questions: bool | None
     cancellable: bool | None
     tags: Sequence[str] | None
     metadata: Mapping[str, Any] | None
@@ -103,6 +106,7 @@ class RequestFields(TypedDict, total=False):
 
 
 class GuardFields(RequestFields, total=False):
+    reason: str | None
     approvals_needed: int | None
     not_by: Sequence[str] | None
     claim_within_ms: int | None

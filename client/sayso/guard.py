@@ -12,7 +12,7 @@ from sayso.calls.claiming import RETURNED, claim, raised, try_to_report
 from sayso.drivers import AsyncDriver, BlockingDriver
 from sayso.endpoint import Endpoint
 from sayso.errors import CallChangedError, NotApprovedError, UsageError
-from sayso.fields import GuardFields
+from sayso.fields import Answerer, GuardFields
 from sayso.plans import Plan
 from sayso.results import Request
 
@@ -26,14 +26,26 @@ class Guard:
         self._endpoint = endpoint
 
     @overload
-    def __call__(self, title: Function, **fields: Unpack[GuardFields]) -> Function: ...
+    def __call__(
+        self, title: Function, *, on_question: Answerer | None = None, **fields: Unpack[GuardFields]
+    ) -> Function: ...
 
     @overload
     def __call__(
-        self, title: str | None = None, **fields: Unpack[GuardFields]
+        self,
+        title: str | None = None,
+        *,
+        on_question: Answerer | None = None,
+        **fields: Unpack[GuardFields],
     ) -> Callable[[Function], Function]: ...
 
-    def __call__(self, title: Any = None, **fields: Unpack[GuardFields]) -> Any:
+    def __call__(
+        self,
+        title: Any = None,
+        *,
+        on_question: Answerer | None = None,
+        **fields: Unpack[GuardFields],
+    ) -> Any:
         """Ask before every call of the decorated function, sync or async, showing its arguments.
 
         The call raises `NotApprovedError` or `ApprovalCancelledError` unless it is approved.
@@ -45,10 +57,16 @@ class Guard:
                 "Leave out `call`, `operation` and `idempotency_key`."
             )
         if callable(title):
-            return self._wrap(title, None, fields)
-        return lambda function: self._wrap(function, title, fields)
+            return self._wrap(title, None, fields, on_question)
+        return lambda function: self._wrap(function, title, fields, on_question)
 
-    def _wrap(self, function: Function, title: str | None, fields: GuardFields) -> Function:
+    def _wrap(
+        self,
+        function: Function,
+        title: str | None,
+        fields: GuardFields,
+        on_question: Answerer | None,
+    ) -> Function:
         # Calling one does none of its work, so the card would say that it ran when it has not.
         if inspect.isasyncgenfunction(function) or inspect.isgeneratorfunction(function):
             raise UsageError("requires_approval cannot guard a generator. Guard its caller.")
@@ -58,7 +76,7 @@ class Guard:
             call, when_asked = call_json(_name_of(function), arguments), repr(arguments)
             card = {"allow_reply": False, **fields, "call": call, "will_claim": True}
             opening = approval(title or f"Run {_name_of(function)}?", card)
-            decision = yield from opening.send_and_wait()
+            decision = yield from opening.send_and_wait(on_question=on_question)
             if not decision.approved:
                 raise NotApprovedError(decision)
             claimed = yield from claim(decision, call=call)

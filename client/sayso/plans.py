@@ -40,7 +40,14 @@ class Call:
         return self.method == "GET" or self.idempotency_key is not None or self.harmless_twice
 
 
-Plan = Generator[Call, Json, T]
+@dataclass(frozen=True)
+class Callback:
+    """A function of the caller's. The plan is sent what it returns, awaited if it must be."""
+
+    function: Callable[[], object]
+
+
+Plan = Generator[Call | Callback, Any, T]
 
 
 def fetch(call: Call, parse: Callable[[Json], T]) -> Plan[T]:

@@ -12,6 +12,7 @@ from gateway.core.http.routing import Api
 from gateway.features.agents.api import add_agent_routes
 from gateway.features.attachments.api import add_attachment_routes
 from gateway.features.claims.api import add_claim_routes
+from gateway.features.comments.api import add_comment_route
 from gateway.features.grants.api import add_grant_routes
 from gateway.features.monitoring.api import add_monitoring_routes
 from gateway.features.preferences.api import add_preference_routes
@@ -47,6 +48,7 @@ def web_app(components: Components) -> FastAPI:
     add_request_routes(api, ctx)
     add_attachment_routes(api, ctx)
     add_decision_routes(api, ctx)
+    add_comment_route(api, ctx)
     add_reassign_route(api, ctx)
     add_queue_routes(api, ctx)
     add_bulk_route(api, ctx)

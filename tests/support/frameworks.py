@@ -21,6 +21,7 @@ class Shop:
     refunded: list = field(default_factory=list)
     told: list = field(default_factory=list)
     tries: int = 0
+    says: str = ""  # along with its calls
 
     def tool(self):
         def refund(order: int, amount: float, reason: str = "") -> str:
@@ -67,7 +68,7 @@ class LangChain(Shop):
             def _generate(self, messages, *args, **options):
                 calls = shop.calls_after([it.text for it in messages if it.type == "tool"])
                 made = [{"id": id_, "name": "refund", "args": it} for id_, it in calls.items()]
-                message = AIMessage("", tool_calls=made)
+                message = AIMessage(shop.says, tool_calls=made)
                 return ChatResult(generations=[ChatGeneration(message=message)])
 
         return Model()
@@ -122,7 +123,8 @@ class OpenAIAgents(Shop):
             told = [it["output"] for it in call.input if it.get("type") == "function_call_output"]
             calls = self.calls_after(told).items()
             made = [function_call("refund", args, call_id=id_) for id_, args in calls]
-            return made or [assistant_message("Done.")]
+            said = [assistant_message(self.says)] if self.says else []
+            return [*said, *made] if made else [assistant_message("Done.")]
 
         set_trace_processors([])  # runs get their trace ids, and nothing is sent anywhere
         set_tracing_disabled(False)
@@ -161,7 +163,8 @@ class PydanticAI(Shop):
             parts = [part for message in messages for part in message.parts]
             told = [it.content for it in parts if it.part_kind in ("tool-return", "retry-prompt")]
             made = [ToolCallPart("refund", it, id_) for id_, it in self.calls_after(told).items()]
-            return ModelResponse(made or [TextPart("Done.")])
+            said = [TextPart(self.says)] if self.says else []
+            return ModelResponse([*said, *made] if made else [TextPart("Done.")])
 
         tool = Tool(self.tool(), requires_approval=True)
         return Agent(FunctionModel(respond), tools=[tool], **options)

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 from sayso.calls.opening import Opening
 from sayso.errors import UsageError
 from sayso.fields import (
+    Answerer,
     ApprovalFields,
     Option,
     Question,
@@ -24,13 +25,17 @@ def request_approval(title: str, **fields: Unpack[ApprovalFields]) -> Plan[Reque
 
 
 def await_approval(
-    title: str, *, on_update: Watcher | None = None, **fields: Unpack[ApprovalFields]
+    title: str,
+    *,
+    on_update: Watcher | None = None,
+    on_question: Answerer | None = None,
+    **fields: Unpack[ApprovalFields],
 ) -> Plan[Decision]:
     """Ask for an approval and wait. The decision is true only if it was approved.
 
     Raises `ApprovalCancelledError` on cancel or expiry.
     """
-    return approval(title, fields).send_and_wait(on_update)
+    return approval(title, fields).send_and_wait(on_update, on_question)
 
 
 def request_question(
@@ -47,13 +52,14 @@ def ask_question(
     options: Sequence[str | Option] | None = None,
     *,
     on_update: Watcher | None = None,
+    on_question: Answerer | None = None,
     **fields: Unpack[QuestionFields],
 ) -> Plan[Decision]:
     """Ask one question, or a list of up to four, and wait. Read `.text` or `.answers`.
 
     Raises `ApprovalCancelledError` on cancel or expiry.
     """
-    return questions(question, options, fields).send_and_wait(on_update)
+    return questions(question, options, fields).send_and_wait(on_update, on_question)
 
 
 def approval(title: str, fields: Mapping[str, Any]) -> Opening:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from sayso.calls.opening import Opening
-from sayso.fields import ClarificationFields, Source, Watcher
+from sayso.fields import Answerer, ClarificationFields, Source, Watcher
 from sayso.plans import Plan
 from sayso.results import Decision
 
@@ -14,10 +14,13 @@ def clarify(
     available: Sequence[Source] | None = None,
     *,
     on_update: Watcher | None = None,
+    on_question: Answerer | None = None,
     **fields: Unpack[ClarificationFields],
 ) -> Plan[Decision]:
     """Ask the question that the gateway has for this intent, and wait. Read `.data`.
 
     Raises `ApprovalCancelledError` on cancel or expiry, which never use the fallback.
     """
-    return Opening({"intent": intent, "available": available, **fields}).send_and_wait(on_update)
+    return Opening({"intent": intent, "available": available, **fields}).send_and_wait(
+        on_update, on_question
+    )

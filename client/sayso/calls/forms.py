@@ -8,7 +8,7 @@ from typing import Any, Generic, Protocol, TypeVar, Unpack, overload
 
 from sayso.calls.opening import Opening
 from sayso.calls.secrets import get_secret
-from sayso.fields import InputFields, Watcher
+from sayso.fields import Answerer, InputFields, Watcher
 from sayso.plans import Plan
 from sayso.results import Decision, Json
 from sayso.schemas import Model, json_schema
@@ -40,6 +40,7 @@ def request_input(
     response_schema: Mapping[str, Any] | type[Model],
     *,
     on_update: Watcher | None = None,
+    on_question: Answerer | None = None,
     **fields: Unpack[InputFields],
 ) -> Plan[Submitted[Any]]:
     """Ask for values, and wait. `.data` is a dict for a JSON Schema, or an instance of the model.
@@ -47,7 +48,7 @@ def request_input(
     Raises `ApprovalCancelledError` on cancel or expiry.
     """
     schema = json_schema(response_schema)
-    decision = yield from form(title, schema, fields).send_and_wait(on_update)
+    decision = yield from form(title, schema, fields).send_and_wait(on_update, on_question)
     if isinstance(response_schema, Mapping):
         return Submitted(**vars(decision))
     secrets = {}
@@ -77,6 +78,7 @@ class RequestsInput(Protocol):
         response_schema: type[Filled],
         *,
         on_update: Watcher | None = None,
+        on_question: Answerer | None = None,
         **fields: Unpack[InputFields],
     ) -> Submitted[Filled]: ...
 
@@ -87,6 +89,7 @@ class RequestsInput(Protocol):
         response_schema: Mapping[str, Any],
         *,
         on_update: Watcher | None = None,
+        on_question: Answerer | None = None,
         **fields: Unpack[InputFields],
     ) -> Submitted[dict[str, Any]]: ...
 
@@ -101,6 +104,7 @@ class AwaitsInput(Protocol):
         response_schema: type[Filled],
         *,
         on_update: Watcher | None = None,
+        on_question: Answerer | None = None,
         **fields: Unpack[InputFields],
     ) -> Coroutine[Any, Any, Submitted[Filled]]: ...
 
@@ -111,5 +115,6 @@ class AwaitsInput(Protocol):
         response_schema: Mapping[str, Any],
         *,
         on_update: Watcher | None = None,
+        on_question: Answerer | None = None,
         **fields: Unpack[InputFields],
     ) -> Coroutine[Any, Any, Submitted[dict[str, Any]]]: ...

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any, Literal, Unpack
 
 from sayso.calls.opening import Opening
-from sayso.fields import BudgetFields, CheckFields, GrantRequestFields, Watcher, to_wire
+from sayso.fields import Answerer, BudgetFields, CheckFields, GrantRequestFields, Watcher, to_wire
 from sayso.plans import Call, Plan, fetch, path_of
 from sayso.results import (
     Decision,
@@ -31,13 +31,14 @@ def await_grant(
     reason: str,
     *,
     on_update: Watcher | None = None,
+    on_question: Answerer | None = None,
     **fields: Unpack[GrantRequestFields],
 ) -> Plan[Decision]:
     """Ask for capabilities and wait. It is true only if all were granted: `.granted` says which.
 
     Raises `ApprovalCancelledError` on cancel or expiry.
     """
-    return _grant_request(capabilities, reason, fields).send_and_wait(on_update)
+    return _grant_request(capabilities, reason, fields).send_and_wait(on_update, on_question)
 
 
 def check_grant(capability: str, **fields: Unpack[CheckFields]) -> Plan[GrantCheck]:

@@ -10,7 +10,7 @@ from sayso.calls.queue import request_path
 from sayso.calls.waiting import wait
 from sayso.errors import InvalidInputError, SaysoError, UsageError
 from sayso.exchange import log
-from sayso.fields import Watcher, to_wire
+from sayso.fields import Answerer, Watcher, to_wire
 from sayso.plans import Call, Plan, fetch
 from sayso.results import Decision, Request
 
@@ -37,13 +37,17 @@ class Opening:
         # A model's token may not set `blocking`, and nothing in a token says whose it is.
         return (yield from self._post(self._body, give_up_at))
 
-    def send_and_wait(self, on_update: Watcher | None = None) -> Plan[Decision]:
+    def send_and_wait(
+        self, on_update: Watcher | None = None, on_question: Answerer | None = None
+    ) -> Plan[Decision]:
+        if on_question:
+            self._body.setdefault("answersQuestions", True)
         # Before the `try`: an interrupted upload has opened nothing to withdraw.
         self._body = yield from with_files_uploaded(self._body)
         opened = None
         try:
             opened = yield from self.send(blocking=True)
-            return (yield from wait(opened, on_update=on_update))
+            return (yield from wait(opened, on_update=on_update, on_question=on_question))
         except (SaysoError, GeneratorExit):
             raise
         except BaseException:

@@ -4,10 +4,11 @@ import math
 import time
 from dataclasses import replace
 
+from sayso.calls.comments import try_to_answer
 from sayso.calls.queue import request_path
 from sayso.errors import ApprovalCancelledError, WaitTimeoutError
 from sayso.exchange import log
-from sayso.fields import Watcher
+from sayso.fields import Answerer, Watcher
 from sayso.plans import Call, Plan, fetch
 from sayso.results import Decision, Request
 
@@ -21,17 +22,22 @@ GRACE_SECONDS = 60
 
 
 def wait(
-    request: Request | str, *, timeout: float | None = None, on_update: Watcher | None = None
+    request: Request | str,
+    *,
+    timeout: float | None = None,
+    on_update: Watcher | None = None,
+    on_question: Answerer | None = None,
 ) -> Plan[Decision]:
     """Wait for the decision, through restarts of the gateway. It never withdraws the request.
 
     Raises `ApprovalCancelledError` on cancel or expiry, and `WaitTimeoutError` if `timeout`
-    seconds pass first. `on_update` is given the request each time it is read.
+    seconds pass first. `on_update` is given the request each time it is read. `on_question` is
+    given each open question once, and what it returns goes under the card.
     """
     began = time.monotonic()
     stop_at = math.inf if timeout is None else began + timeout
     call = Call("GET", request_path(request), give_up_at=stop_at)
-    was_undeliverable = False
+    was_undeliverable, comments_seen = False, 0
     while True:
         asked_at = time.monotonic()
         current = yield from fetch(call, Request.from_json)
@@ -40,12 +46,16 @@ def wait(
         if not current.pending:
             return _decision_of(current)
         was_undeliverable = _warn_if_undeliverable(current, was_undeliverable)
-        now = time.monotonic()
-        if now >= stop_at:
+        if time.monotonic() >= stop_at:
             raise WaitTimeoutError(current)
+        for question in current.open_questions:
+            if on_question and question.position >= comments_seen:
+                yield from try_to_answer(question, on_question)
+        now, comments_seen = time.monotonic(), len(current.comments)
         call = replace(
             call,
-            wait=round(min(_hold_for(current, now - began), stop_at - now), 3),
+            params={"comments": comments_seen} if on_update or on_question else {},
+            wait=round(min(_hold_for(current, now - began), max(stop_at - now, 0)), 3),
             delay=max(asked_at + SHORTEST_ROUND_SECONDS - now, 0) if call.wait else 0,
             give_up_at=min(stop_at, now + _seconds_left(current) + GRACE_SECONDS),
         )

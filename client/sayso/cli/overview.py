@@ -13,6 +13,7 @@ GROUPS = {
         "list",
         "show",
         "answer",
+        "comment",
         "bulk",
         "escalate",
         "reassign",

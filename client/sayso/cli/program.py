@@ -28,6 +28,7 @@ CLIENT_COMMANDS = (
     "show",
     "wait",
     "answer",
+    "comment",
     "escalate",
     "reassign",
     "cancel",

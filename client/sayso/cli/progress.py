@@ -8,11 +8,11 @@ from sayso.cli import terminal
 from sayso.cli.exits import exit_for_outcome
 from sayso.errors import ApprovalCancelledError
 from sayso.exchange import log
-from sayso.results import Decision, Delivery, Request
+from sayso.results import Comment, Decision, Delivery, Request
 
 
 class Progress(logging.Handler):
-    """Progress is shown on a terminal only. That no chat has the card is said anywhere."""
+    """Progress is shown on a terminal only. Comments, and that no chat has it, show anywhere."""
 
     def __init__(self, on_ctrl_c: str) -> None:
         super().__init__()
@@ -26,6 +26,9 @@ class Progress(logging.Handler):
         terminal.tell(record.getMessage())
 
     def update(self, request: Request) -> None:
+        comments_told = len(self.latest.comments) if self.latest is not None else 0
+        for comment in request.comments[comments_told:]:
+            _tell_comment(comment, can_be_answered=request.pending)
         is_first, self.latest = self.latest is None, request
         if not request.pending:
             return
@@ -53,6 +56,14 @@ class Progress(logging.Handler):
             log.info("A parent agent has the question first.")
         elif delivery.state == "delivered":
             log.info("The card is posted.")
+
+
+def _tell_comment(comment: Comment, can_be_answered: bool) -> None:
+    if comment.from_asker:
+        return
+    terminal.tell(f"{comment.by} {'asks' if comment.question else 'says'}: {comment.text}")
+    if comment.question and not comment.answered and can_be_answered:
+        terminal.tell(f'To answer, run: sayso comment {comment.hitl_id} "TEXT"')
 
 
 def report_end(wait: Callable[[], Decision], as_json: bool) -> int:

@@ -27,6 +27,7 @@ def add_request_flags(parser: argparse.ArgumentParser, *, runs_it: bool = False)
 
 def add_approval_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the approval")
+    add_field(group, "reason", "--reason", **_TEXT, help="why you ask, shown on the card")
     add_field(
         group, "approvals_needed", "--approvals-needed", **_COUNT, help="from different people"
     )
@@ -111,6 +112,13 @@ def _add_card_flags(card: argparse._ArgumentGroup) -> None:
         "--on-reply",
         choices=["conversation"],
         help="a reply typed in chat also goes to the bot's role",
+    )
+    add_field(
+        card,
+        "answers_questions",
+        "--answers-questions",
+        action="store_true",
+        help="add an Ask button; questions are printed, and `sayso comment` answers them",
     )
     add_field(card, "cancellable", "--no-cancel", action="store_false", help="no Cancel button")
     add_field(card, "supersedes", "--supersedes", metavar="ID", help="the request that it revises")

@@ -28,6 +28,7 @@ with needs_extra("openai-agents"):
 Input = str | list[TResponseInputItem] | RunState[Any, Any]
 Rulings = list[tuple[ToolApprovalItem, Ruling]]
 Outputs = dict[str | None, Any]  # by the id of the call
+Reasons = dict[str | None, str]  # likewise
 
 # The SDK hands a tool's failure to the model as its output, and marks it in no other way.
 _FAILURE = re.compile(r"An error occurred while running the tool|Tool '.*' timed out after")
@@ -84,7 +85,8 @@ class Reviewer(BaseReviewer):
         if not isinstance(state, RunState):
             return []
         items, step = state.get_interruptions(), run.next_step()
-        calls = [_call((*step, position), item) for position, item in enumerate(items)]
+        reasons = _reasons_in(state)
+        calls = [_call((*step, position), item, reasons) for position, item in enumerate(items)]
         proposals = [self._propose(call) for call in calls]
         decided = yield from review(proposals, withdraw=not run.can_come_back)
         rulings = list(zip(items, decided, strict=True))
@@ -126,7 +128,17 @@ def _fingerprint(state: RunState[Any, Any]) -> str:
     return hashlib.sha256(json.dumps(marks, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def _call(place: tuple[object, ...], item: ToolApprovalItem) -> ToolCall:
+def _reasons_in(state: RunState[Any, Any]) -> Reasons:
+    """What the model said in the response that made each call."""
+    reasons: Reasons = {}
+    for response in _saved(state)["model_responses"]:
+        messages = [item for item in response["output"] if item.get("type") == "message"]
+        said = "\n".join(part.get("text", "") for it in messages for part in it["content"])
+        reasons |= {item.get("call_id") or item.get("id"): said for item in response["output"]}
+    return reasons
+
+
+def _call(place: tuple[object, ...], item: ToolApprovalItem, reasons: Reasons) -> ToolCall:
     raw = item.raw_item
     fields: Json = raw if isinstance(raw, dict) else raw.model_dump(mode="json", exclude_none=True)
     name = item.qualified_name or item.name or str(fields.get("type"))
@@ -137,7 +149,7 @@ def _call(place: tuple[object, ...], item: ToolApprovalItem) -> ToolCall:
         arguments = parse_arguments(fields["arguments"])
     else:  # a shell command or a patch, which each have fields of their own
         arguments = {key: value for key, value in fields.items() if key not in _NOT_ARGUMENTS}
-    return ToolCall((*place, item.call_id), name, arguments)
+    return ToolCall((*place, item.call_id), name, arguments, reason=reasons.get(item.call_id))
 
 
 def _outputs_of(result: RunResult) -> Outputs:

@@ -120,7 +120,9 @@ def _call(
     place = (response.run_id, response.timestamp.timestamp(), part.tool_call_id)
     arguments = parse_arguments(part.args) if isinstance(part.args, str) else part.args or {}
     schema = tool.parameters_json_schema if tool else None
-    return ToolCall(place, part.tool_name, arguments, editable=True, schema=schema)
+    return ToolCall(
+        place, part.tool_name, arguments, editable=True, schema=schema, reason=response.text
+    )
 
 
 def _response_with(part: ToolCallPart, messages: Sequence[ModelMessage]) -> ModelResponse:

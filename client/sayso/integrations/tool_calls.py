@@ -8,8 +8,10 @@ from typing import Any
 from sayso.call_json import call_json
 from sayso.integrations.reviewing import Proposal
 from sayso.results import Json
+from sayso.text import sendable
 
 LONGEST_PLAIN_TEXT = 200
+LONGEST_REASON = 1000  # more would crowd the call off its card
 
 _JSON_TYPES = {bool: "boolean", int: "number", float: "number", str: "string"}
 
@@ -23,6 +25,8 @@ class ToolCall:
     description: str | None = None
     editable: bool = False
     schema: Json | None = None
+    reason: str | None = None
+    """What the model said as it made the call."""
 
 
 def parse_arguments(text: str) -> Json | str:
@@ -38,13 +42,18 @@ def proposal_for(call: ToolCall, fields: Mapping[str, Any], producer: str) -> Pr
     arguments = _in_one_order(call.arguments)
     as_text = arguments if isinstance(arguments, str) else None
     shown = call_json(call.name, arguments if as_text is None else {})
+    reason = sendable((call.reason or "").strip(), LONGEST_REASON)
     plain = Proposal(
         identity=json.dumps([producer, *call.place, shown, as_text]),
         title=f"Run {shown['name']}?",
         call=shown,
         operation=as_text,
         fields=fields,
-        extras={"producer": producer, "message": call.description or None},
+        extras={
+            "producer": producer,
+            "message": call.description or None,
+            "reason": reason or None,
+        },
     )
     # An edit sends every value back, so each must be one that JSON carries unchanged.
     if not (call.editable and arguments and shown["arguments"] == arguments):

@@ -2,6 +2,7 @@
 
 from sayso.results.agents import Agent, AgentInbox, AgentState, PendingRequest
 from sayso.results.attachments import Attachment
+from sayso.results.comments import Comment
 from sayso.results.grants import Budget, EndedRun, Grant, GrantCheck, GrantPage, GrantStatus
 from sayso.results.parts import (
     Answer,
@@ -30,6 +31,7 @@ __all__ = [
     "Budget",
     "BulkResult",
     "Claim",
+    "Comment",
     "Decision",
     "Delivery",
     "Edit",

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Literal, Self
 
 from sayso.results.attachments import Attachment
+from sayso.results.comments import Comment
 from sayso.results.parts import (
     Answer,
     Approvals,
@@ -144,6 +145,17 @@ class Request:
     @property
     def attachments(self) -> tuple[Attachment, ...]:
         return tuple(map(Attachment.from_json, self.payload.get("attachments", ())))
+
+    @property
+    def comments(self) -> tuple[Comment, ...]:
+        """The oldest first."""
+        listed = enumerate(self.raw.get("comments") or ())
+        return tuple(Comment.from_json(self.hitl_id, position, it) for position, it in listed)
+
+    @property
+    def open_questions(self) -> tuple[Comment, ...]:
+        """What people have asked its asker, and had no answer to."""
+        return tuple(it for it in self.comments if it.question and not it.answered)
 
     @property
     def summary(self) -> str:

@@ -36,10 +36,11 @@ from gateway.model.actors import (
 )
 from gateway.model.capabilities import READ_ALL
 from gateway.model.errors import InvalidInputError
+from gateway.model.events import StepType
 from gateway.model.requests import Status
 from gateway.model.responses import Responder, Response, Verdict
 from gateway.model.risk import Risk
-from gateway.model.views import FullRow
+from gateway.model.views import FullRow, StepRow
 
 T = TypeVar("T")
 
@@ -328,5 +329,11 @@ def shareable(row: FullRow) -> FullRow:
         "outcome": outcome and outcome.model_copy(update={"quote": None}),
         "votes": (),
         "advice": (),
+        "comments": (),
+        "timeline": tuple(map(_without_comment, row.timeline)),
     }
     return row.model_copy(update=without_values)
+
+
+def _without_comment(step: StepRow) -> StepRow:
+    return step.model_copy(update={"detail": {}}) if step.type is StepType.COMMENTED else step

@@ -19,7 +19,7 @@ from gateway.core.reading import (
     resume_from,
     wait_for_outcome,
 )
-from gateway.features.comments.api import add_comment_route, comments_seen
+from gateway.features.comments.api import comments_seen
 from gateway.features.comments.logic import has_more_comments
 from gateway.flows.check_grant import check_capability
 from gateway.flows.open_request import open_request
@@ -61,8 +61,6 @@ def add_request_routes(api: Api, ctx: AppContext) -> None:
         if seconds := wait_seconds(request):
             return reply(await wait_for_outcome(ctx, actor, path_id(request), seconds, has_news))
         return reply(await read_full_row(ctx, actor, path_id(request)))
-
-    add_comment_route(api, ctx)
 
 
 def add_grant_check_route(api: Api, ctx: AppContext) -> None:

@@ -65,6 +65,17 @@ def test_only_what_is_approved_runs_and_the_model_hears_why(framework, sayso_per
 
 
 @each_framework
+async def test_what_the_model_said_is_the_cards_reason(framework, sayso_person):
+    sayso_person.approves()
+
+    await framework([[order(1)]], says="The parcel was lost. " * 100).arun()
+
+    reason = sayso_person.asked[0].payload["reason"]
+    assert reason.startswith("The parcel was lost.")
+    assert (len(reason) <= 1000, reason[-1]) == (True, "…")
+
+
+@each_framework
 async def test_silence_is_a_refusal(framework, sayso_person):
     shop = framework([[order(1)]])
     sayso_person.ignores("refund")

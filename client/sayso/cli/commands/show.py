@@ -11,7 +11,7 @@ from sayso.cli.parser import add_examples, add_request_id
 from sayso.cli.responses import buttons_of
 from sayso.cli.terminal import literal, local_time, one_line
 from sayso.clients import Client
-from sayso.results import Attachment, Json, Request, answers_in
+from sayso.results import Attachment, Comment, Json, Request, answers_in
 from sayso.results.parts import as_name
 
 SUMMARY = "show one request, with its delivery and timeline"
@@ -127,6 +127,7 @@ def _route_and_votes(request: Request) -> Iterator[tuple[str, str | None]]:
     yield "Not by", ", ".join(request.not_by)
     yield "Votes", "\n".join(map(_opinion, request.votes))
     yield "Advice", "\n".join(map(_opinion, request.advice))
+    yield "Comments", "\n".join(map(_comment, request.comments))
 
 
 def _follow_up(request: Request) -> Iterator[tuple[str, str | None]]:
@@ -217,6 +218,11 @@ def _opinion(opinion: Json) -> str:
         *map(opinion.get, ("reason", "advice", "rationale")),
     ]
     return one_line(f"{who}: {'; '.join(filter(None, said)) or 'passed it on'}")
+
+
+def _comment(comment: Comment) -> str:
+    waits = " (a question with no answer)" if comment.question and not comment.answered else ""
+    return one_line(f"{comment.by}{waits}: {comment.text}")
 
 
 def _step(step: Json) -> str:

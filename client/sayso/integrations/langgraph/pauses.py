@@ -1,9 +1,10 @@
 """Reading each shape of interrupt, and wording the answer that it takes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from langchain_core.messages import AIMessage
 from langgraph.types import Interrupt
 
 from sayso.errors import UsageError
@@ -52,6 +53,23 @@ def read(interrupt: Interrupt[Any]) -> Pause | None:
         case value if not schema or schema.get("type") == "boolean":
             return Pause(id_, "plain", value=value)
     return None
+
+
+def with_reasons(pause: Pause, state: object) -> Pause:
+    """An interrupt has only its calls. What the model said with them is in the graph's state."""
+    messages = state.get("messages") if isinstance(state, Mapping) else None
+    if not isinstance(messages, list):
+        return pause
+    latest = next((it for it in reversed(messages) if isinstance(it, AIMessage)), None)
+    if latest is None:
+        return pause
+    # A subgraph's calls are not in this state, and must not borrow another call's reason.
+    made = [(call["name"], call["args"]) for call in latest.tool_calls]
+    calls = [
+        replace(call, reason=str(latest.text)) if (call.name, call.arguments) in made else call
+        for call in pause.calls
+    ]
+    return replace(pause, calls=calls)
 
 
 def _call(

@@ -11,7 +11,7 @@ from langchain_core.runnables.config import merge_configs
 from langgraph.types import Command, GraphOutput, Interrupt
 
 from sayso.errors import UsageError
-from sayso.integrations.langgraph.pauses import Pause, read
+from sayso.integrations.langgraph.pauses import Pause, read, with_reasons
 from sayso.integrations.langgraph.results import ResultReporter
 from sayso.integrations.langgraph.retries import (
     Graph,
@@ -54,7 +54,7 @@ class Reviewer(BaseReviewer):
             refuse_to_repeat(graph, config)
         output, guard = graph.invoke(input, config, **options), RepeatGuard()
         config = _at_the_latest_checkpoint(config)
-        while pauses := _pauses_in(_interrupts_of(output)):
+        while pauses := _pauses_of(output):
             if guard.may_be_a_retry(pauses):
                 refuse_to_repeat(graph, config)
             resumption = self._perform(self._settle(pauses))
@@ -72,7 +72,7 @@ class Reviewer(BaseReviewer):
             await arefuse_to_repeat(graph, config)
         output, guard = await graph.ainvoke(input, config, **options), RepeatGuard()
         config = _at_the_latest_checkpoint(config)
-        while pauses := _pauses_in(_interrupts_of(output)):
+        while pauses := _pauses_of(output):
             if guard.may_be_a_retry(pauses):
                 await arefuse_to_repeat(graph, config)
             resumption = await self._aperform(self._settle(pauses))
@@ -134,6 +134,11 @@ def _check_can_resume(graph: Graph, options: Mapping[str, Any]) -> None:
         raise UsageError("A graph can only resume from a checkpoint. Give it a `checkpointer`.")
     if options.get("stream_mode", "values") != "values":
         raise UsageError("To stream, call `decide` on the interrupts in a loop of your own.")
+
+
+def _pauses_of(output: Any) -> list[Pause]:
+    state = output.value if isinstance(output, GraphOutput) else output
+    return [with_reasons(pause, state) for pause in _pauses_in(_interrupts_of(output))]
 
 
 def _interrupts_of(output: Any) -> Sequence[Interrupt[Any]]:

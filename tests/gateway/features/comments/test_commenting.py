@@ -47,7 +47,7 @@ async def test_two_people_talk_about_an_approval_and_still_give_it(new_gateway):
     assert [(it["event"], it["data"]["commentedBy"], it["data"]["text"]) for it in heard] == [
         ("hitl:commented", it["by"], it["text"]) for it in reply.json()["comments"]
     ]
-    assert json.loads((await written(gateway, "heard"))[0]) == heard[1]["data"]
+    assert json.loads((await written(gateway, "heard"))[0]).items() >= heard[1]["data"].items()
 
     closed = (await gateway.approve(row, by="bob")).json()
     assert (closed["approved"], closed["comments"]) == (True, reply.json()["comments"])

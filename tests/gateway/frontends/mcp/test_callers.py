@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.mcp import REGION, over_http, token_for
 
-READING = {"hitl_wait", "hitl_list", "hitl_get", "grant_list_declarations"}
+FOR_ANYONE = {"hitl_wait", "hitl_comment", "hitl_list", "hitl_get", "grant_list_declarations"}
 OWN_GRANTS = {"hitl_request_grant", "grant_list", "grant_get", "hitl_cancel"}
 QUESTIONS = {"AskUserQuestion", "hitl_request_input", "hitl_request_clarification"}
 ANSWERING = {"hitl_respond", "hitl_escalate"}
@@ -52,18 +52,18 @@ async def test_each_caller_is_shown_only_what_it_may_use(gateway):
     mute = await gateway.register("mute", role="bare", interactive=False)
     adoptive = await gateway.register("adoptive", role="bare")
     await gateway.register("child", parentId=adoptive["agentId"])
-    asking = READING | OWN_GRANTS | QUESTIONS
+    asking = FOR_ANYONE | OWN_GRANTS | QUESTIONS
     delegating = {"hitl_request_approval", "agent_create"}
     governing = {"grant_list", "grant_get", "grant_revoke"}
     expected = [
-        (mute, READING | OWN_GRANTS),
+        (mute, FOR_ANYONE | OWN_GRANTS),
         (await gateway.register("bare", role="bare"), asking),
         (adoptive, asking | PARENTING),
         (await gateway.register("usual"), asking | PARENTING | delegating),
         ("model", asking | WATCHING | delegating),
-        ("triage", READING | ANSWERING),
-        ("cleo-assistant", READING | ANSWERING | DENYING),
-        ("ada-assistant", READING | PARENTING | DENYING | governing),
+        ("triage", FOR_ANYONE | ANSWERING),
+        ("cleo-assistant", FOR_ANYONE | ANSWERING | DENYING),
+        ("ada-assistant", FOR_ANYONE | PARENTING | DENYING | governing),
     ]
     for by, tools in expected:
         async with over_http(gateway, by) as model:

@@ -130,6 +130,10 @@ async def looks_after_a_child(gateway, lead):
 
 async def clears_the_queue(gateway, lead):
     stale = await gateway.approval("Old deploy?", tags=["stale"])
+    mine = await lead.call("hitl_request_approval", title="Tidy up?")
+    said = await lead.call("hitl_comment", hitlId=mine["hitlId"], text="No hurry.")
+    assert said["comments"][0]["text"] == "No hurry."
+    await lead.call("hitl_cancel", hitlId=mine["hitlId"])
     page = await lead.call("hitl_list", status=["pending"], tag="stale", limit=5, facets=True)
     assert [row["hitlId"] for row in page["items"]] == [stale["hitlId"]]
     assert page["facets"]["kind"] == {"approval": 1}
