@@ -8,7 +8,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from gateway.infra.forms.fields import Field, FieldType, UnreadableError
+from gateway.infra.forms.fields import Field, FieldType, Limits, UnreadableError
 
 _YES = ("yes", "y", "true", "on", "1", "yeah", "yep")
 _NO = ("no", "n", "false", "off", "0", "nope")
@@ -25,7 +25,7 @@ _GROUPED = re.compile(
     r"|[1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\1[0-9]{3})*"
     r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"  # lakhs and crores
 )
-_NOT_A_NUMBER = "That is not a number. Write it like 1200 or 1200.50, with no unit."
+_USUAL_NUMBERS = (1200, 12.5, 12, 5, 0.5)
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
@@ -39,7 +39,7 @@ _NOT_A_DATE = "That is not a date. Write it with its whole year, like 2027-04-03
 def read_typed(field: Field, text: str) -> Any:
     match field.type:
         case FieldType.NUMBER:
-            return _read_number(text)
+            return _read_number(text, field.limits)
         case FieldType.DATE:
             return _read_date(text)
         case FieldType.BOOLEAN:
@@ -96,19 +96,47 @@ def _folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def _read_number(typed: str) -> int | float:
+def _read_number(typed: str, limits: Limits) -> int | float:
     text = _plain_digits(typed).translate(_AS_ASCII)
     match = _NUMBER.fullmatch(text) if len(text) <= _LONGEST_NUMBER_OR_DATE else None
     if match is None:
-        raise UnreadableError(_NOT_A_NUMBER)
+        raise _not_a_number(limits)
     sign, digits = match.groups()
     if both := _AMBIGUOUS.fullmatch(digits):
         decimal = f"{both[1]}.{both[2]}0" if both[2][-1] != "0" else f"{both[1]}.{both[2][:2]}"
         raise UnreadableError(
             f"{text} can be read in two ways. Write {sign}{both[1]}{both[2]} or {sign}{decimal}."
         )
-    whole, fraction = _whole_and_fraction(digits)
+    parts = _whole_and_fraction(digits)
+    if parts is None:
+        raise _not_a_number(limits)
+    whole, fraction = parts
     return _exactly(Decimal(f"{sign}{re.sub('[^0-9]', '', whole) or 0}.{fraction or 0}"))
+
+
+def _not_a_number(limits: Limits) -> UnreadableError:
+    examples = " or ".join(map(write_number, _example_numbers(limits)))
+    how = f"like {examples}" if examples else "in digits"
+    return UnreadableError(f"That is not a number. Write it {how}, with no unit.")
+
+
+def _example_numbers(limits: Limits) -> list[float]:
+    """Only numbers that the field would take, so that following the advice is no second error."""
+    candidates = (*_USUAL_NUMBERS, limits.least, limits.most, limits.step)
+    fitting = [it for it in candidates if it is not None and _fits(it, limits)]
+    return list(dict.fromkeys(fitting))[:2]
+
+
+def _fits(number: float, limits: Limits) -> bool:
+    return not (
+        _AMBIGUOUS.fullmatch(write_number(abs(number)))
+        or (limits.whole and number % 1)
+        or (limits.step and number % limits.step)
+        or (limits.least is not None and number < limits.least)
+        or (limits.most is not None and number > limits.most)
+        or (limits.above is not None and number <= limits.above)
+        or (limits.below is not None and number >= limits.below)
+    )
 
 
 def _plain_digits(typed: str) -> str:
@@ -117,12 +145,12 @@ def _plain_digits(typed: str) -> str:
     return "".join(str(unicodedata.decimal(char, char)) for char in spaced)
 
 
-def _whole_and_fraction(digits: str) -> tuple[str, str]:
+def _whole_and_fraction(digits: str) -> tuple[str, str] | None:
     if _GROUPED.fullmatch(digits) and not re.fullmatch(r"[0-9]*[.,][0-9]*", digits):
         return digits, ""
     parts = re.fullmatch(r"(.*)([.,])([0-9]+)", digits)
     if parts is None or parts[2] in parts[1] or not _GROUPED.fullmatch(parts[1]):
-        raise UnreadableError(_NOT_A_NUMBER)
+        return None
     return parts[1], parts[3]
 
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateway.infra.forms.fields import YES_OR_NO, Field, FieldType, Option, UnreadableError
+from gateway.infra.forms.fields import YES_OR_NO, Field, FieldType, Limits, Option, UnreadableError
 from gateway.infra.forms.parsing import read_typed
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
@@ -108,3 +108,18 @@ def test_any_text_is_either_read_or_asked_again(typed):
     for field, kind in {NUMBER: int | float, DATE: str, BOOLEAN: bool, SEVERAL: list}.items():
         with suppress(UnreadableError):
             assert isinstance(read_typed(field, typed), kind)
+
+
+@pytest.mark.parametrize(
+    ("limits", "advice"),
+    [
+        (Limits(), "like 1200 or 12.5,"),
+        (Limits(least=1, most=9, whole=True), "like 5 or 1,"),
+        (Limits(above=0, below=1), "like 0.5,"),
+        (Limits(least=-20, most=-1.125), "like -20,"),
+        (Limits(above=5000), "in digits,"),
+    ],
+)
+def test_the_example_of_a_number_is_one_that_the_field_takes(limits, advice):
+    with pytest.raises(UnreadableError, match=advice):
+        read_typed(Field("", "", FieldType.NUMBER, limits=limits), "half")
