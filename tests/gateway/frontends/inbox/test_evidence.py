@@ -47,6 +47,22 @@ def test_markdown_is_folded_between_its_blocks_or_not_as_markdown():
     assert fold_markdown("```\n" + "one block\n" * 200 + "```") is None
 
 
+async def test_a_long_message_question_or_change_is_folded_too(gateway, visit):
+    ada, long = await visit(gateway), "\n".join(f"step {number}." for number in range(100))
+    older = await gateway.approval(operation="make it")
+    rows = {
+        "message-fold": await gateway.approval(message=long),
+        "changed-operation-fold": await gateway.approval(
+            operation=long, supersedes=older["hitlId"]
+        ),
+    }
+
+    for fold, row in rows.items():
+        assert "step 50." in (await ada.open(row)).one("details", id=fold).text
+    question = await ada.open(await gateway.question(long))
+    assert "step 50." in question.one("details", class_="fold").text
+
+
 async def test_a_text_file_reads_the_same_however_it_was_saved(gateway, visit):
     ada, text = await visit(gateway), "<script>é</script>\n+   add\n"
     saved = [
