@@ -11,6 +11,7 @@ from sayso.errors import (
     ForbiddenError,
     GatewayUnreachableError,
     InvalidInputError,
+    InvalidReceiptError,
     NotApprovedError,
     NotFoundError,
     RateLimitedError,
@@ -21,6 +22,8 @@ from sayso.errors import (
     WaitTimeoutError,
 )
 from sayso.guard import requires_approval
+from sayso.receipts.statement import Approver, Receipt
+from sayso.receipts.verifying import verify_receipt
 from sayso.results import (
     Agent,
     AgentInbox,
@@ -58,6 +61,7 @@ __all__ = [
     "ApiError",
     "ApprovalCancelledError",
     "Approvals",
+    "Approver",
     "AsyncClient",
     "Attachment",
     "Budget",
@@ -77,12 +81,14 @@ __all__ = [
     "GrantCheck",
     "GrantPage",
     "InvalidInputError",
+    "InvalidReceiptError",
     "NotApprovedError",
     "NotFoundError",
     "Outcome",
     "Page",
     "PendingRequest",
     "RateLimitedError",
+    "Receipt",
     "Report",
     "Request",
     "RequestExpiredError",
@@ -93,4 +99,5 @@ __all__ = [
     "UsageError",
     "WaitTimeoutError",
     "requires_approval",
+    "verify_receipt",
 ]

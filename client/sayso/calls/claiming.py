@@ -13,6 +13,7 @@ from sayso.errors import SaysoError
 from sayso.exchange import log
 from sayso.fields import CallFields, to_wire
 from sayso.plans import Call, Plan, fetch
+from sayso.receipts.pins import Pin
 from sayso.results import Request
 
 LONGEST_SUMMARY = 10_000
@@ -28,13 +29,17 @@ def claim(
     *,
     call: CallFields | None = None,
     data: Mapping[str, Any] | None = None,
+    audience: str | None = None,
+    files: Mapping[str, Pin] | None = None,
 ) -> Plan[Request]:
     """Use an approval, just before making `call` or doing `operation`. If this raises, do not.
 
     It succeeds once. A `ConflictError` has the code `already_claimed`, `operation_mismatch` or
-    `not_approved`.
+    `not_approved`. The request that it returns has a `receipt`, for `audience` if that is given.
+    `files` is for those that `sayso run` pinned.
     """
-    claiming = _repeatable(request, "claim", {"call": call, "operation": operation, "data": data})
+    work = {"call": call, "operation": operation, "data": data, "files": files}
+    claiming = _repeatable(request, "claim", {**work, "aud": audience})
     try:
         return (yield from fetch(claiming, Request.from_json))
     except (SaysoError, GeneratorExit):
@@ -47,6 +52,11 @@ def claim(
             yield replace(claiming, give_up_at=give_up_at)
             yield replace(failure, give_up_at=give_up_at)
         raise
+
+
+def get_receipt(request: Request | str) -> Plan[str]:
+    """The receipt that its claim returned."""
+    return fetch(Call("GET", f"{request_path(request)}/receipt"), lambda body: str(body["receipt"]))
 
 
 def report_result(request: Request | str, ok: bool, summary: str | None = None) -> Plan[Request]:

@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType
@@ -25,8 +25,9 @@ class Ending:
 class Child:
     """Takes over our signals, and keeps them, so that none cuts short the report of its end."""
 
-    def __init__(self, command: Sequence[str]) -> None:
+    def __init__(self, command: Sequence[str], env: Mapping[str, str]) -> None:
         self._command = command
+        self._env = env
         self._process: subprocess.Popen[bytes] | None = None
         self._early_signals: list[int] = []
 
@@ -35,7 +36,7 @@ class Child:
         started = time.monotonic()
         try:
             # Descriptors that we inherited, as from `<(...)`, are meant for the command.
-            self._process = subprocess.Popen(self._command, close_fds=False)
+            self._process = subprocess.Popen(self._command, env=self._env, close_fds=False)
         except OSError as error:
             missing = isinstance(error, FileNotFoundError)
             failure = Exit.COMMAND_NOT_FOUND if missing else Exit.COMMAND_CANNOT_START

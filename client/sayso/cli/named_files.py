@@ -8,16 +8,24 @@ import shlex
 import shutil
 import stat
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from sayso.errors import UsageError
+from sayso.receipts.pins import Pin, checksum_of
 
 # These take another program's name, and look for it on the PATH.
 _SHELLS = ("sh", "bash", "dash", "ksh", "zsh")
 _LAUNCHERS = (*_SHELLS, "doas", "env", "flock", "nice", "nohup", "sudo", "time", "timeout", "xargs")
 # Streams and the kernel's live figures, which may look like ordinary files.
 _NOT_FILES = ("/dev/std", "/dev/fd/", "/proc/")
-_CHECKSUM_CHARACTERS = 20
+
+
+@dataclass(frozen=True)
+class _State:
+    target: str  # where its name leads, through any links
+    sha256: str = ""  # empty unless it is a file that we can read
+    status: tuple[int, ...] = ()
 
 
 class NamedFiles:
@@ -36,14 +44,14 @@ class NamedFiles:
             names.update(dict.fromkeys(matching, exempt))
         self._names = [name for name, exempt in names.items() if exempt is None]
 
-    def checksums(self) -> dict[str, str]:
+    def pins(self) -> dict[str, Pin]:
         """Of those that exist, by their names on the command line."""
-        checksums = {}
+        pins = {}
         for name in self._names:
             if states := [state for path in self._paths(name) if (state := _state_of(path))]:
-                digest = hmac.new(self._key, repr(states).encode(), "sha256").hexdigest()
-                checksums[name] = digest[:_CHECKSUM_CHARACTERS]
-        return checksums
+                salt = hmac.new(self._key, repr(states).encode(), "sha256").hexdigest()
+                pins[name] = Pin(sha256=states[-1].sha256, salt=salt)
+        return pins
 
     def _paths(self, name: str) -> list[str]:
         program = shutil.which(name) if name in self._programs and "/" not in name else None
@@ -51,6 +59,10 @@ class NamedFiles:
 
     def _is_named_by(self, name: str, path: str) -> bool:
         return os.path.realpath(path) in map(os.path.realpath, self._paths(name))
+
+
+def checksums_of(pins: Mapping[str, Pin]) -> dict[str, str]:
+    return {name: checksum_of(**pin) for name, pin in pins.items()}
 
 
 def changes_between(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
@@ -86,8 +98,8 @@ def _shell_words(script: str) -> list[str]:
         return script.split()
 
 
-def _state_of(name: str) -> tuple[object, ...] | None:
-    """Where it leads, through any links, and what it holds. None if there is nothing there."""
+def _state_of(name: str) -> _State | None:
+    """None if there is nothing there."""
     if name.startswith(_NOT_FILES):
         return None
     path = Path(name)
@@ -98,9 +110,9 @@ def _state_of(name: str) -> tuple[object, ...] | None:
     target = str(path.resolve())
     if not stat.S_ISREG(status.st_mode):
         # A link to a folder can be turned to another. What a folder or a pipe holds is not read.
-        return (target,) if path.is_symlink() else None
+        return _State(target) if path.is_symlink() else None
     try:
         with path.open("rb") as file:
-            return target, hashlib.file_digest(file, "sha256").hexdigest()
+            return _State(target, hashlib.file_digest(file, "sha256").hexdigest())
     except OSError:  # The command may have rights that we lack, as under sudo.
-        return target, status.st_ino, status.st_size, status.st_ctime_ns
+        return _State(target, status=(status.st_ino, status.st_size, status.st_ctime_ns))

@@ -8,7 +8,7 @@ NAME_WIDTH = 18
 GROUPS = {
     "get started": ("demo", "init", "serve", "login", "doctor", "slack-manifest"),
     "ask": ("confirm", "run", "ask", "wait"),
-    "prove an approval": ("verify",),
+    "prove an approval": ("claim", "verify"),
     "read and decide": (
         "list",
         "show",

@@ -23,6 +23,7 @@ CLIENT_COMMANDS = (
     "ask",
     "ask-user",
     "run",
+    "claim",
     "verify",
     "list",
     "show",

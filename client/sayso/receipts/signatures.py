@@ -22,7 +22,7 @@ class UnknownKeyError(SignatureError):
 
 
 class _QuietEdDSA(EdDSAAlgorithm):
-    security_warning = None
+    security_warning = ""
 
 
 class _OnlyEdDSA(jws.JWSRegistry):

@@ -121,6 +121,11 @@ class Request:
         return self.verdict == "approved" and not self.lapsed
 
     @property
+    def receipt(self) -> str | None:
+        """Only the request that `claim` returns has it."""
+        return self.raw.get("receipt")
+
+    @property
     def grant_id(self) -> str | None:
         """The grant that its answer made, or the remembered approval or allowance that gave it."""
         return (self.raw.get("outcome") or {}).get("grantId")

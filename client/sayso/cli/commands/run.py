@@ -1,6 +1,7 @@
 """`sayso run`"""
 
 import argparse
+import os
 import shlex
 import shutil
 from contextlib import closing
@@ -13,19 +14,20 @@ from sayso.calls.queue import get
 from sayso.cli import terminal, values
 from sayso.cli.child import Child, Ending
 from sayso.cli.exits import Exit, exit_for_outcome
-from sayso.cli.named_files import NamedFiles, changes_between
+from sayso.cli.named_files import NamedFiles, changes_between, checksums_of
 from sayso.cli.opening import send_and_wait
 from sayso.cli.parser import add_examples
 from sayso.cli.request_flags import add_approval_flags, add_request_flags, request_fields
+from sayso.cli.work_flags import audience
 from sayso.drivers import BlockingDriver
 from sayso.endpoint import Endpoint
 from sayso.errors import ConflictError, UsageError
 from sayso.fields import CallFields
+from sayso.plans import Plan
+from sayso.receipts.pins import CHECKSUMS, Pin
 from sayso.results import Request
 
 SUMMARY = "ask to run a command, run it once if approved, and report how it went"
-
-_CHECKSUMS = "onlyIfUnchanged"  # the call's argument, named for the person who reads the card
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +44,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="a file on the command line that may change while the card waits; repeatable",
     )
+    parser.add_argument(
+        "--audience",
+        metavar="NAME",
+        type=audience,
+        help="who will verify the receipt, which the command gets as SAYSO_RECEIPT",
+    )
     add_request_flags(parser, runs_it=True)
     add_approval_flags(parser)
     add_examples(
@@ -56,7 +64,8 @@ def run(args: argparse.Namespace) -> int:
     command = _command_in(args.command)
     endpoint = Endpoint.resolve(args.url)
     files = NamedFiles(command, args.may_change, key=endpoint.token or "")
-    call = _call_of(command, files.checksums(), args.may_change)
+    pins = files.pins()
+    call = _call_of(command, checksums_of(pins), args.may_change)
     if not shutil.which(command[0]):
         _warn_of_missing(command[0])
     with closing(BlockingDriver(endpoint)) as driver:
@@ -65,10 +74,10 @@ def run(args: argparse.Namespace) -> int:
             terminal.tell(_not_run_after(changes))
             code: int = Exit.UNDECIDED
         elif request.approved:
-            request = driver.run(claim(request, call=call))
+            request = driver.run(_claim(request, command, call, pins, args.audience))
             if request.response.get("note"):
                 terminal.tell(f"{request.hitl_id} {request.summary}")
-            ending = _run_if_unchanged(command, call, files)
+            ending = _run_if_unchanged(command, call, files, request.receipt or "")
             if not ending.exited:
                 terminal.tell(ending.summary)
             request = driver.run(try_to_report(request, ending.code == 0, ending.summary))
@@ -78,13 +87,14 @@ def run(args: argparse.Namespace) -> int:
             terminal.tell(f"Not run: {request.hitl_id} {request.summary}")
             code = exit_for_outcome(request)
     if args.json:
-        terminal.print_json(request.raw)
+        # The receipt is for the command, and must not end up in a job's log.
+        terminal.print_json({name: it for name, it in request.raw.items() if name != "receipt"})
     return code
 
 
 def _call_of(command: list[str], checksums: dict[str, str], may_change: list[str]) -> CallFields:
     # As one text, since the gateway knows a secret by the flag that stands before it.
-    arguments = {"command": shlex.join(command), "folder": str(Path.cwd()), _CHECKSUMS: checksums}
+    arguments = {"command": shlex.join(command), "folder": str(Path.cwd()), CHECKSUMS: checksums}
     return call_json("run", {**arguments, "mayChange": may_change} if may_change else arguments)
 
 
@@ -109,18 +119,31 @@ def _ask(
             raise
         earlier = driver.run(get(error.detail["hitlId"]))
         then = earlier.payload.get("call", {}).get("arguments", {})
-        changes = changes_between(then.get(_CHECKSUMS, {}), call["arguments"][_CHECKSUMS])
+        changes = changes_between(then.get(CHECKSUMS, {}), call["arguments"][CHECKSUMS])
         is_used = earlier.claim is not None and earlier.claim.state == "claimed"
         if is_used or not changes:
             raise
         return earlier, changes
 
 
-def _run_if_unchanged(command: list[str], call: CallFields, files: NamedFiles) -> Ending:
+def _claim(
+    request: Request,
+    command: list[str],
+    call: CallFields,
+    pins: dict[str, Pin],
+    verifier: str | None,
+) -> Plan[Request]:
+    were_read = {name: pin for name, pin in pins.items() if pin["sha256"]}
+    return claim(request, shlex.join(command), call=call, audience=verifier, files=were_read)
+
+
+def _run_if_unchanged(
+    command: list[str], call: CallFields, files: NamedFiles, receipt: str
+) -> Ending:
     """After the claim, which leaves a file the least time to change unseen."""
-    if changes := changes_between(call["arguments"][_CHECKSUMS], files.checksums()):
+    if changes := changes_between(call["arguments"][CHECKSUMS], checksums_of(files.pins())):
         return Ending(Exit.UNDECIDED, _not_run_after(changes))
-    return Child(command).run()
+    return Child(command, {**os.environ, "SAYSO_RECEIPT": receipt}).run()
 
 
 def _not_run_after(changes: list[str]) -> str:
