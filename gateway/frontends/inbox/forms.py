@@ -30,7 +30,7 @@ from gateway.model.json_model import LONGEST_REMARK
 
 _MOST_FIELDS = 1000
 # The names of the fields, beside those of a schema, that have a place for an error.
-_WITH_AN_ERROR_PLACE = re.compile(r"note|why|to|capabilities|item\d+(-note)?")
+_WITH_AN_ERROR_PLACE = re.compile(r"note|why|to|capabilities|q\d+(-text)?|item\d+(-note)?")
 
 EDITOR = "data"  # the name of the JSON editor's text box
 
