@@ -195,6 +195,7 @@ async def test_no_page_with_inputs_is_left_out_of_these_tests():
     covered |= {"parts.html", "settings.html", "queue/toolbar.html", "queue/filters.html"}
     covered |= {"status/allowance.html"}  # it answers no request, and test_grants.py drives it
     covered |= {"request/reassign.html"}  # nor does this, which test_reassign.py drives
+    covered |= {"request/new_comment.html"}  # nor this, which test_comments.py drives
 
     assert with_inputs - covered == set()
     # An admission's page is an approval's, and a sign-in's has no inputs.

@@ -15,6 +15,7 @@ from sayso.fields import CallFields, to_wire
 from sayso.plans import Call, Plan, fetch
 from sayso.receipts.pins import Pin
 from sayso.results import Request
+from sayso.text import sendable
 
 LONGEST_SUMMARY = 10_000
 NEVER_STARTED = "It was interrupted before it started."
@@ -67,12 +68,8 @@ def report_result(request: Request | str, ok: bool, summary: str | None = None) 
 
 def try_to_report(claimed: Claimed, ok: bool, summary: str) -> Plan[Request | Claimed]:
     """The work is done by now, so nothing that goes wrong here may hide how it went."""
-    sendable = summary.encode(errors="replace").decode()
-    if len(sendable) > LONGEST_SUMMARY:
-        # Only whole words go, as the gateway would not know half a secret for one.
-        sendable = sendable[: LONGEST_SUMMARY - 1].rpartition(" ")[0] + "…"
     try:
-        return (yield from report_result(claimed, ok, sendable))
+        return (yield from report_result(claimed, ok, sendable(summary, LONGEST_SUMMARY)))
     except SaysoError as error:
         log.warning("Could not report the result of %s: %s", id_of(claimed), error)
         return claimed

@@ -1,4 +1,4 @@
-"""One request: its page, and answering, replying to, passing on or cancelling it."""
+"""One request: its page, and answering, commenting on, passing on or cancelling it."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -15,6 +15,9 @@ from gateway.core.logic.access import check_access, may_read
 from gateway.core.logic.tiers import may_escalate
 from gateway.core.logic.votes import approvers
 from gateway.core.reading import read_full_row, read_request
+from gateway.features.comments.logic import invites_a_secret
+from gateway.features.comments.model import NewComment
+from gateway.features.comments.service import comment_on_request
 from gateway.features.queue.model import Sort
 from gateway.features.queue.service import read_following
 from gateway.features.reassignment.logic import targets_to_suggest
@@ -25,6 +28,7 @@ from gateway.frontends.inbox.answers import answer_from, reason_from, reassignme
 from gateway.frontends.inbox.listing import Listing
 from gateway.frontends.inbox.site import Site, Visit
 from gateway.model.actors import PersonActor
+from gateway.model.comments import LONGEST_COMMENT
 from gateway.model.errors import (
     InvalidInputError,
     InvalidResponseError,
@@ -68,6 +72,17 @@ def add_request_routes(site: Site, ctx: AppContext) -> None:
 
 
 def _add_routes_that_give_no_answer(site: Site, ctx: AppContext) -> None:
+    @site.private("POST /requests/{id}/comment")
+    async def comment(visit: Visit) -> Response:
+        def act(request: Request) -> Awaitable[Request]:
+            # Unchecked here, as the service words its refusals for people.
+            sent = NewComment.model_construct(
+                text=visit.form.text("comment"), for_asker=visit.form.text("for") == "asker"
+            )
+            return comment_on_request(ctx, visit.actor, request.id, sent)
+
+        return await _act_on_request(site, ctx, visit, act, sent="comment")
+
     @site.private("POST /requests/{id}/escalate")
     async def escalate(visit: Visit) -> Response:
         def act(request: Request) -> Awaitable[Request]:
@@ -96,7 +111,7 @@ async def _act_on_request(
     ctx: AppContext,
     visit: Visit,
     act: Callable[[Request], Awaitable[Request]],
-    sent: Literal["answer", "note", "reassignment"],
+    sent: Literal["answer", "note", "reassignment", "comment"],
 ) -> Response:
     """If the act fails, the request's page says why, and still holds what was typed.
 
@@ -112,7 +127,8 @@ async def _act_on_request(
         return site.page("request/moved.html", visit, message=moved, back=_listing(visit).path)
     path = _listing(visit).carried_to(f"/requests/{request.id}")
     separator = "&" if "?" in path else "?"
-    return site.redirect(f"{path}{separator}sent={sent}")
+    place = f"#comment-{len(after.comments)}" if sent == "comment" else ""
+    return site.redirect(f"{path}{separator}sent={sent}{place}")
 
 
 async def _request_page(
@@ -147,12 +163,19 @@ async def _request_page(
         verbs=verbs,
         refusal=refusals.get(Verb.APPROVE) if verbs else next(iter(refusals.values()), None),
         has_approved=has_approved,
+        may_comment=_may_comment(request, actor),
+        longest_comment=LONGEST_COMMENT,
         may_reassign=may_reassign,
         targets=targets_to_suggest(request, ctx.config) if may_reassign else (),
         typed=visit.form,
         error=error,
         sent=visit.request.query_params.get("sent"),
     )
+
+
+def _may_comment(request: Request, actor: PersonActor) -> bool:
+    is_allowed = check_access(request, actor, Verb.COMMENT) is None
+    return request.pending and is_allowed and not invites_a_secret(request)
 
 
 async def _next_open(

@@ -30,10 +30,11 @@ export function keepDrafts(person) {
     showUnsent(draft);
   }
 
-  // Escalating, cancelling and replying send the note alone, and reassigning only its own part.
+  // Escalating, cancelling and replying send the note alone. Reassigning and commenting each send
+  // only their own part, and nothing else sends a comment.
   function forget(sent) {
-    const draft = sent === "answer" ? {} : load();
-    delete draft.reassign;
+    const draft = sent === "answer" ? { comment: load().comment } : load();
+    delete draft[sent === "comment" ? "comment" : "reassign"];
     if (sent === "note") delete draft[NO_PART]?.states.note;
     withStorage((storage) => storage.setItem(key(), JSON.stringify(draft)));
   }

@@ -186,5 +186,26 @@ async def test_an_approval_shows_its_reason_and_a_reworded_retry_joins_it(
     row = await ask(reason="The parcel was lost.")
 
     assert "The parcel was lost." in (await telegram.card("Reason given")).quoted
+    assert "The parcel was lost." in (await (await visit(gateway)).open(row)).text
     assert row["bulkable"]
     assert (await ask(reason="Lost."))["hitlId"] == (await ask())["hitlId"] == row["hitlId"]
+
+
+async def test_the_inbox_takes_comments_as_text_and_keeps_a_refused_one(gateway, visit):
+    ada, row = await visit(gateway), await gateway.approval(answersQuestions=True)
+    assert {"Ask the asker", "Add comment"} <= set((await ada.open(row)).buttons)
+    assert "Ask the asker" not in (await ada.open(await gateway.approval())).buttons
+    assert "Add comment" not in (await ada.open(await ask_secret(gateway))).buttons
+
+    page = await ada.act(row, "comment", comment="<img src=x>\r\nBob?")
+    assert "<img src=x> Bob?" in page.text
+    assert not page.all("img", src="x")
+    assert thread(await gateway.read(row)) == [{"by": "ada", "text": "<img src=x>\nBob?"}]
+
+    too_long = await ada.act(row, "comment", comment="x" * (LONGEST_COMMENT + 1))
+    assert "Please send a shorter one" in too_long.text
+    await gateway.approve(row)
+    too_late = await ada.act(row, "comment", comment="Wait!")
+    assert too_late.status == 409
+    assert too_late.one("textarea", name="comment").text.strip() == "Wait!"
+    assert "Add comment" not in too_late.buttons
