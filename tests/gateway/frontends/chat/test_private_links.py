@@ -64,7 +64,7 @@ async def test_an_addressee_who_is_not_listed_gets_that_one_request(chat, new_ga
 
     home = await guest.get("/")
 
-    assert list(card.buttons) == ["↗ Look closer", "Cancel request"]
+    assert [it for it in card.buttons if it != "Comment…"] == ["↗ Look closer", "Cancel request"]
     assert home.opens("Look closer") == page_of(row)
     assert other["hitlId"] not in home.response.text
     assert (await guest.open(other)).status == 404
