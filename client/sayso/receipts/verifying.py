@@ -65,7 +65,10 @@ def _genuine(receipt: str, keys: FilePath | Mapping[str, Any]) -> Receipt:
             "From a checkout of Sayso, run: pip install './client[receipts]'"
         ) from error
     try:
-        key_set = signatures.read_keys(keys if isinstance(keys, Mapping) else _json_in(keys))
+        jwks = keys if isinstance(keys, Mapping) else json.loads(Path(keys).read_bytes())
+        key_set = signatures.read_keys(jwks)
+    except OSError as error:
+        raise UsageError(f"Cannot read the keys in {keys}: {error.strerror}.") from None
     except ValueError:
         source = "`keys`" if isinstance(keys, Mapping) else keys
         raise UsageError(
@@ -170,13 +173,6 @@ def _in_words(length: timedelta) -> str:
     import humanize
 
     return humanize.precisedelta(length, format="%0.1f")
-
-
-def _json_in(path: FilePath) -> Any:
-    try:
-        return json.loads(Path(path).read_bytes())
-    except OSError as error:
-        raise UsageError(f"Cannot read the keys in {path}: {error.strerror}.") from None
 
 
 def _digest_of_file(path: Path) -> str:
