@@ -50,7 +50,7 @@ class Exchange:
         )
 
     def _timeout(self) -> httpx.Timeout:
-        reply = self._call.wait + REPLY_SECONDS
+        reply = self._call.wait + self._call.takes + REPLY_SECONDS
         if self._call.give_up_at is not None:
             left = max(self._call.give_up_at - time.monotonic(), 0)
             reply = min(reply, left + SHORTEST_REPLY_SECONDS)

@@ -24,6 +24,8 @@ class Call:
     idempotency_key: str | None = None
     wait: float = 0
     """For how many seconds the gateway may hold the call open."""
+    takes: float = 0
+    """For how many seconds more it may be at work. An outage is not ridden out for that long."""
     delay: float = 0
     """Seconds to pause before the call."""
     give_up_at: float | None = None

@@ -31,6 +31,7 @@ from gateway.frontends.api.requests import (
     add_grant_check_route,
     add_request_routes,
 )
+from gateway.frontends.gates.api import add_gate_route
 from gateway.frontends.inbox.app import add_inbox
 from gateway.frontends.mcp.api import add_mcp_route
 from gateway.frontends.responders.api import add_outside_route
@@ -70,6 +71,7 @@ def web_app(components: Components) -> FastAPI:
     add_response_routes(api, ctx)
     add_inbox(app, ctx, surfaces)
     add_mcp_route(app, ctx, components.turns)
+    add_gate_route(app, components.gates)
     return app
 
 

@@ -83,12 +83,13 @@ async def running(loaded: LoadedConfig, *, new_key: bool = False) -> AsyncIterat
         for name, surface in surfaces.items():
             run = partial(surface.run, Leadership(ctx, name))
             await stack.enter_async_context(_kept_running(f"The bot {name}", run))
+        await stack.enter_async_context(components.gates.running())
         outbox = await stack.enter_async_context(_background_work(components, in_flight))
         share_local_key(ctx.config)
         await stack.enter_async_context(_following_the_config(components, loaded))
         await stack.enter_async_context(serving(app, listener))
         stack.callback(ctx.signals.close)
-        stack.push_async_callback(_drain_jobs, ctx, outbox)
+        stack.push_async_callback(_drain_jobs, components, outbox)
         yield ctx
 
 
@@ -132,6 +133,7 @@ def _chores(
         (_PRUNE_SECONDS, partial(forget_expired_secrets, ctx)),
         (_SWEEP_SECONDS, partial(sweep_turns, ctx, components.turns)),
         (_PRUNE_SECONDS, partial(prune_sessions, ctx)),
+        (_SWEEP_SECONDS, components.gates.keep_in_step),
     ]
 
 
@@ -200,9 +202,10 @@ async def _kept_running(what: str, run: Callable[[], Awaitable[None]]) -> AsyncI
         await asyncio.wait([task])
 
 
-async def _drain_jobs(ctx: AppContext, outbox: OutboxWorker) -> None:
+async def _drain_jobs(components: Components, outbox: OutboxWorker) -> None:
     """Jobs end first, while the API is still there for the commands that they run."""
+    ctx = components.ctx
     seconds = ctx.config.server.drain_seconds
     log.info("Stopping. Running jobs have %g s to finish.", seconds)
     ctx.signals.draining = True
-    await outbox.stop(seconds)
+    await asyncio.gather(outbox.stop(seconds), components.gates.drain(seconds))

@@ -28,6 +28,8 @@ from gateway.features.user_groups.jobs import UserGroupFollower
 from gateway.flows.send_notice import send_notice
 from gateway.frontends.conversations.model import CONVERSATION_SOURCE
 from gateway.frontends.conversations.session_source import ConversationSource
+from gateway.frontends.gates.pins import settle_pins
+from gateway.frontends.gates.running import Gates
 from gateway.frontends.responses.reading import RESPONSES_SOURCE
 from gateway.frontends.responses.service import ResponsesSource
 from gateway.frontends.turns.jobs import HOOK_SOURCE, HookSource, HookTurns
@@ -49,6 +51,7 @@ class Components:
     turns: TurnLifecycle
     runner: TurnRunner
     user_groups: UserGroupFollower
+    gates: Gates
     surfaces: dict[str, Surface]  # by bot; empty until the bots are connected
 
 
@@ -97,7 +100,7 @@ async def assembled(
             call_webhook=webhooks.call,
             notify=partial(send_notice, ctx, surfaces),
         )
-        yield Components(ctx, webhooks, turns, runner, user_groups, surfaces)
+        yield Components(ctx, webhooks, turns, runner, user_groups, Gates(ctx), surfaces)
 
 
 def _listeners(turns: TurnLifecycle) -> Listeners:
@@ -105,6 +108,7 @@ def _listeners(turns: TurnLifecycle) -> Listeners:
     return Listeners(
         on_step=(
             settle_admission,
+            settle_pins,
             enqueue_abandoned_notice,
             start_reminders,
             enqueue_comments,

@@ -26,6 +26,7 @@ _SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM"
 class Identity:
     endpoint: Endpoint
     introduction: Json
+    gate: str | None = None
 
 
 @contextmanager
@@ -46,6 +47,20 @@ def acting_for(given: Endpoint, name: str | None, fields: AgentFields) -> Iterat
     with _on_leaving(lambda: _end(given, agent)):
         own = replace(given, token=agent.token)
         yield Identity(own, perform(own, upstream.introduce()))
+
+
+@contextmanager
+def acting_at_gate(
+    given: Endpoint, gate: str, name: str | None, fields: AgentFields
+) -> Iterator[Identity]:
+    """As the credential itself unless an agent is described, so a held call outlives a restart."""
+    introduction = perform(given, upstream.introduce(gate))
+    if name or fields:
+        with acting_for(given, name, fields) as agent:
+            yield Identity(agent.endpoint, introduction, gate)
+    else:
+        with _on_leaving(lambda: None):
+            yield Identity(given, introduction, gate)
 
 
 def _register(

@@ -9,16 +9,19 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from sayso.drivers import AsyncDriver
-from sayso.errors import SaysoError, error_fields
+from sayso.errors import GatewayUnreachableError, SaysoError, error_fields
 from sayso.mcp_bridge import upstream
 from sayso.mcp_bridge.identity import Identity
 from sayso.results import Json
+
+_SEND_IT_AGAIN = "If it needs approval, send the same call again to learn where it stands."
 
 
 async def serve(identity: Identity) -> None:
     """Until the client closes standard input."""
     async with aclosing(AsyncDriver(identity.endpoint)) as driver:
-        relay, about = _Relay(driver), identity.introduction["serverInfo"]
+        relay = _GateRelay(driver, identity.gate) if identity.gate else _Relay(driver)
+        about = identity.introduction["serverInfo"]
         server: Server[Any] = Server(
             about["name"],
             version=about["version"],
@@ -57,5 +60,29 @@ class _Relay:
             return types.CallToolResult(content=[text], structured_content=result, is_error=True)
 
     async def _refresh(self) -> None:
-        listing = await self._driver.run(upstream.list_tools())
+        listing = await self._driver.run(upstream.list_tools(None))
         self._tools = {tool["name"]: tool for tool in listing["tools"]}
+
+
+class _GateRelay:
+    def __init__(self, driver: AsyncDriver, gate: str) -> None:
+        self._driver, self._gate = driver, gate
+
+    async def list_tools(self, context: object, params: object) -> types.ListToolsResult:
+        try:
+            listing = await self._driver.run(upstream.list_tools(self._gate))
+        except SaysoError as error:
+            raise MCPError(types.INTERNAL_ERROR, str(error)) from error
+        return types.ListToolsResult.model_validate({"tools": listing["tools"]})
+
+    async def call_tool(
+        self, context: object, call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        plan = upstream.call_through_gate(self._gate, call.name, call.arguments or {})
+        try:
+            return types.CallToolResult.model_validate(await self._driver.run(plan))
+        except GatewayUnreachableError as error:
+            text = f"{error} {_SEND_IT_AGAIN}"
+        except SaysoError as error:
+            text = str(error)
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)

@@ -45,7 +45,7 @@ class Failure:
 def bot_statuses(
     ctx: AppContext, surfaces: Mapping[str, Surface], actor: PersonActor
 ) -> list[BotStatus]:
-    _require_owner(actor)
+    require_owner(actor)
     return [
         BotStatus(bot.name, bot.platform, _health_of(ctx, surfaces.get(bot.name)))
         for bot in ctx.config.bots
@@ -53,14 +53,14 @@ def bot_statuses(
 
 
 async def config_concerns(ctx: AppContext, actor: PersonActor) -> list[ConfigConcern]:
-    _require_owner(actor)
+    require_owner(actor)
     return concerns_in(
         await ctx.read(lambda tables: ConfigReports(tables.db).of_running_gateways())
     )
 
 
 async def list_failures(ctx: AppContext, actor: PersonActor) -> list[Failure]:
-    _require_owner(actor)
+    require_owner(actor)
     jobs = await failing_jobs(ctx, most=_MOST_LISTED)
 
     def describe(tables: Tables) -> list[Failure]:
@@ -76,22 +76,22 @@ async def list_failures(ctx: AppContext, actor: PersonActor) -> list[Failure]:
 
 async def stuck_requests(ctx: AppContext, actor: PersonActor) -> tuple[list[Request], int]:
     """The oldest that too few people are left to settle, and how many more there are."""
-    _require_owner(actor)
+    require_owner(actor)
     return await ctx.read(list_stuck)
 
 
 async def followed_groups(ctx: AppContext, actor: PersonActor) -> list[GroupStatus]:
-    _require_owner(actor)
+    require_owner(actor)
     return await ctx.read(lambda tables: group_statuses(ctx.config, tables))
 
 
 async def retry_failed_job(ctx: AppContext, actor: PersonActor, job_id: str) -> None:
-    _require_owner(actor)
+    require_owner(actor)
     await replay_job(ctx, job_id)
 
 
 async def retry_refused_card(ctx: AppContext, actor: PersonActor, card_id: str) -> None:
-    _require_owner(actor)
+    require_owner(actor)
 
     def retry(txn: Transaction) -> None:
         delivery = txn.deliveries.get(card_id)
@@ -102,7 +102,7 @@ async def retry_refused_card(ctx: AppContext, actor: PersonActor, card_id: str) 
     await ctx.write(retry)
 
 
-def _require_owner(actor: PersonActor) -> None:
+def require_owner(actor: PersonActor) -> None:
     if not actor.person.owner:
         raise ForbiddenError("Only an owner can see or retry this.", Refusal.OWNER_ONLY)
 

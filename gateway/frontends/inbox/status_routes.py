@@ -25,6 +25,7 @@ from gateway.features.queue.model import Day
 from gateway.features.queue.service import statistics_by_day
 from gateway.features.reports.model import Report, ReportQuery, Result
 from gateway.features.reports.service import read_report
+from gateway.frontends.gates.status import ask_again_about_tools, gate_statuses
 from gateway.frontends.inbox.site import Site, Visit
 from gateway.model.capabilities import RUN, subject_name
 from gateway.model.errors import InvalidInputError
@@ -68,6 +69,7 @@ def add_status_routes(site: Site, ctx: AppContext, surfaces: Mapping[str, Surfac
             visit,
             here=here,
             bots=bot_statuses(ctx, surfaces, visit.actor),
+            gates=await gate_statuses(ctx, visit.actor),
             config_concerns=await config_concerns(ctx, visit.actor),
             failures=await list_failures(ctx, visit.actor),
             stuck=stuck,
@@ -79,6 +81,7 @@ def add_status_routes(site: Site, ctx: AppContext, surfaces: Mapping[str, Surfac
             grants=grants,
             grants_from=before,
             older_grants=older,
+            asked="asked" in given,
             allowed="allowed" in given,
             revoked="revoked" in given,
             retried="retried" in given,
@@ -93,6 +96,11 @@ def add_status_routes(site: Site, ctx: AppContext, surfaces: Mapping[str, Surfac
     async def retry_delivery(visit: Visit) -> Response:
         await retry_refused_card(ctx, visit.actor, path_id(visit.request))
         return site.redirect("/status?retried=1")
+
+    @site.private("POST /status/gates/{id}/ask-again")
+    async def ask_again(visit: Visit) -> Response:
+        await ask_again_about_tools(ctx, visit.actor, path_id(visit.request))
+        return site.redirect("/status?asked=1")
 
     @site.private("POST /status/grants/{id}/revoke")
     async def revoke(visit: Visit) -> Response:

@@ -95,7 +95,7 @@ def _start_in(folder: Path, run: CommandRun) -> Group:
     scratch = folder / "work"
     scratch.mkdir()
     paths = {name: str(_write(folder / name.lower(), text)) for name, text in run.files.items()}
-    env = {**_minimal_environment(), **run.env, **paths}
+    env = {**minimal_environment(), **run.env, **paths}
     with _write(folder / _INPUT, run.stdin).open("rb") as stdin:
         return Group(run.command, stdin, run.cwd or scratch, env, run.replies, bool(run.mark))
 
@@ -105,7 +105,7 @@ def _write(path: Path, text: str) -> Path:
     return path
 
 
-def _minimal_environment() -> dict[str, str]:
+def minimal_environment() -> dict[str, str]:
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     return {**env, "PATH": search_path()}
 

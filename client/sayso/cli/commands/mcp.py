@@ -1,6 +1,7 @@
 """`sayso mcp`"""
 
 import argparse
+import re
 from importlib.util import find_spec
 from typing import cast
 
@@ -10,7 +11,7 @@ from sayso.cli.parser import add_examples, add_url_flag
 from sayso.endpoint import Endpoint
 from sayso.errors import UsageError
 from sayso.fields import AgentFields
-from sayso.mcp_bridge.identity import acting_for
+from sayso.mcp_bridge.identity import acting_at_gate, acting_for
 
 SUMMARY = "serve the gateway's tools to an MCP client, on standard input and output"
 
@@ -26,6 +27,11 @@ _AGENT_FLAGS = (
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_url_flag(parser)
+    parser.add_argument(
+        "--gate",
+        type=_gate_name,
+        help="serve this gate's tools instead. An agent is then registered only if it is described",
+    )
     agent = parser.add_argument_group(
         "the agent that is registered, if SAYSO_TOKEN is an asking key"
     )
@@ -35,6 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_examples(
         parser,
         "sayso mcp --name coder --role default",
+        "sayso mcp --gate git",
         then="Give this command line to your MCP client as a stdio server, with SAYSO_URL and "
         "SAYSO_TOKEN in its environment.",
     )
@@ -49,10 +56,21 @@ def run(args: argparse.Namespace) -> int:
         )
     given = {field: getattr(args, field) for field, *_ in _AGENT_FLAGS}
     fields = cast(AgentFields, {name: value for name, value in given.items() if value is not None})
-    with acting_for(Endpoint.resolve(args.url), args.name, fields) as identity:
+    endpoint = Endpoint.resolve(args.url)
+    if args.gate:
+        acting = acting_at_gate(endpoint, args.gate, args.name, fields)
+    else:
+        acting = acting_for(endpoint, args.name, fields)
+    with acting as identity:
         import asyncio  # These two are slow to import, and `sayso --help` loads this module.
 
         from sayso.mcp_bridge.stdio import serve
 
         asyncio.run(serve(identity))
     return Exit.OK
+
+
+def _gate_name(text: str) -> str:
+    if not re.fullmatch(r"[\w-]+", text):
+        raise argparse.ArgumentTypeError("give a name from the config's `gates`, such as git")
+    return text

@@ -16,6 +16,7 @@ from gateway.app.commands.doctor.bots import (
 )
 from gateway.app.commands.doctor.config_in_force import check_what_a_broken_config_left
 from gateway.app.commands.doctor.database import check_database
+from gateway.app.commands.doctor.gates import check_gates
 from gateway.app.commands.doctor.groups import check_groups
 from gateway.app.commands.doctor.results import Check, Results
 from gateway.app.commands.doctor.server import check_gateway
@@ -58,6 +59,7 @@ async def examine(config_path: Path | None, listen_seconds: int) -> Results:
     await check_groups(config, is_served, results)
     results.add(Check.SYSTEM_MESSAGES, *check_system_messages(loaded, unusable))
     _check_commands(loaded, results)
+    check_gates(config, is_served, results)
     return results
 
 
@@ -115,6 +117,9 @@ def _commands(loaded: LoadedConfig) -> Iterator[_Command]:
         if not role.webhook and (run := role.run or loaded.config.default_run):
             by_default = "" if role.run else " (defaultRun)"
             yield _Command(f"role {role.name}{by_default}", run[0], role.env, role.workdir)
+    for name, gate in loaded.config.gates.items():
+        if (server := gate.server).command:
+            yield _Command(f"gate {name}", server.command[0], server.env, server.workdir)
 
 
 def _check_command(command: _Command) -> Finding:

@@ -26,6 +26,7 @@ class Check(StrEnum):
     GROUPS = "groups"
     SYSTEM_MESSAGES = "system_messages"
     COMMANDS = "commands"
+    GATES = "gates"
     STUCK_WORK = "stuck_work"
     REPLIES = "replies"
     CLAUDE_CODE = "claude_code"
