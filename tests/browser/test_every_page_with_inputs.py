@@ -28,6 +28,7 @@ ORDERS = [
 ON_THE_SCREEN = """() => [...document.querySelectorAll("input, textarea, select")]
   .filter((field) => field.checkVisibility() && field.type !== "password")
   .filter((field) => field.checked || !["checkbox", "radio"].includes(field.type))
+  .filter((field) => field.id !== "select-all") // it only sums up the rows, and new ones arrive
   .map((field) => `${field.name}: ${field.value}`)"""
 KEPT_BY_THE_BROWSER = "JSON.stringify([sessionStorage, localStorage, document.cookie, location])"
 
@@ -49,7 +50,8 @@ class Person:
     async def begin(self, row):
         case, page = self.case, self.page
         is_bulk = case is CASES["bulk"]
-        await page.goto(self.gateway.url + ("/" if is_bulk else f"/requests/{row['hitlId']}"))
+        path = "/?sort=newest" if is_bulk else f"/requests/{row['hitlId']}"
+        await page.goto(self.gateway.url + path)
         await self._loaded()
         if case.opens:
             # Typed on the request's page, so it must follow to a widget's.
