@@ -68,7 +68,7 @@ def get_grant(grant: Grant | str) -> Plan[Grant]:
 
 def grant_declarations() -> Plan[Json]:
     """Read the policy, under `capabilities`, and what each role holds, under `roles`."""
-    return (yield Call("GET", "/v1/grants/declarations"))
+    return fetch(Call("GET", "/v1/grants/declarations"), dict)
 
 
 def give_grant(
