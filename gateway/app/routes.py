@@ -18,8 +18,10 @@ from gateway.features.monitoring.api import add_monitoring_routes
 from gateway.features.preferences.api import add_preference_routes
 from gateway.features.queue.api import add_queue_routes
 from gateway.features.reassignment.api import add_reassign_route
+from gateway.features.receipts.api import add_receipt_route
 from gateway.features.reports.api import add_report_route
 from gateway.features.secrets.api import add_secret_route
+from gateway.features.signing.api import add_public_keys_route
 from gateway.flows.authenticate import Credentials
 from gateway.frontends.api.decisions import (
     add_bulk_route,
@@ -56,6 +58,8 @@ def web_app(components: Components) -> FastAPI:
     add_report_route(api, ctx)
     add_outside_route(api, ctx)
     add_claim_routes(api, ctx)
+    add_receipt_route(api, ctx)
+    add_public_keys_route(api, ctx)
     add_agent_routes(api, ctx)
     add_parent_answer_route(api, ctx)
     add_grant_check_route(api, ctx)
