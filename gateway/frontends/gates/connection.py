@@ -94,7 +94,9 @@ class Session:
             raise ServerError("It has ended the session.") from None
         except RequestTimeoutError:
             raise NoAnswerError(f"The server did not answer within {seconds:g} s.") from None
-        except ConnectionClosedError:
+        except ConnectionClosedError as error:
+            if _was_never_sent(error.__cause__):
+                raise ServerError(self._in_words(error)) from None
             raise NoAnswerError("The server stopped, or the connection to it was lost.") from None
         except MCPError as error:
             may_be_made_up = self._server.url and error.code in _NOT_SURELY_THE_SERVERS
@@ -183,6 +185,13 @@ class Session:
             return f"It answered HTTP {self._http_status}. Check its `url` and `headers`."
         cause = error.message if isinstance(error, MCPError) else str(error).partition("\n")[0]
         return f"It does not answer as an MCP server with tools does: {cause}"
+
+
+def _was_never_sent(cause: BaseException | None) -> bool:
+    """A GET would be the SDK's try at resuming the answer to a call that did arrive."""
+    if not isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
+        return False
+    return cause.request.method == "POST"
 
 
 def _as_json(said: BaseModel) -> Json:
