@@ -14,10 +14,11 @@ from gateway.features.signing.keys import SigningKeys
 from sayso import InvalidReceiptError, UsageError, verify_receipt
 from sayso.cli import main
 from sayso.receipts import digests
+from tests.support import gates
 from tests.support.allowances import allow, refund, refund_of
 from tests.support.attachments import uploaded
 from tests.support.installing import ROOT, link_in, link_in_the_client
-from tests.support.receipts import public_keys, receipt_of, sha256, stated
+from tests.support.receipts import public_keys, read_receipt, receipt_of, sha256, stated
 
 OPERATION = "./deploy.sh v2"
 AMOUNTS = {"type": "object", "properties": {"eur": {"type": "integer"}}}
@@ -120,12 +121,17 @@ async def test_age_counts_from_the_claim_or_from_the_approval(gateway, keys, rec
     assert reason(await dated(claimedAt=-10), keys, operation=OPERATION, max_age=300) == "age"
 
 
-async def test_what_a_gate_has_done_cannot_be_done_again_elsewhere(gateway, keys, receipt):
-    by_a_gate = {"claimedBy": "gate:git", "aud": "gate:git"}
-    used = await signed(gateway, await stated(gateway, receipt) | by_a_gate)
+async def test_what_a_gate_has_done_cannot_be_done_again_elsewhere(new_gateway, tmp_path):
+    gateway = await gates.Bank(tmp_path / "bank").put_behind(new_gateway()).start()
+    async with gates.at_gate(gateway) as agent:
+        await gates.approved(gateway, agent.begin("pay", eur=40))
+    (row,) = await gates.requests_of(gateway, status="answered", kind="approval")
 
-    assert reason(used, keys, operation=OPERATION) == "audience"
-    assert verify_receipt(used, keys, operation=OPERATION, audience="gate:git")
+    used = (await read_receipt(gateway, row)).json()["receipt"]
+
+    keys, call = await public_keys(gateway), row["payload"]["call"]
+    assert reason(used, keys, call=call) == "audience"
+    assert verify_receipt(used, keys, call=call, audience="gate:bank").hitl_id == row["hitlId"]
 
 
 async def test_after_an_edit_the_operation_alone_is_not_enough(gateway, keys):
