@@ -25,6 +25,7 @@ _KINDS_THAT_ARE_APPROVED = ("approval", "grant_request", "admission")
 _DECISIONS = tuple(verdict.value for verdict in Verdict)
 _APPROVALS = (Verdict.APPROVED, Verdict.APPROVED_PART)
 _RESPONDERS = tuple(responder.value for responder in Responder)
+_FILTERED_FIELDS = tuple(name for name in EVENT_FIELDS if name != "checkpoint")
 _OBJECT_FIELDS = ("response", "payload", "edited", "context")
 _CLOSING_FIELDS = ("decision", "response", "respondedBy", "grantId")
 _RESULT_FIELDS = ("ok", "summary")
@@ -36,6 +37,9 @@ _EVENTS_ONCE_CLOSED = (EventName.RESPONDED, EventName.RESULT)
 def read_filter(value: Value, event: EventName | None, config: Config) -> Filter:
     """What depends on the config only warns, so that a change there breaks no hook's file."""
     fields = _written_fields(value)
+    if fields and event is EventName.CHECKPOINT:
+        value.fail(f"{event} is about no request, so there is nothing to filter. Remove this.")
+        return {}
     tests = {}
     for name, wanted in fields.items():
         if name in _CLOSING_FIELDS and event not in (*_EVENTS_ONCE_CLOSED, None):
@@ -58,7 +62,7 @@ def read_filter(value: Value, event: EventName | None, config: Config) -> Filter
 
 def _written_fields(value: Value) -> dict[str, Value]:
     """`call: {name: x}` is another way to write `call.name: x`."""
-    known = value.section(*EVENT_FIELDS, CALL_NAME)
+    known = value.section(*_FILTERED_FIELDS, CALL_NAME)
     fields = {name: wanted for name, wanted in known.items() if wanted.written}
     if call := fields.pop("call", None):
         if CALL_NAME in fields or not isinstance(call.node, Entries):

@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from gateway.features.audit.service import adopt_history, has_begun
 from gateway.features.secrets.sql import Secrets
 from gateway.infra.cipher import RESTORE_THE_KEY, Cipher
 from gateway.infra.db.base import Db, Store
@@ -55,17 +56,25 @@ def prepare_data_dir(config: Config) -> Config:
 
 
 def adopt_key(config: Config, db: Db, *, new_key: bool) -> None:
-    """Record the encryption key in the database. Only `new_key` lets it replace another."""
+    """Record the encryption key in the database. Only `new_key` lets it replace another.
+
+    Whatever the key has not sealed, because it is new or the record is, is chained as it is found.
+    """
     if not new_key:
         check_key(config, db)
-    key_id = Cipher(_key_from(config)).key_id
-    facts = Facts(db)
-    if facts.key_id() == key_id:
-        return
+    cipher = Cipher(_key_from(config))
+    is_another = Facts(db).key_id() != cipher.key_id
+    if is_another:
+        _record_key(config, db, cipher.key_id, new_key=new_key)
+    if (new_key and is_another) or not has_begun(db, cipher):
+        adopt_history(db, cipher)
+
+
+def _record_key(config: Config, db: Db, key_id: str, *, new_key: bool) -> None:
     # An old database has no key on record, but each of its secrets names its own.
     if not new_key and Secrets(db).count_under_other_keys(key_id, clock.now()):
         raise _wrong_key(config)
-    facts.set_key_id(key_id)
+    Facts(db).set_key_id(key_id)
     if config.database and not config.encryption_key:
         log.warning(
             "The database now depends on the key in %s. %s", _key_file(config), _KEEP_THE_FILE

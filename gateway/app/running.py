@@ -20,6 +20,7 @@ from gateway.core.outbox.worker import Handler, OutboxWorker
 from gateway.features.admission.jobs import run_admission_job
 from gateway.features.agents.service import end_agents_of_old_tokens
 from gateway.features.attachments.jobs import delete_unused_attachments
+from gateway.features.audit.jobs import DailyCheckpoint, catch_up_if_possible, keep_chaining
 from gateway.features.bots.service import follow_renames, post_missing_cards
 from gateway.features.claims.jobs import unless_lapsed
 from gateway.features.clarifications.jobs import send_abandoned_notice
@@ -79,6 +80,7 @@ async def running(loaded: LoadedConfig, *, new_key: bool = False) -> AsyncIterat
         await end_agents_of_old_tokens(ctx)
         await report_unreadable_secrets(ctx)
 
+        await stack.enter_async_context(_chaining(ctx))
         await stack.enter_async_context(_kept_running("The brain's watcher", loaded.watch))
         for name, surface in surfaces.items():
             run = partial(surface.run, Leadership(ctx, name))
@@ -129,6 +131,7 @@ def _chores(
         (_SWEEP_SECONDS, outbox.wake_due),
         (_SWEEP_SECONDS, outbox.recover_leases),
         (_PRUNE_SECONDS, partial(prune_closed, ctx)),
+        (_PRUNE_SECONDS, DailyCheckpoint(ctx).publish),
         (_PRUNE_SECONDS, partial(delete_unused_attachments, ctx)),
         (_PRUNE_SECONDS, partial(forget_expired_secrets, ctx)),
         (_SWEEP_SECONDS, partial(sweep_turns, ctx, components.turns)),
@@ -167,6 +170,13 @@ async def _background_work(
     finally:
         await scheduler.stop()
         await outbox.stop()
+
+
+@asynccontextmanager
+async def _chaining(ctx: AppContext) -> AsyncIterator[None]:
+    async with _kept_running("Chaining the record", partial(keep_chaining, ctx)):
+        yield
+    await catch_up_if_possible(ctx)
 
 
 @asynccontextmanager

@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from gateway.core.live_config import LiveConfig
 from gateway.core.metrics import Metrics
-from gateway.core.signals import Signals
+from gateway.core.signals import STEPS, Signals
+from gateway.core.sql.steps import steps_to_store
 from gateway.core.sql.tables import Tables
 from gateway.core.transaction import Listeners, Transaction
 from gateway.infra.cipher import Cipher
@@ -110,8 +111,10 @@ class AppContext:
         # A chat's queue runs on the replica that leads its bot. Any other queue can start here.
         bot_queues = [name for name in txn.queue_names if bot_of_queue(name)]
         notify_replicas(db, self.store.replicas.me, txn.topics, bot_queues)
-        if txn.steps:  # last, as they hold the lock that puts commits in order
-            txn.timelines.append(txn.steps)
+        if stored := steps_to_store(txn.steps, txn.requests.changes(), txn.now):
+            # Last, as they hold the lock that puts commits in order.
+            txn.timelines.append(stored, self.cipher.digest)
+            txn.topics.add(STEPS)
         return txn, result
 
 

@@ -11,6 +11,7 @@ CONFIG = "config"  # a saved config is in force, so a caller may have lost its r
 EVENTS = "events"
 POSTS = "posts"  # a job that may have posted to a chat has ended
 REPLICAS = "replicas"  # who is there, or who leads what, may have changed
+STEPS = "steps"  # this replica has stored steps. The others are not told
 
 
 def request_topic(request_id: str) -> str:

@@ -265,6 +265,7 @@ class RequestBuilder:
             route=choice.route,
             rule=rule.name if rule else None,
             condition_digest=rule.condition_digest if rule else None,
+            keep_ms=rule.keep_ms if rule else None,
             routed_by_rule=routed_by_rule,
             denial=rule.deny if rule else None,
             risk_before_rule=judgment.risk if judgment.risk.rank < risk.rank else None,

@@ -14,6 +14,7 @@ class EventName(StrEnum):
     VOTED = "hitl:voted"
     COMMENTED = "hitl:commented"
     UNDELIVERABLE = "hitl:undeliverable"
+    CHECKPOINT = "hitl:checkpoint"  # only for hooks, and of no request
     RESULT = "hitl:result"
     RESPONDED = "hitl:responded"
 
@@ -101,6 +102,7 @@ EVENT_FIELDS = (
     "question",
     "ok",
     "summary",
+    "checkpoint",
 )
 
 

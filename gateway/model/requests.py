@@ -146,6 +146,7 @@ class Rules(JsonModel):
     route: Maybe[str] = None
     rule: Maybe[str] = None  # the name of the operator's rule that governs it
     condition_digest: Maybe[str] = None  # by which that rule is found again if it is renamed
+    keep_ms: Maybe[int] = None  # how long that rule keeps it once it has closed
     routed_by_rule: bool = False  # that rule chose its tiers
     rule_is_gone: bool = False  # the config has lost that rule, or the rule has lost its tiers
     denial: Maybe[str] = None  # the reason, if that rule denies it

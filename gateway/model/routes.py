@@ -88,6 +88,7 @@ class OperatorRule:
     approvals_needed: int = 1
     risk: Risk | None = None
     deny: str | None = None  # the reason
+    keep_ms: int | None = None  # the least time for which retention leaves its closed requests
 
     @cached_property
     def condition_digest(self) -> str:

@@ -29,6 +29,7 @@ GROUPS = {
         "rules",
         "sessions",
         "export",
+        "audit",
         "backup",
         "after-restore",
         "signing-keys",

@@ -48,6 +48,7 @@ SERVER_COMMANDS = (
     "route",
     "rules",
     "export",
+    "audit",
     "backup",
     "after-restore",
     "signing-keys",

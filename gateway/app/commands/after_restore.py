@@ -26,9 +26,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from gateway.app.commands.execution import with_context
+    from gateway.app.data_dir import check_key
     from gateway.features.restore.service import make_restore_safe
 
     async def command(ctx: "AppContext") -> int:
+        # What it changes is sealed with the key, and would look forged under another.
+        await ctx.read(lambda tables: check_key(ctx.config, tables.db))
         restored = await make_restore_safe(ctx)
         print_result(str(restored), restored.to_json(), as_json=args.json)
         return 0

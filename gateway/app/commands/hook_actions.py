@@ -68,7 +68,8 @@ async def _try_hook(args: argparse.Namespace, loaded: LoadedConfig) -> int:
         verdict = {"matches": not failed, "mismatches": [asdict(each) for each in failed]}
         print_json({**_hook_row(hook), **verdict, "text": text, "body": event.body})
         return 0
-    against = args.request or "a sample request"
+    sample = "a sample checkpoint" if hook.event is EventName.CHECKPOINT else "a sample request"
+    against = args.request or sample
     would = "would not" if failed else "would"
     print_text(f"{hook.name} {would} fire on {against}. Nothing was run.")
     for mismatch in failed:
@@ -109,6 +110,10 @@ ACTIONS = {"list": _list_hooks, "test": _try_hook, "failed": _list_failed, "repl
 
 
 async def _event_for(hook: Hook, request_id: str | None, loaded: LoadedConfig) -> Event:
+    if hook.event is EventName.CHECKPOINT:
+        if request_id:
+            raise SaysoError(f"{hook.event} is about no request. Try this hook without one.")
+        return Event(hook.event, {"checkpoint": "eyJ.a-sample.checkpoint"})
     if request_id is None:
         return _sample_event(hook.event, hook.filter)
     async with assembled(loaded) as components:

@@ -1,6 +1,7 @@
 """Requests, and how many of them each key has pending.
 
-Statements on the hot path are built once, at import.
+Statements on the hot path are built once, at import. Only `Requests` may change the columns that
+the record covers, as it notes each change for the transaction's steps to seal.
 """
 
 from dataclasses import dataclass
@@ -16,12 +17,14 @@ from sqlalchemy import (
     delete,
     func,
     insert,
+    or_,
     select,
     text,
     update,
 )
 
 from gateway.core.logic.ask_fields import search_text
+from gateway.core.logic.seals import RECORDED_COLUMNS, Change, state_of
 from gateway.core.sql.columns import (
     Term,
     closing_columns,
@@ -77,8 +80,12 @@ SELECT_REQUESTS = select(
 _IS_PENDING = requests.c.status == Status.PENDING.value
 _BY_ID = SELECT_REQUESTS.where(requests.c.id == bindparam("request_id"))
 _GET = Prepared(_BY_ID)
-_LOCK = Prepared(_BY_ID.with_for_update(key_share=True))
-_LOCK_IF_FREE = Prepared(_BY_ID.with_for_update(key_share=True, skip_locked=True))
+_WITH_RECORDED = SELECT_REQUESTS.add_columns(
+    *(requests.c[name] for name in RECORDED_COLUMNS if name not in SELECT_REQUESTS.selected_columns)
+)
+_TO_LOCK = _WITH_RECORDED.where(requests.c.id == bindparam("request_id"))
+_LOCK = Prepared(_TO_LOCK.with_for_update(key_share=True))
+_LOCK_IF_FREE = Prepared(_TO_LOCK.with_for_update(key_share=True, skip_locked=True))
 _BY_IDEMPOTENCY_KEY = Prepared(
     SELECT_REQUESTS.add_columns(requests.c.fingerprint).where(
         requests.c.credential == bindparam("credential"),
@@ -125,6 +132,8 @@ class Idempotency:
 class Requests:
     def __init__(self, db: Connection) -> None:
         self._db = db
+        self._as_found: dict[str, dict[str, Any]] = {}  # the columns of those that are locked
+        self._as_left: dict[str, dict[str, Any]] = {}  # and of those that have been written
 
     def get(self, request_id: str) -> Request | None:
         row = _GET.first(self._db, {"request_id": request_id})
@@ -133,12 +142,41 @@ class Requests:
     def lock(self, request_id: str) -> Request | None:
         """Read it, and keep every other transaction from changing it until this one ends."""
         row = _LOCK.first(self._db, {"request_id": request_id})
-        return request_from(row) if row else None
+        return self._locked(row) if row else None
 
     def lock_if_free(self, request_id: str) -> Request | None:
         """`lock`, but None at once if another transaction has it."""
         row = _LOCK_IF_FREE.first(self._db, {"request_id": request_id})
-        return request_from(row) if row else None
+        return self._locked(row) if row else None
+
+    def _locked(self, row: Row[*tuple[Any, ...]]) -> Request:
+        if row.id not in self._as_left:
+            self._as_found[row.id] = row._asdict()
+        return request_from(row)
+
+    def state_as_found(self, request_id: str) -> str | None:
+        """Before this transaction changed it. None if this transaction made it."""
+        columns = self._as_found.get(request_id)
+        return state_of(columns) if columns else None
+
+    def changes(self) -> dict[str, Change]:
+        """By id, each request whose state this transaction has changed."""
+        written = {
+            request_id: Change(self.state_as_found(request_id), state_of(columns))
+            for request_id, columns in self._as_left.items()
+        }
+        return {request_id: it for request_id, it in written.items() if it.before != it.after}
+
+    def _columns_of(self, request_id: str) -> dict[str, Any]:
+        """As they now stand. This locks the request, if the caller has not."""
+        if request_id not in self._as_left and request_id not in self._as_found:
+            self.lock(request_id)
+        return self._as_left.get(request_id) or self._as_found.get(request_id, {})
+
+    def _update(self, request_id: str, values: dict[str, Any]) -> None:
+        columns = self._columns_of(request_id)
+        self._db.execute(_UPDATE, {"request_id": request_id, **values})
+        self._as_left[request_id] = columns | values
 
     def by_idempotency_key(self, credential: str, key: str) -> tuple[Request, str] | None:
         """The request made under this idempotency key, and its body's fingerprint."""
@@ -168,13 +206,15 @@ class Requests:
             **_progress(request),
         }
         _INSERT.run_soon(self._db, values)
+        self._as_left[request.id] = values
         self._add_terms(request.id, [*terms_of(request), *closing_terms_of(request)])
 
     def save(self, request: Request) -> None:
         """Store a pending request's progress. The status check backs up the caller's lock."""
-        values = {"request_id": request.id, **_progress(request)}
-        if _UPDATE_IF_PENDING.run(self._db, values) != 1:
+        columns, values = self._columns_of(request.id), _progress(request)
+        if _UPDATE_IF_PENDING.run(self._db, {"request_id": request.id, **values}) != 1:
             raise RuntimeError(f"{request.id} is closed, and a closed request never changes")
+        self._as_left[request.id] = columns | values
         self._add_terms(request.id, closing_terms_of(request))
 
     def _add_terms(self, request_id: str, added: list[tuple[str, str]]) -> None:
@@ -197,15 +237,26 @@ class Requests:
             "rules": request.rules.model_dump_json(),
             **rule_columns(request),
         }
-        self._db.execute(_UPDATE, {"request_id": request.id, **values})
+        self._update(request.id, values)
 
     def save_follow_up(self, request: Request) -> None:
         values = {"sequel": request.follow_up.model_dump_json(), "due_at": request.due_at}
-        self._db.execute(_UPDATE, {"request_id": request.id, **values})
+        self._update(request.id, values)
 
     def save_comments(self, request: Request) -> None:
         thread = Thread(comments=request.comments).model_dump_json()
-        self._db.execute(_UPDATE, {"request_id": request.id, "comments": thread})
+        self._update(request.id, {"comments": thread})
+
+    def move_chats(self, old_prefix: str, new_prefix: str) -> None:
+        """Rename the chats that pending requests name."""
+        # A quote mark inside JSON text is escaped, so nobody's words can match these.
+        old, new = f'"chat":"{old_prefix}', f'"chat":"{new_prefix}'
+        names = ("context", "rules")
+        has_one = or_(*(requests.c[name].contains(old, autoescape=True) for name in names))
+        query = select(requests.c.id).where(_IS_PENDING, has_one).order_by(requests.c.seq)
+        for request_id in self._db.scalars(query).all():
+            columns = self._columns_of(request_id)
+            self._update(request_id, {name: columns[name].replace(old, new) for name in names})
 
     def save_search_text(self, request: Request) -> None:
         self._db.execute(_UPDATE, {"request_id": request.id, "search": search_text(request)})

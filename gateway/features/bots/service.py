@@ -67,11 +67,11 @@ def _store_under_present_names(present: _Identities, tables: Tables) -> None:
     for name, spare_name in spare.items():
         bots.move_messages(name, spare_name)
         if name in moves:
-            bots.move_addresses(name, spare_name)
+            _move_addresses(tables, name, spare_name)
     for old, new in moves.items():
         log.info("The bot %s is now named %s, and keeps its cards.", old, new)
         bots.move_messages(spare[old], new)
-        bots.move_addresses(spare[old], new)
+        _move_addresses(tables, spare[old], new)
 
     absent = {spare.get(name, name): known[name] for name in known.keys() - former.values()}
     # If the platform could not be asked about a new token, the bot keeps the identity that it had.
@@ -81,6 +81,12 @@ def _store_under_present_names(present: _Identities, tables: Tables) -> None:
         if present[name].id is None and known[old].id
     }
     bots.save_known({**absent, **present, **unchecked})
+
+
+def _move_addresses(tables: Tables, old: str, new: str) -> None:
+    """Closed requests keep the old name."""
+    tables.requests.move_chats(f"{old}:", f"{new}:")
+    Bots(tables.db).move_addresses(old, new)
 
 
 def _former_names(present: _Identities, known: _Identities) -> dict[str, str]:

@@ -57,7 +57,7 @@ class Bots:
         self._swap_prefix(outbox.c.target, f"{old}:", f"{new}:", is_paste)
 
     def move_addresses(self, old: str, new: str) -> None:
-        """Rename the chats where unfinished work will post. Closed requests keep the old name."""
+        """Rename the chats where unfinished work will post, other than those of requests."""
         old, new = f"{old}:", f"{new}:"
         notices = (JobKind.ADMISSION, JobKind.ABANDONMENT, JobKind.NOTICE)
         to_a_chat = outbox.c.kind.in_([kind.value for kind in notices])
@@ -69,8 +69,6 @@ class Bots:
         self._swap_prefix(sessions.c.key, old, new, is_conversation)
         # A quote mark inside JSON text is escaped, so nobody's words can match these.
         self._swap_in_json(outbox.c.body, '"chat": "', old, new, is_reply)
-        self._swap_in_json(requests.c.context, '"chat":"', old, new, _IS_PENDING)
-        self._swap_in_json(requests.c.rules, '"chat":"', old, new, _IS_PENDING)
         self._swap_in_json(agents.c.record, '"chat":"', old, new)
         self._swap_in_json(sessions.c.record, '"chat":"', old, new, is_conversation)
         self._swap_in_json(sessions.c.record, '"place":"', old, new, is_conversation)

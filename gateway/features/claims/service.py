@@ -12,6 +12,7 @@ from gateway.core import lifecycle, posting
 from gateway.core.context import AppContext
 from gateway.core.logic.access import Refusal
 from gateway.core.transaction import Transaction
+from gateway.features.audit.service import check_untampered
 from gateway.features.claims.logic import (
     NewClaim,
     approved_work,
@@ -66,6 +67,7 @@ def apply_claim(
     """Every claim ends here. With no actor, it is by the gate that wrote the request."""
     try:
         check_unclaimed(request)
+        check_untampered(txn, request)
         check_same_work(request, work, txn.cipher.digest)
     except (AlreadyClaimedError, NotApprovedError, OperationMismatchError) as refusal:
         why = {"code": refusal.code, "reason": refusal.message}

@@ -19,16 +19,18 @@ from gateway.ports.hooks import Fire, Hooks
 def enqueue_hooks(txn: Transaction, request: Request, step: Step) -> None:
     """Queue a job for each hook that matches the step's event."""
     name = PUBLISHED.get(step.type)
-    if name is None or not txn.hooks.listen_to(name):
-        return
-    event = event_of(name, request, step)
-    body = {"name": name.value, "body": event.body}
+    if name is not None and txn.hooks.listen_to(name):
+        enqueue_event(txn, event_of(name, request, step), request.id)
+
+
+def enqueue_event(txn: Transaction, event: Event, request_id: str) -> None:
+    body = {"name": event.name.value, "body": event.body}
     for hook in txn.hooks.subscribers(event):
         txn.enqueue(
             JobKind.HOOK,
             hook.name,
             hook_queue(hook.name),
-            request.id,
+            request_id,
             body,
             concurrency=hook.concurrency,
             most_attempts=hook.attempts,

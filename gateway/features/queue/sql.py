@@ -32,6 +32,7 @@ from sqlalchemy import (
     true,
     tuple_,
     type_coerce,
+    update,
 )
 from sqlalchemy.sql import visitors
 
@@ -54,7 +55,7 @@ from gateway.features.queue.sql_filters import (
 )
 from gateway.infra.db.schema import TALLIED, outbox, requests, terms
 from gateway.infra.db.statements import lock_name
-from gateway.model.requests import Request, Status
+from gateway.model.requests import Request, Rules, Status
 from gateway.model.responses import APPROVING, AUTOMATIC_RESPONDERS, Verdict
 
 _SORT_KEYS: dict[Sort, ColumnElement[int]] = {
@@ -377,15 +378,34 @@ class History:
         query = select(requests.c.id).where(_decided >= start, is_reply | has_text)
         return list(self._db.scalars(query.order_by(_decided.desc()).limit(most)))
 
-    def prune(self, closed_before: datetime, most: int) -> int:
-        """Delete closed requests with all their rows, and return how many were due."""
+    def due_for_deletion(self, closed_before: datetime, now: datetime, most: int) -> list[str]:
         lock_name(self._db, "prune")
         old = select(requests.c.id).where(_decided < closed_before, ~_HAS_JOBS)
-        ids = self._db.scalars(old.order_by(_decided).limit(most)).all()
-        # Someone may be replaying a job that was given up. Wait for them, then look again.
+        unseen = old.where(requests.c.kept_until.is_(None)).order_by(_decided)
+        ids = list(self._db.scalars(unseen.limit(most)))
+        no_longer_kept = old.where(requests.c.kept_until <= now).order_by(requests.c.kept_until)
+        return [*ids, *self._db.scalars(no_longer_kept.limit(most - len(ids)))]
+
+    def lock_for_deletion(self, ids: Sequence[str]) -> list[str]:
+        """Someone may be replaying a job that was given up. Wait for them, then look again."""
         self._db.execute(select(outbox.c.seq).where(outbox.c.request_id.in_(ids)).with_for_update())
-        self._db.execute(delete(requests).where(requests.c.id.in_(ids), ~_HAS_JOBS))
-        return len(ids)
+        named = select(requests.c.id).where(requests.c.id.in_(ids))
+        self._db.execute(named.with_for_update())
+        return list(self._db.scalars(named.where(~_HAS_JOBS)))
+
+    def closings(self, ids: Iterable[str]) -> list[tuple[str, datetime, Rules]]:
+        query = select(requests.c.id, _decided, requests.c.rules).where(requests.c.id.in_(ids))
+        rows = self._db.execute(query)
+        return [(row.id, row.decided_at, Rules.from_stored(row.rules)) for row in rows]
+
+    def keep_until(self, request_id: str, until: datetime) -> None:
+        self._db.execute(
+            update(requests).where(requests.c.id == request_id).values(kept_until=until)
+        )
+
+    def delete(self, ids: Sequence[str]) -> None:
+        """With all their rows."""
+        self._db.execute(delete(requests).where(requests.c.id.in_(ids)))
 
 
 def _decided_in(span: TimeSpan) -> tuple[Condition, Condition]:

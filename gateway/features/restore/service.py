@@ -20,7 +20,7 @@ from gateway.features.grants.logic import ended_grant
 from gateway.features.grants.sql import Grants
 from gateway.features.restore.sql import Restored
 from gateway.model.events import StepType
-from gateway.model.jobs import Job
+from gateway.model.jobs import NO_REQUEST, Job
 from gateway.model.json_model import JsonModel
 from gateway.model.requests import ClaimState
 
@@ -117,6 +117,8 @@ def _void_approval(txn: Transaction, request_id: str, *, redraw: bool) -> bool:
 
 def _give_up_fire(txn: Transaction, job: Job) -> bool:
     """A fire is given up and not dropped, so that the operator can still replay it."""
+    if job.request_id == NO_REQUEST:  # a checkpoint, which does no harm twice
+        return False
     request = lifecycle.lock_request(txn, job.request_id)
     if not txn.outbox.give_up(job.id, f"{_WHY} This may have run since it was made."):
         return False

@@ -110,6 +110,7 @@ def _with_rules_of(request: Request, rule: OperatorRule | None, config: Config) 
         "own": own,
         "rule": rule.name if rule else None,
         "condition_digest": rule.condition_digest if rule else None,
+        "keep_ms": max(rules.keep_ms or 0, (rule and rule.keep_ms) or 0) or None,
         "routed_by_rule": bool(rule and rule.tiers),
         "rule_is_gone": False,
         "route": route,

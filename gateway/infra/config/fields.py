@@ -157,7 +157,7 @@ def read_env(value: Value, variables: Variables) -> dict[str, str]:
     return env
 
 
-def read_duration(value: Value) -> timedelta | None:
+def read_duration(value: Value, longest: timedelta = _LONGEST_DURATION) -> timedelta | None:
     text = value.text().lower().replace(" ", "")
     if not text:
         return None
@@ -166,8 +166,10 @@ def read_duration(value: Value) -> timedelta | None:
     except ValueError:
         value.fail(f"{value.shown} is not a duration. Give it a unit, as in 90s, 10m or 1h30m.")
         return None
-    if not _SHORTEST_DURATION <= duration <= _LONGEST_DURATION:
-        value.fail(f"{value.shown} is out of range. Use a duration above 0 and up to 365d.")
+    if not _SHORTEST_DURATION <= duration <= longest:
+        value.fail(
+            f"{value.shown} is out of range. Use a duration above 0 and up to {longest.days}d."
+        )
     return duration
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from gateway.infra.conditions import (
@@ -12,7 +13,7 @@ from gateway.infra.conditions import (
     first_that_holds,
     words_compared_with,
 )
-from gateway.infra.config.fields import check_name, read_chat, read_risk
+from gateway.infra.config.fields import check_name, read_chat, read_duration, read_risk
 from gateway.infra.config.problems import suggest
 from gateway.infra.config.routes import LARGEST_COUNT, read_targets
 from gateway.infra.config.values import Setting, Value
@@ -33,6 +34,9 @@ RULE_KEYS = {
     "approvalsNeeded": Setting("number", "The fewest people who must approve.", default=1),
     "risk": Setting("text", "The lowest risk that the request may have."),
     "deny": Setting("text", "Denies the request at once, with this as the reason."),
+    "keep": Setting(
+        "duration", "How long its closed requests are kept, if that is longer than `retentionDays`."
+    ),
     "examples": Setting(
         "list", "[Requests](rules.md#examples) that the rule must, or must not, govern."
     ),
@@ -44,6 +48,7 @@ _EXAMPLE_KEYS = (
     "matches",
 )
 _NOT_A_REASON = ("true", "false", "yes", "no", "on", "off")
+_LONGEST_KEEP = timedelta(days=36_500)
 
 
 def read_rules(value: Value, config: Config) -> tuple[OperatorRule, ...]:
@@ -63,14 +68,14 @@ def read_rules(value: Value, config: Config) -> tuple[OperatorRule, ...]:
 def _read_rule(fields: Mapping[str, Value], config: Config) -> OperatorRule:
     name = fields["name"].required("Give the rule a name.")
     check_name(name, fields["name"])
-    rule = OperatorRule(name, _read_condition(fields["when"]))
+    rule = OperatorRule(name, _read_condition(fields["when"]), keep_ms=_read_keep(fields["keep"]))
     _warn_of_unknown_words(fields["when"], rule.when, config)
     if fields["deny"].written:
         return replace(rule, deny=_read_denial(fields))
     for key in ("route", "approvalsNeeded", "risk"):
         if fields[key].written and fields[key].empty:  # its default would be laxer than was meant
             fields[key].fail("This is empty. Give it a value, or remove it.")
-    if all(fields[key].empty for key in _EFFECTS):
+    if all(fields[key].empty for key in (*_EFFECTS, "keep")):
         fields["name"].warn(
             "This rule only keeps later rules from applying, as no rule approves. "
             "Give it `to`, `route`, `approvalsNeeded`, `risk` or `deny`."
@@ -96,6 +101,15 @@ def _read_condition(value: Value) -> str:
         value.fail(f"At line {error.line}, column {error.column} of the condition: {error.message}")
         return ""
     return condition
+
+
+def _read_keep(value: Value) -> int | None:
+    if value.written and value.empty:
+        value.fail("This is empty. Give it a duration, such as 400d or 7y, or remove it.")
+    keep = read_duration(value, _LONGEST_KEEP)
+    if keep and keep < timedelta(days=1):
+        value.fail(f"{value.shown} is less than a day: `m` is minutes. Write it as in 180d or 7y.")
+    return keep // timedelta(milliseconds=1) if keep else None
 
 
 def _warn_of_unknown_words(value: Value, condition: str, config: Config) -> None:

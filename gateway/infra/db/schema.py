@@ -130,6 +130,7 @@ requests = Table(
     Column("comments", Text),
     Column("risk", Text),  # for counting; the index of `risk_order` finds those of one risk
     *(Column(name, Text) for name in _LATER_FILTERS),
+    Column("kept_until", _Instant),  # retention has passed it over, and will look again then
     _partial_index("requests_due", "due_at", where="due_at IS NOT NULL"),
     _partial_index("requests_of_tree", "tree", "status", "kind", where="tree IS NOT NULL"),
     _partial_index(
@@ -161,6 +162,9 @@ requests = Table(
         where="decided_at IS NOT NULL",
     ),
     _partial_index("requests_tallied", *TALLIED, where="decided_at IS NOT NULL"),
+    _partial_index(
+        "requests_to_delete", "kept_until", "decided_at", where="decided_at IS NOT NULL"
+    ),
     sqlite_autoincrement=True,
 )
 
@@ -203,8 +207,24 @@ steps = Table(
     Column("actor", Text),
     Column("surface", Text),
     Column("detail", Text),
+    Column("state_before", Text),
+    Column("state_after", Text),
+    Column("seal", Text),  # null if it is older than the record
     Index("steps_of_request", "request_id"),
     sqlite_autoincrement=True,
+)
+
+# The record: one link for each step, and one for each request that retention deleted.
+chain = Table(
+    "chain",
+    metadata,
+    Column("position", _Serial, primary_key=True, autoincrement=False),
+    Column("kind", Text, nullable=False),
+    Column("request_id", Text, nullable=False),  # no foreign key: a link outlives its request
+    Column("step_id", BigInteger, nullable=False),  # the last step that was chained by then
+    Column("digest", Text, nullable=False),
+    Column("hash", Text, nullable=False),
+    Index("chain_of_request", "request_id", "position"),
 )
 
 agents = Table(

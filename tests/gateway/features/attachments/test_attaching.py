@@ -8,7 +8,7 @@ from sqlalchemy import delete, func, select, text, update
 
 from gateway.features.attachments.jobs import delete_unused_attachments
 from gateway.features.attachments.sql import Attachments
-from gateway.features.queue.sql import History
+from gateway.features.queue.jobs import prune_requests
 from gateway.infra.db.backup import back_up
 from gateway.infra.db.schema import attachment_chunks, attachment_totals, attachments
 from tests.support.allowances import allow, passed_by, refund
@@ -108,7 +108,7 @@ async def test_a_file_stays_for_a_day_or_as_long_as_any_of_its_requests(gateway_
 
     async def close_and_prune(row):
         await gateway.cancel(row)
-        await gateway.ctx.write(lambda txn: History(txn.db).prune(txn.now + timedelta(1), 9))
+        await gateway.ctx.write(lambda txn: prune_requests(txn, txn.now + timedelta(1)))
 
     await hours_pass(gateway, 23)
     assert await still_there() == {unused, renewed, used}

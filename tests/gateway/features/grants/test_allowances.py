@@ -7,8 +7,8 @@ from decimal import Decimal
 
 from sqlalchemy import text
 
+from gateway.features.queue.jobs import prune_requests
 from gateway.features.queue.service import statistics_by_day
-from gateway.features.queue.sql import History
 from gateway.features.restore.service import make_restore_safe
 from gateway.model import clock
 from gateway.model.actors import PersonActor
@@ -169,7 +169,7 @@ async def test_only_time_gives_budget_back(database, new_gateway):
     await error_of(send(1, "over maxPending"), 429)
     await gateway.cancel(waiting, by="billing")
     tomorrow = clock.now() + timedelta(days=1)
-    assert await gateway.ctx.write(lambda txn: History(txn.db).prune(tomorrow, 10)) == 3
+    assert await gateway.ctx.write(lambda txn: prune_requests(txn, tomorrow)) == 3
     assert await budget_of(gateway, grant) == (450, 50)
 
     await hours_go_by(13)

@@ -7,10 +7,11 @@ from contextlib import closing
 import pytest
 from sqlalchemy.exc import IntegrityError
 
+from gateway.core.logic.seals import StoredStep
 from gateway.core.sql.tables import Tables
+from gateway.infra.cipher import Cipher
 from gateway.infra.db.opening import open_store
 from gateway.model import clock
-from gateway.model.events import Step, StepType
 from gateway.model.settings import Config
 
 
@@ -26,7 +27,8 @@ async def test_a_failing_transaction_spoils_none_that_share_its_commit(store):
         return store.write(lambda db: (Tables(db).pending_counts.move(owner, 1), then(db)))
 
     def break_a_constraint(db):
-        Tables(db).timelines.append([("hitl_missing", Step(StepType.REQUESTED, clock.now()))])
+        step = StoredStep("hitl_missing", "requested", clock.now())
+        Tables(db).timelines.append([step], Cipher(b"key").digest)
 
     # While the first waits, the rest queue up behind it.
     all_queued = threading.Event()
