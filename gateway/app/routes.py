@@ -47,6 +47,7 @@ from gateway.ports.surface import Inbound, Surface
 def web_app(components: Components) -> FastAPI:
     ctx, surfaces = components.ctx, components.surfaces
     app = _empty_app()
+    add_gate_route(app, components.gates)  # routes are tried in order, and this one is the busiest
     api = Api(app, Credentials(ctx))
     add_request_routes(api, ctx)
     add_attachment_routes(api, ctx)
@@ -75,7 +76,6 @@ def web_app(components: Components) -> FastAPI:
     add_response_routes(api, ctx)
     add_inbox(app, ctx, surfaces)
     add_mcp_route(app, ctx, components.turns)
-    add_gate_route(app, components.gates)
     return app
 
 

@@ -7,7 +7,8 @@ from contextlib import asynccontextmanager, nullcontext
 
 import pytest
 import uvicorn
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
+from mcp.server.lowlevel import Server
 from mcp_server_git.server import create_server
 from starlette.datastructures import Headers
 from starlette.responses import Response
@@ -37,8 +38,8 @@ def repository(tmp_path):
 
 
 @asynccontextmanager
-async def git_over_http(repository, port):
-    app = create_server(repository).streamable_http_app()
+async def over_http(mcp_server, port):
+    app = mcp_server.streamable_http_app()
 
     async def for_the_gateway_only(scope, receive, send):
         is_refused = scope["type"] == "http" and (
@@ -50,7 +51,7 @@ async def git_over_http(repository, port):
     server.capture_signals = nullcontext  # or its exit would end every event stream in this process
     with socket.create_server(("127.0.0.1", port)) as listener:
         serving = asyncio.create_task(server.serve([listener]))
-        await until(lambda: server.started, "the git server")
+        await until(lambda: server.started, "the server")
         try:
             yield
         finally:
@@ -99,12 +100,35 @@ async def test_the_git_server_over_http_with_a_header_and_across_its_restart(
     await gateway.start()
 
     async with at_gate(gateway, "git", era="legacy") as agent:
-        async with git_over_http(repository, port):
+        async with over_http(create_server(repository), port):
             await commit_through(agent, gateway, repository)
         assert "ran nothing" in await agent.error("git_status", repo_path=str(repository))
-        async with git_over_http(repository, port):
+        async with over_http(create_server(repository), port):
             (repository / GIT_TOKEN).touch()
             assert "\t[redacted]" in await agent.call("git_status", repo_path=str(repository))
+
+
+async def test_an_older_client_can_use_a_newer_servers_tool_that_returns_a_list(new_gateway):
+    async def list_tools(context, params):
+        schemas = {"input_schema": {"type": "object"}, "output_schema": {"type": "array"}}
+        return types.ListToolsResult(tools=[types.Tool(name="primes", **schemas)])
+
+    async def call_tool(context, params):
+        content = [types.TextContent(text="2, 3")]
+        return types.CallToolResult(content=content, structured_content=[2, 3])
+
+    gateway, port = new_gateway(), free_port()
+    server = {"url": f"http://127.0.0.1:{port}/mcp"}
+    server["headers"] = {"Authorization": f"Bearer {GIT_TOKEN}"}
+    gateway.config["gates"] = {"sums": {**server, "keys": ["ci"], "pass": ["*"]}}
+
+    async with over_http(Server("sums", on_list_tools=list_tools, on_call_tool=call_tool), port):
+        await gateway.start()
+        for era, structured in (("auto", [2, 3]), ("legacy", None)):
+            async with at_gate(gateway, "sums", era=era) as agent:
+                assert list(await agent.tools()) == ["primes"]
+                result = await agent.begin("primes")
+                assert (said(result), result.structured_content) == ("2, 3", structured)
 
 
 async def test_the_filesystem_server_is_served_as_it_is(tmp_path, new_gateway):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.gates import SHORT, at_gate, bank, pending, result_of, said
 from tests.support.processes import is_running
-from tests.support.replicas import start_all
+from tests.support.replicas import start_all, until_ready
 from tests.support.waiting import until
 
 __all__ = ["bank"]
@@ -29,6 +29,25 @@ async def test_tries_on_both_replicas_share_one_request_one_run_and_one_result(p
 
         assert [said(result) for result in await asyncio.gather(*calls)] == ["slow is done"] * 4
         assert bank.calls == [("slow", {"eur": 40})]
+
+
+async def test_a_result_outlasts_an_outage_of_the_database(relay, bank, new_replicas):
+    (gateway,) = new_replicas(count=1)
+    gateway.config["database"] = relay.url
+    async with at_gate(await bank.put_behind(gateway).start()) as agent:
+        call = agent.begin("slow")
+        row = await pending(gateway)
+        await gateway.approve(row)
+        await until(lambda: bank.calls, "the tool to start")
+        relay.cut()
+        bank.let_slow_finish()
+        assert "cannot use its database" in said(await call, is_error=True)
+        relay.mend()
+
+        await until_ready([gateway])
+        assert await agent.call("slow") == "slow is done"
+
+    assert len(bank.calls) == 1
 
 
 async def test_one_card_admits_a_changed_tool_on_both(pair, bank):

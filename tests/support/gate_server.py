@@ -61,6 +61,8 @@ def call(name, arguments):
         time.sleep(0.02)
     if name == "die":
         os._exit(1)
+    if name == "balance" and arguments.get("announce"):
+        send({"method": "notifications/tools/list_changed"})
     if name == "fail":
         return text("The account is overdrawn.", isError=True)
     if name == "leak":
@@ -82,8 +84,12 @@ def answer(message):
         said = {"result": call(params["name"], params.get("arguments", {}))}
     else:
         said = {"error": {"code": -32601, "message": "Method not found"}}
+    send({"id": message["id"], **said})
+
+
+def send(message):
     with WRITING:
-        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **said}), flush=True)
+        print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
 
 
 def main():
@@ -95,6 +101,8 @@ def main():
         message = json.loads(line)
         if message.get("params", {}).get("name") == "freeze":
             time.sleep(600)
+        if message["method"] == "notifications/cancelled":
+            (FOLDER / "cancelled").touch()
         if "id" in message:
             threading.Thread(target=answer, args=[message], daemon=True).start()
 

@@ -17,6 +17,7 @@ def add_gate_route(app: FastAPI, gates: Gates) -> None:
     protocol: ModuleType | None = None
 
     async def gate(request: Request) -> Response:
+        """The tools of a gate, for its `keys` and their agents."""
         nonlocal protocol
         name = request.path_params["gate"]
         actor = await credentials.authenticate(bearer_token(request), with_grants=False)

@@ -41,11 +41,14 @@ def unknown(cause: str | None, say: Words) -> Json:
 
 
 def with_what_it_must_know(result: Json, request: Request, now: datetime, say: Words) -> Json:
-    """A note follows the tool's own content only where the result alone would mislead."""
+    """A note follows the result only if an approver wrote one, or the result would mislead."""
     notes = []
     if (edit := edit_of(request)) and edit.by:
         arguments = json.dumps(edit.values, ensure_ascii=False)
         notes.append(f"{say('gates.edited', by=edit.by)} {arguments}")
+    if (resolution := request.resolution) and resolution.outcome.quote:
+        by = resolution.by_name or resolution.by
+        notes.append(f"{say('gates.note', by=by)} {resolution.outcome.quote}")
     if (ended := request.follow_up.result) and now - ended.at > _FRESH_FOR:
         notes.append(say("gates.ran_earlier", at=iso(ended.at)))
     content = [*result["content"], *({"type": "text", "text": note} for note in notes)]

@@ -81,7 +81,7 @@ def _warnings(state: GateState) -> Iterator[str]:
     if state.refused:
         yield f"Changed or new, and withheld as an owner refused: {_listed(state.refused)}."
     if state.unmatched:
-        yield f"In `pass` or `hide`, but the name of no tool: {_listed(state.unmatched)}."
+        yield f"Listed to pass or hide, but the name of no tool: {_listed(state.unmatched)}."
 
 
 def _listed(names: Sequence[str]) -> str:

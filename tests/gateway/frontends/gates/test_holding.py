@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from gateway.features.restore.service import make_restore_safe
 from tests.support.allowances import allow
 from tests.support.gates import (
     LONG,
@@ -182,7 +183,8 @@ async def test_the_same_call_at_once_runs_once_and_another_credential_asks_for_i
 async def test_the_tool_gets_the_edited_arguments_and_the_model_is_told(gated, bank):
     async with at_gate(gated) as agent:
         call = agent.begin("pay", eur=400)
-        await gated.answer(await pending(gated), {"actionId": "approve", "data": {"eur": 40}})
+        edit = {"actionId": "approve", "data": {"eur": 40}, "note": "It was a typo."}
+        await gated.answer(await pending(gated), edit)
         result = await call
 
     assert bank.calls == [("pay", {"eur": 40})]
@@ -190,6 +192,7 @@ async def test_the_tool_gets_the_edited_arguments_and_the_model_is_told(gated, b
     assert 'ada edited the call before approving it. It ran with these arguments: {"eur": 40}' in (
         result.content[1].text
     )
+    assert result.content[2].text.endswith("ada approved it with a note: It was a typo.")
 
 
 async def test_an_argument_that_looks_secret_is_kept_off_the_card_but_reaches_the_tool(gated, bank):
@@ -292,3 +295,16 @@ async def test_a_stopping_gateway_lets_a_running_tool_finish(gated, bank):
         await gated.stop()
         await finishing
         assert said(await call) == "slow is done"
+
+
+async def test_an_approval_in_a_restored_backup_may_have_been_used_and_runs_nothing(gated, bank):
+    async with at_gate(gated) as agent:
+        call = agent.begin("pay", eur=40)
+        row = await pending(gated)
+        await hang_up(gated, call)
+        await gated.approve(row)
+        await make_restore_safe(gated.ctx)
+
+        assert "The outcome is unknown" in await agent.error("pay", eur=40)
+
+    assert bank.calls == []

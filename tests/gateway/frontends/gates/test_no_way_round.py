@@ -1,9 +1,12 @@
 """Who may use a gate, and that only the config's people and allowances let a call through."""
 
+import json
+
 from tests.support.allowances import allow
 from tests.support.gates import at_gate, pending, requests_of, said, set_gate
 
 PAY = {"name": "pay", "arguments": {"eur": 40}}
+ASKED = ("--call", "pay", "--arguments", json.dumps(PAY["arguments"]))
 
 
 async def test_only_the_listed_keys_and_their_agents_reach_a_gate(gated):
@@ -91,6 +94,8 @@ async def test_rules_see_the_gate_and_judge_an_edit_again(bank, new_gateway):
 
     assert bank.calls == [("pay", {"eur": 40})]
     assert (await gateway.approval(call=PAY))["rule"] is None
+    explained = await gateway.cli("rules", "explain", "--json", "--gate", "bank", *ASKED, by=None)
+    assert json.loads(explained.out)["rule"] == "pay"
 
 
 async def test_an_allowance_passes_calls_within_its_budget(gated, bank):
