@@ -102,6 +102,7 @@ EVENT_FIELDS = (
     "question",
     "ok",
     "summary",
+    "unknown",
     "checkpoint",
 )
 

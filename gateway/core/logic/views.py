@@ -101,7 +101,7 @@ def event_of(name: EventName, request: Request, step: Step | None = None) -> Eve
     if name is EventName.COMMENTED:
         body |= _comment_told_by(request, step)
     if name is EventName.RESULT and (result := request.follow_up.result):
-        body |= {"ok": result.ok, "summary": result.summary}
+        body |= {"ok": result.ok, "summary": result.summary, "unknown": result.unknown}
     return Event(name, _without_empty(body))
 
 

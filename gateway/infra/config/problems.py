@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-_MOST_LISTED = 16
+_MOST_LISTED = 24
 # Very long, or fairly long with digits in it.
 _LIKE_A_TOKEN = re.compile(r".{32,}|(?=.*[0-9])\S{16,}", re.DOTALL)
 

@@ -6,6 +6,8 @@ import os
 import signal
 from pathlib import Path
 
+from gateway.core.reading import current_event
+from gateway.model.events import EventName
 from tests.support.doctor import doctor
 from tests.support.gates import (
     BANK_TOKEN,
@@ -68,6 +70,7 @@ async def test_a_server_that_dies_in_mid_call_leaves_it_unknown_and_is_started_a
 
     (row,) = await requests_of(gated)
     assert (row["result"]["unknown"], row["result"]["ok"]) == (True, False)
+    assert (await current_event(gated.ctx, row["hitlId"], EventName.RESULT)).body["unknown"]
     assert bank.calls == [("die", {}), ("balance", {})]
 
     os.kill(int(bank.process_ids[-1]), signal.SIGKILL)
