@@ -1,0 +1,1 @@
+"""What the steps of `action.yml` run."""
