@@ -82,7 +82,7 @@ def test_the_page_names_every_input_and_output():
 def actionlint(tmp_path):
     """Its complaints about a job with these steps, in a repository that has the action."""
     if not shutil.which("actionlint"):
-        missing("actionlint", "actionlint, or see .ci/run")
+        missing("actionlint", "actionlint", "conda-forge: micromamba install")
     if not shutil.which("shellcheck"):  # Without it, actionlint passes over scripts in silence.
         missing("shellcheck", "shellcheck")
     (tmp_path / ".git").mkdir()

@@ -5,8 +5,8 @@ import os
 import pytest
 
 
-def missing(program, package):
-    message = f"{program} is not installed (Debian: apt-get install {package})"
+def missing(program, package, installer="Debian: apt-get install"):
+    message = f"{program} is not installed ({installer} {package})"
     if os.environ.get("CI"):
         pytest.fail(message)
     pytest.skip(message)
