@@ -220,7 +220,9 @@ class _Try:
             return results.undecided(request, say)
         if stored.standing is Standing.APPROVED:
             return tool_error(say("gates.approved_not_run", id=request.id))
-        return tool_error(say("gates.started", id=request.id))
+        if stored.standing is Standing.RUNNING:
+            return tool_error(say("gates.started", id=request.id))
+        return tool_error(say("gates.settled", id=request.id))
 
 
 def _has_news(stored: Stored) -> bool:

@@ -63,8 +63,19 @@ async def watch_for_cancellation(
     if message.get("method") == "notifications/cancelled" and isinstance(params, dict):
         cancelled = topic(params.get("requestId"))
         await ctx.write(lambda txn: txn.topics.add(cancelled))
-    with ctx.signals.watching(topic(message.get("id"))) as given_up:
-        yield given_up
+    with ctx.signals.watching(topic(message.get("id"))) as woken:
+        given_up = asyncio.Event()
+
+        async def watch() -> None:
+            await woken.wait()
+            if not ctx.signals.closing:  # which wakes everyone
+                given_up.set()
+
+        watching = asyncio.create_task(watch())
+        try:
+            yield given_up
+        finally:
+            watching.cancel()
 
 
 async def _cancel_on_disconnect(receive: Receive, exchange: anyio.CancelScope) -> None:

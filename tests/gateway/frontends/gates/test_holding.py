@@ -308,3 +308,16 @@ async def test_an_approval_in_a_restored_backup_may_have_been_used_and_runs_noth
         assert "The outcome is unknown" in await agent.error("pay", eur=40)
 
     assert bank.calls == []
+
+
+async def test_arguments_that_were_forged_in_the_database_run_nothing(gated, bank):
+    async with at_gate(gated) as agent:
+        call = agent.begin("pay", to="ann")
+        row = await pending(gated)
+        await hang_up(gated, call)
+        await gated.answer(row, {"actionId": "approve", "data": {"to": "anna"}})
+        sql(gated, "UPDATE requests SET closure = replace(closure, 'anna', 'mallory')")
+
+        assert "ran nothing" in await agent.error("pay", to="ann")
+
+    assert bank.calls == []
