@@ -59,7 +59,8 @@ def seed(config_path: Path, total: int, pending: int) -> None:
 
 
 async def _make_requests(loaded: LoadedConfig, count: int, *, close: bool) -> None:
-    async with assembled(loaded) as components:
+    # Opening it as a gateway does, once the copies are there, chains them as history.
+    async with assembled(loaded, serving=not close) as components:
         await asyncio.gather(
             *(_make_request(components.ctx, number, close) for number in range(count))
         )

@@ -3,7 +3,8 @@
 import sqlite3
 from contextlib import closing
 
-from gateway.features.audit.jobs import catch_up
+from gateway.features.audit.head import Head
+from gateway.features.audit.jobs import catch_up, take_checkpoint
 from gateway.features.audit.verifying import Verifier
 from tests.support.queue import context_of
 
@@ -30,6 +31,13 @@ async def verified(gateway, *checkpoints):
     """Whether or not it is running."""
     async with context_of(gateway) as ctx:
         return await Verifier(ctx, checkpoints).verify()
+
+
+async def checkpoint_of(gateway):
+    ctx = gateway.ctx
+    token = await take_checkpoint(ctx)
+    (checkpoint,) = await ctx.read(lambda it: Head(it.db, ctx.cipher).read_checkpoints(token))
+    return checkpoint
 
 
 async def findings(gateway):

@@ -4,8 +4,8 @@ import json
 import shutil
 
 from gateway.core import lifecycle
-from gateway.features.audit.jobs import catch_up
-from tests.support.audit import findings, run_sql
+from gateway.features.audit.jobs import catch_up, take_checkpoint
+from tests.support.audit import checkpoint_of, findings, run_sql, verified
 from tests.support.hooks import add_hook, written
 
 
@@ -43,29 +43,26 @@ async def test_it_passes_an_intact_record_and_names_the_first_altered_request(ne
 async def test_a_checkpoint_catches_a_record_that_was_cut_short_or_rewritten_whole(gateway):
     data, earlier = gateway.folder / "data", gateway.folder / "earlier"
     file = gateway.folder / "checkpoint.txt"
-
-    async def verdict():
-        ran = await audit(gateway, "verify", "--json", "--checkpoint", str(file))
-        return ran.code, [it["what"] for it in json.loads(ran.out)["findings"]]
-
     await gateway.approved()
     await gateway.stop()
     shutil.copytree(data, earlier)
     await gateway.start()
     await gateway.approved("Pay the wrong account?")
-    file.write_text((await audit(gateway, "checkpoint", "--json")).out, encoding="utf-16")
+    checkpoint = await checkpoint_of(gateway)
+    file.write_text(await take_checkpoint(gateway.ctx), encoding="utf-16")
     await gateway.stop()
 
     shutil.rmtree(data)
     earlier.rename(data)
     assert await findings(gateway) == []
-    assert await verdict() == (1, ["cut_short"])
+    ran = await audit(gateway, "verify", "--json", "--checkpoint", str(file))
+    assert (ran.code, [it["what"] for it in json.loads(ran.out)["findings"]]) == (1, ["cut_short"])
 
     await gateway.start()
     await gateway.approved("Pay the right account?")
     await gateway.stop()
     assert await findings(gateway) == []
-    assert await verdict() == (1, ["rewritten"])
+    assert [it.what for it in (await verified(gateway, checkpoint)).findings] == ["rewritten"]
 
 
 async def test_not_even_with_the_key_can_a_later_step_change_an_answer(gateway):

@@ -13,7 +13,7 @@ from gateway.features.queue.jobs import prune_requests
 from gateway.features.restore.service import make_restore_safe
 from gateway.features.signing.keys import SigningKeys
 from gateway.model import clock
-from tests.support.audit import check_intact, findings, run_sql, verified
+from tests.support.audit import check_intact, checkpoint_of, findings, run_sql, verified
 from tests.support.formats import FORMATS, load_dump
 from tests.support.hooks import add_hook, written
 from tests.support.manual import ROOT
@@ -29,13 +29,6 @@ async def until_chained(gateway):
     await until(lambda: not run_sql(gateway, UNCHAINED), "every step to be chained")
 
 
-async def checkpoint_of(gateway):
-    ctx = gateway.ctx
-    token = await take_checkpoint(ctx)
-    (checkpoint,) = await ctx.read(lambda it: Head(it.db, ctx.cipher).read_checkpoints(token))
-    return checkpoint
-
-
 async def prune_after(gateway, **time):
     """As with `retentionDays: 30`, that much later."""
 
@@ -49,7 +42,9 @@ async def prune_after(gateway, **time):
 async def test_changes_of_config_bot_and_signing_key_and_a_restore(database, telegram, new_gateway):
     gateway = new_gateway(telegram, database=database)
     add_finance(gateway, "cleo", "dan")
+    add_hook(gateway, "keep", event="hitl:checkpoint", sh="echo >> tried; exit 1")
     await gateway.start()
+    await written(gateway, "tried")  # so a job of no request is waiting at the restore
     routed = await gateway.approval()
     chat = f"{gateway.config['bots'][0]['name']}:{telegram.users['ada']}"
     asked = await gateway.delivery(await gateway.question(chat=chat, by="other"), "delivered")

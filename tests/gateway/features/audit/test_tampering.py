@@ -8,6 +8,7 @@ from gateway.features.queue.jobs import prune_requests
 from gateway.model import clock
 from tests.support.attachments import uploaded
 from tests.support.audit import check_intact, findings, run_sql, verified
+from tests.support.gates import SHORT, Bank, at_gate
 from tests.support.queue import ago, context_of, pending, store
 
 CALL = {"name": "refund", "arguments": {"eur": 40}}
@@ -125,6 +126,19 @@ async def test_a_forged_approval_cannot_be_claimed_and_gets_no_receipt(gateway_o
 
     assert run_sql(gateway, "SELECT * FROM receipts") == []
     assert (await gateway.claim(genuine)).is_success
+
+
+async def test_a_gate_runs_no_tool_on_a_forged_approval(new_gateway, tmp_path):
+    bank = Bank(tmp_path / "bank")
+    gateway = await bank.put_behind(new_gateway(), wait=SHORT).start()
+    await gateway.approved()
+    async with at_gate(gateway) as agent:
+        await agent.error("pay", eur=40)
+        run_sql(gateway, "UPDATE requests SET closure = (SELECT max(closure) FROM requests)")
+
+        assert "altered in the gateway's database" in await agent.error("pay", eur=40)
+
+    assert bank.calls == []
 
 
 async def test_a_real_answer_does_not_make_good_what_was_altered_before_it(gateway):
