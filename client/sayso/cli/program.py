@@ -1,7 +1,9 @@
 """Finds the command that was named, runs it, and turns whatever goes wrong into one message."""
 
 import argparse
+import atexit
 import errno
+import gc
 import importlib
 import io
 import os
@@ -58,6 +60,7 @@ SERVER_COMMANDS = (
     "demo",
 )
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class Command(Protocol):
@@ -71,6 +74,7 @@ class Command(Protocol):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _collect_garbage_rarely()
     words = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -94,6 +98,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         terminal.tell(_explain_unexpected(error))
         _drop_unwritten_output()
         return Exit.REFUSED
+
+
+def _collect_garbage_rarely() -> None:
+    """Left alone, the collector spends a third of a server command's time on what was imported."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # so that it does not walk everything once more on the way out
 
 
 def _run(words: list[str], args: argparse.Namespace) -> int:
