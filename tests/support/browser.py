@@ -13,6 +13,9 @@ from tests.support.waiting import PATIENCE
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 390, "height": 800}, "is_mobile": True, "has_touch": True}
 
+# The headless shell draws pages with the same engine, and with no window it does half the work.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
+_NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 _OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -26,11 +29,11 @@ _OFFLINE = [
 
 @asynccontextmanager
 async def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     if program is None:
-        missing("Chromium", "chromium")
+        missing("Chromium", "chromium-headless-shell")
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        browser = await playwright.chromium.launch(executable_path=program, args=_OFFLINE + _NO_GPU)
         yield browser
         await browser.close()
 
