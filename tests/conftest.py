@@ -12,6 +12,7 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     economies.collect_garbage_rarely()
     economies.compile_each_page_once()
+    economies.load_the_public_certificates_once()
     economies.take_each_saved_config_at_once()
 
 
@@ -48,7 +49,8 @@ async def gateway(new_gateway):
 
 @pytest.fixture(scope="session")
 def postgres():
-    server = Postgres()
+    # Tests crash the server, but only a crash of the machine would lose what is not synced.
+    server = Postgres(fsync="off", autovacuum="off")
     server.start()
     yield server
     server.remove()

@@ -26,7 +26,7 @@ def fired(gateway):
 
 
 async def test_confirm_waits_for_the_owner_and_a_hook_fires(both, telegram, slack):
-    await both.spawn()
+    await both.spawn(migrated=False)
     confirm = await both.begin_cli("confirm", "Deploy v2?")
     in_telegram = await telegram.card("Deploy v2?", telegram.hitl_chat)
     in_slack = await slack.card("Deploy v2?", slack.hitl_chat)

@@ -51,7 +51,7 @@ async def test_the_installed_server_does_the_main_job_and_the_demo(
     gateway = new_gateway(telegram)
     gateway.program = environment.bin / "sayso"
     fired = gateway.write("record.hook.md", HOOK).with_name("fired.txt")
-    await gateway.spawn("--login")  # on no database, so it runs every migration
+    await gateway.spawn("--login", migrated=False)
 
     confirm = await gateway.begin_cli("confirm", "Deploy v2?")
     card = await telegram.card("Deploy v2?")

@@ -12,6 +12,11 @@ from tests.support.replicas import share_key, start_all
 from tests.support.waiting import until
 
 
+@pytest.fixture
+def shared_database(postgres):
+    return postgres.new_database(migrated=False)
+
+
 async def test_several_can_migrate_an_empty_database_at_once(shared_database, new_replicas):
     stores = await asyncio.gather(
         *(asyncio.to_thread(PostgresStore, shared_database) for _ in range(3))

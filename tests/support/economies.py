@@ -1,13 +1,15 @@
 """Work that a process does once, and a suite of a thousand gateways would do a thousand times.
 
-Only gateways that run inside the test process are spared it. One that is spawned does it all.
+A gateway that is spawned is spared only the migrations, and does all the rest.
 """
 
 import gc
+import ssl
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import certifi
 import jinja2
 
 from gateway.infra.config import files
@@ -28,6 +30,17 @@ def take_each_saved_config_at_once():
     """`Gateway.write_config` renames a whole file into place, so there is no writer to wait for."""
     files.SETTLING_SECONDS = 0
     files.SECONDS_BETWEEN_LOOKS = 0.2
+
+
+def load_the_public_certificates_once():
+    """httpx loads them for each client. Certificates that a test names are still loaded anew."""
+    create, public = ssl.create_default_context, {"cafile": certifi.where()}
+    shared = create(**public)
+
+    def create_or_share(*args, **options):
+        return shared if options == public and not args else create(*args, **options)
+
+    ssl.create_default_context = create_or_share
 
 
 def compile_each_page_once():

@@ -146,9 +146,16 @@ class Gateway:
             await until(lambda: self._answers("/readyz"), "the gateway and its bots")
         return self
 
-    async def spawn(self, *options, ready=True, **env):
-        """Run `sayso serve` as a process of its own, logging to `log_path`."""
+    async def spawn(self, *options, ready=True, migrated=True, **env):
+        """Run `sayso serve` as a process of its own, logging to `log_path`.
+
+        Its first start finds an empty SQLite database, or without `migrated`, must make one.
+        """
         self.write_config()
+        data_dir = self.folder / "data"
+        uses_it = self.config.get("dataDir") == "data" and not self.config.get("database")
+        if migrated and uses_it and not data_dir.exists():
+            lay_empty_database(data_dir)
         with self.log_path.open("ab") as log:
             self.process = await asyncio.create_subprocess_exec(
                 self.program,

@@ -4,11 +4,13 @@ import os
 import shutil
 import subprocess
 import tempfile
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
 import psycopg
 
+from gateway.infra.db.postgres import PostgresStore
 from tests.support.gateway import free_port
 from tests.support.programs import missing
 
@@ -23,7 +25,8 @@ def _programs():
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, **settings):
+        self._settings = " ".join(f"-c {name}={value}" for name, value in settings.items())
         self._programs = _programs()
         self._folder = Path(tempfile.mkdtemp(prefix="sayso-postgres-"))
         self._port = free_port()
@@ -33,7 +36,7 @@ class Postgres:
         self._run("initdb", "--username=sayso", "--auth=trust", "--encoding=UTF8", "--no-sync")
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self._port} -k {self._folder}"
+        options = f"-h 127.0.0.1 -p {self._port} -k {self._folder} {self._settings}"
         self._run("pg_ctl", "start", "--wait", "--log=server.log", "-o", options)
 
     def stop(self):
@@ -45,11 +48,22 @@ class Postgres:
             self.stop()
         shutil.rmtree(self._folder)
 
-    def new_database(self):
+    def new_database(self, migrated=True):
+        """A copy of a migrated database takes a tenth of the work that migrating does."""
         name = f"test{next(self._numbers)}"
-        with psycopg.connect(self._url("postgres"), autocommit=True) as admin:
-            admin.execute(f"CREATE DATABASE {name}")
+        self._create(name, self._migrated_template if migrated else "template1")
         return self._url(name)
+
+    @cached_property
+    def _migrated_template(self):
+        self._create("migrated", "template1")
+        PostgresStore(self._url("migrated")).close()
+        return "migrated"
+
+    def _create(self, name, template):
+        with psycopg.connect(self._url("postgres"), autocommit=True) as admin:
+            admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+            admin.execute("CHECKPOINT")  # or a start after a crash would copy each one again
 
     def bytes_on_disk(self, url):
         """Every file of this database, with the server's write-ahead log and its own log."""

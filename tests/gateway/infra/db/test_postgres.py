@@ -16,7 +16,7 @@ from tests.support.waiting import until
 
 
 async def test_the_main_job_runs_across_a_restart(telegram, slack, postgres, new_gateway):
-    gateway = new_gateway(telegram, slack, database=postgres.new_database())
+    gateway = new_gateway(telegram, slack, database=postgres.new_database(migrated=False))
     add_hook(gateway, "record", "{{title}} was {{decision}}", sh="cat >> fired")
     await gateway.start()
     approval, question = await gateway.approval(), await gateway.question()

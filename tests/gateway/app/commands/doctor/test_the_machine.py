@@ -173,7 +173,7 @@ def test_a_config_out_of_reach_is_named(tmp_path, monkeypatch, capsys, config, s
 
 
 async def test_postgresql_is_not_set_up_and_its_password_is_not_shown(postgres, new_gateway):
-    gateway = new_gateway(database=postgres.new_database())
+    gateway = new_gateway(database=postgres.new_database(migrated=False))
     for _ in range(2):
         assert "will be set up" in (await doctor(gateway)).said("ok", "database")[0]
 
