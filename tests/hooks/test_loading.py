@@ -113,6 +113,12 @@ def test_a_filter_on_the_decision_at_a_vote_is_an_error(folder):
     assert "no decision yet" in folder.error().message
 
 
+def test_a_filter_on_a_checkpoint_is_an_error(folder):
+    folder.markdown("a.hook.md", "event: hitl:checkpoint\n" + RUN + "filter: {kind: approval}")
+
+    assert "nothing to filter" in folder.error().message
+
+
 def test_another_programs_hook_only_warns_whatever_it_holds(folder):
     folder.markdown("a.hook.md", "event: email:received\nagent: {role: nobody}\npriority: 3")
 
