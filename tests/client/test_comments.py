@@ -3,6 +3,7 @@
 import asyncio
 
 from sayso.calls.comments import COULD_NOT_ANSWER, LONGEST_COMMENT
+from tests.support.clarifications import SOURCES
 from tests.support.waiting import until
 
 
@@ -59,7 +60,10 @@ async def test_every_waiting_call_awaits_an_async_answer(gateway, connect, pendi
         opened = await client.request_approval("Deploy?", answers_questions=True)
         await client.wait(opened, on_question=explain)
 
+    agent = (await client.register_agent("Mailer")).agent_id
     for call in (
+        lambda: client.clarify("source_choice", SOURCES, on_question=explain),
+        lambda: client.await_grant("crm:read", "To look.", agent_id=agent, on_question=explain),
         deploy,
         wait_later,
         lambda: client.ask_question("Where?", on_question=explain),

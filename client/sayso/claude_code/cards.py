@@ -9,6 +9,7 @@ from typing import Any
 from sayso.call_json import call_json
 from sayso.claude_code.tool_use import PLAN_TOOL, ToolUse
 from sayso.errors import UsageError
+from sayso.integrations.tool_calls import LONGEST_REASON
 
 PRODUCER = "claude-code"
 LONGEST_NAME = 60
@@ -42,12 +43,19 @@ def approval_card(use: ToolUse) -> dict[str, Any]:
             lines.append("If the file exists, this replaces all of it.")
         case "Edit", {"old_string": str(old), "new_string": str(new)}:
             card["operation"] = "\n".join(_diff(old.split("\n"), new.split("\n")))
+        case "Bash" | "Monitor" | "Agent", {"description": str(why)} if _fits_as_reason(why):
+            card["reason"] = why
     return {**card, "message": "\n".join(lines), **_context(use)}
 
 
 def question_card(use: ToolUse) -> dict[str, Any]:
     title = f"{_name(_project(use))}: Claude asks{_for_whom(use)}"
     return {"title": title, "message": "\n".join(_location_lines(use)), **_context(use)}
+
+
+def _fits_as_reason(description: str) -> bool:
+    """It is never cut, as a remembered approval overlooks only a reason that repeats it exactly."""
+    return bool(description.strip()) and len(description) <= LONGEST_REASON
 
 
 def _location_lines(use: ToolUse) -> list[str]:

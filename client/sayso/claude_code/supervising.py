@@ -94,6 +94,7 @@ def _review(
     use: ToolUse, terms: Terms, on_open: OnOpen, card: dict[str, Any], remember: Json | None = None
 ) -> Plan[Ruling]:
     fields = {**card, "chat": terms.chat, "route": terms.route}
+    reason = fields.pop("reason", None)
     use_id = use.id or secrets.token_urlsafe(18)
     proposal = Proposal(
         identity=json.dumps([cards.PRODUCER, terms.supervisor, use.session_id, use_id]),
@@ -104,6 +105,7 @@ def _review(
         extras={
             "expires_in_ms": _milliseconds(terms.life_seconds),
             "producer": cards.PRODUCER,
+            "reason": reason,
             "remember": remember,
             "session_id": use.session_id,
         },

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Unpack
 from sayso.drivers import aperform, perform
 from sayso.endpoint import Endpoint
 from sayso.errors import UsageError
-from sayso.fields import GuardFields
+from sayso.fields import Answerer, GuardFields
 from sayso.integrations.reviewing import Proposal
 from sayso.integrations.tool_calls import ToolCall, proposal_for
 from sayso.plans import Plan, T
@@ -18,6 +18,8 @@ _SET_BY_THE_CALL = ("call", "operation", "idempotency_key")
 class ReviewerFields(GuardFields, total=False):
     editable: bool
     """False leaves a person only yes and no, where the framework would also take an edit."""
+    on_question: Answerer | None
+    """Gives the cards an Ask button, and answers what people ask with it."""
 
 
 class BaseReviewer:

@@ -12,6 +12,7 @@ from sayso.calls.attachments import with_files_uploaded
 from sayso.calls.claiming import NEVER_STARTED, claim, try_to_report
 from sayso.calls.opening import WITHDRAW_SECONDS
 from sayso.calls.queue import get, request_path
+from sayso.calls.taking_turns import in_turns
 from sayso.calls.waiting import wait
 from sayso.errors import (
     AlreadyResumedError,
@@ -22,7 +23,7 @@ from sayso.errors import (
     WaitTimeoutError,
 )
 from sayso.exchange import log
-from sayso.fields import CallFields, to_wire
+from sayso.fields import Answerer, CallFields, to_wire
 from sayso.plans import Call, Plan, fetch
 from sayso.results import Decision, Json, Request
 
@@ -45,6 +46,7 @@ class Proposal:
     """Request fields that are left out if the gateway refuses them, as it does a model's."""
     fallback: "Proposal | None" = None
     """What to ask instead if the gateway refuses the `editable` among `fields`."""
+    on_question: Answerer | None = None
 
 
 @dataclass(frozen=True)
@@ -79,14 +81,13 @@ def review(
     stop_at = None if timeout is None else time.monotonic() + timeout
     open_by = stop_at if open_within is None else time.monotonic() + open_within
     opened: list[Request | Ruling] = []
-    closed: list[Decision | Ruling] = []
     try:
         for proposal in proposals:
             opened.append((yield from _open(proposal, open_by)))
         for card in opened:
             if on_open and isinstance(card, Request):
                 on_open(card)
-            closed.append(card if isinstance(card, Ruling) else (yield from _wait(card, stop_at)))
+        closed = yield from _wait_for_all(proposals, opened, stop_at)
     except GeneratorExit:
         raise
     except BaseException as error:
@@ -96,7 +97,7 @@ def review(
                 give_up_at = time.monotonic() + WITHDRAW_SECONDS
                 with suppress(SaysoError):
                     opened.append((yield from _open(proposals[len(opened)], give_up_at)))
-            yield from _withdraw(opened[len(closed) :], "The asker stopped waiting.")
+            yield from _withdraw(opened, "The asker stopped waiting.")
         raise
     # Only now, so that a crash during a long wait spends nothing.
     return (yield from _claim_all(proposals, closed))
@@ -115,6 +116,8 @@ def _open(proposal: Proposal, stop_at: float | None) -> Plan[Request | Ruling]:
     required = yield from with_files_uploaded(required, stop_at)
     if "questions" not in required:
         required["willClaim"] = True
+    if proposal.on_question:
+        required.setdefault("answersQuestions", True)
     extras = to_wire({"blocking": True, **proposal.extras})
     while True:
         body = {"kind": "approval", **extras, **required}
@@ -136,10 +139,27 @@ def _open(proposal: Proposal, stop_at: float | None) -> Plan[Request | Ruling]:
                 raise
 
 
-def _wait(request: Request, stop_at: float | None) -> Plan[Decision | Ruling]:
+def _wait_for_all(
+    proposals: Sequence[Proposal], opened: Sequence[Request | Ruling], stop_at: float | None
+) -> Plan[list[Decision | Ruling]]:
+    answerers = [proposal.on_question for proposal in proposals]
+    waits = [_wait(*pair, stop_at) for pair in zip(opened, answerers, strict=True)]
+    if any(answerers):  # a question on the last card must not wait for the first to close
+        return (yield from in_turns(waits))
+    closed = []
+    for one in waits:
+        closed.append((yield from one))
+    return closed
+
+
+def _wait(
+    request: Request | Ruling, on_question: Answerer | None, stop_at: float | None
+) -> Plan[Decision | Ruling]:
+    if isinstance(request, Ruling):
+        return request
     left = None if stop_at is None else max(stop_at - time.monotonic(), 0)
     try:
-        decision = yield from wait(request, timeout=left)
+        decision = yield from wait(request, timeout=left, on_question=on_question)
     except ApprovalCancelledError as error:
         cancelled = f"Not run: the request for approval was {error.reason}"
         return Ruling(error.request, _UNANSWERED if error.expired else cancelled)

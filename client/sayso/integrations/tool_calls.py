@@ -43,6 +43,8 @@ def proposal_for(call: ToolCall, fields: Mapping[str, Any], producer: str) -> Pr
     as_text = arguments if isinstance(arguments, str) else None
     shown = call_json(call.name, arguments if as_text is None else {})
     reason = sendable((call.reason or "").strip(), LONGEST_REASON)
+    fields = dict(fields)
+    on_question = fields.pop("on_question", None)
     plain = Proposal(
         identity=json.dumps([producer, *call.place, shown, as_text]),
         title=f"Run {shown['name']}?",
@@ -54,6 +56,7 @@ def proposal_for(call: ToolCall, fields: Mapping[str, Any], producer: str) -> Pr
             "message": call.description or None,
             "reason": reason or None,
         },
+        on_question=on_question,
     )
     # An edit sends every value back, so each must be one that JSON carries unchanged.
     if not (call.editable and arguments and shown["arguments"] == arguments):

@@ -326,6 +326,12 @@ def with_remember_digest(
     if sent.remember is None:
         return request
     allowed = sent.model_copy(update={"call": allowed_call(sent, sent.remember)})
+    if (
+        sent.call
+        and allowed.call != sent.call
+        and sent.reason == sent.call.arguments["description"]
+    ):
+        allowed = allowed.model_copy(update={"reason": None})  # it repeats the words left out
     if sent.remember.key == CLAUDE_CODE and (sent.call or sent.operation):
         allowed = _without_claudes_ids(allowed)
     fields = allowed.model_dump(mode="json", include=_COMPARED_FIELDS, exclude_defaults=True)

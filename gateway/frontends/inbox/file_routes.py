@@ -12,7 +12,7 @@ from gateway.features.attachments.logic import text_to_read
 from gateway.features.attachments.service import attachment_of, load_content
 from gateway.frontends.inbox.listing import Listing
 from gateway.frontends.inbox.site import Site, Visit
-from gateway.frontends.inbox.viewer import is_viewable
+from gateway.frontends.inbox.viewer import part_of
 from gateway.model.attachments import Attachment
 from gateway.model.requests import Request
 
@@ -27,13 +27,30 @@ def add_file_routes(site: Site, ctx: AppContext) -> None:
     async def view(visit: Visit) -> Response:
         request, file = await _find_file(ctx, visit)
         path = f"/requests/{request.id}/files/{file.attachment_id}"
-        if not is_viewable(file):
+        if not file.is_text:
             return site.redirect(path)
-        text = text_to_read(await load_content(ctx, file.attachment_id))
-        back = Listing.carried_in(visit.request.query_params).carried_to(f"/requests/{request.id}")
-        return await asyncio.to_thread(
-            site.page, "request/file.html", visit, file=file, path=path, text=text, back=back
-        )
+        content = await load_content(ctx, file.attachment_id)
+        query = visit.request.query_params
+
+        def draw() -> Response:
+            return site.page(
+                "request/file.html",
+                visit,
+                file=file,
+                path=path,
+                part=part_of(text_to_read(content), _part_asked_for(visit)),
+                carried=dict(query),
+                back=Listing.carried_in(query).carried_to(f"/requests/{request.id}"),
+            )
+
+        return await asyncio.to_thread(draw)
+
+
+def _part_asked_for(visit: Visit) -> int:
+    try:
+        return int(visit.request.query_params.get("part", "1"))
+    except ValueError:
+        return 1
 
 
 async def _find_file(ctx: AppContext, visit: Visit) -> tuple[Request, Attachment]:

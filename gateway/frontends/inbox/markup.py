@@ -104,8 +104,8 @@ class Line:
         return in_order(self.text) if self.is_code else escape(self.text)
 
 
-def operation_lines(operation: str) -> Iterator[Line]:
-    return _lines(exact(operation).removesuffix("\n"), is_code=True)
+def operation_lines(operation: str, first: int = 1) -> Iterator[Line]:
+    return _lines(exact(operation).removesuffix("\n"), is_code=True, first=first)
 
 
 def prose_lines(text: str) -> Iterator[Line]:
@@ -118,10 +118,10 @@ def change_lines(change: Change) -> Iterator[Line]:
         yield Line(number, line, _DIFF_ROLES.get(line[:1], ""), is_code)
 
 
-def _lines(text: str, *, is_code: bool) -> Iterator[Line]:
+def _lines(text: str, *, is_code: bool, first: int = 1) -> Iterator[Line]:
     is_diff = _LOOKS_LIKE_A_DIFF.search(text) is not None
     in_a_hunk = False
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), first):
         in_a_hunk = (in_a_hunk or line.startswith("@@")) and not line.startswith("diff ")
         yield Line(number, line, _role(line, in_a_hunk) if is_diff else "", is_code or is_diff)
 

@@ -37,7 +37,7 @@ from gateway.frontends.inbox.markup import (
     operation_lines,
     prose_lines,
 )
-from gateway.frontends.inbox.viewer import fold_lines, fold_markdown, is_long, is_viewable
+from gateway.frontends.inbox.viewer import fold_lines, fold_markdown, is_long
 from gateway.frontends.inbox.widget_pages import answered_review
 from gateway.infra.forms.schemas import load_schema
 from gateway.infra.forms.showing import shown
@@ -111,7 +111,7 @@ def page_templates(ctx: AppContext, base: str, static_version: str) -> Environme
         lives_on_offer=lives_on_offer,
         targets_in_words=partial(targets_in_words, say=ctx.say),
     )
-    templates.tests.update(long=is_long, viewable=is_viewable)
+    templates.tests.update(long=is_long)
     templates.globals.update(
         base=base,
         static=f"{base}/static/{static_version}",

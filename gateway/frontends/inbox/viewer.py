@@ -11,7 +11,6 @@ from markupsafe import Markup
 
 from gateway.frontends.inbox.markup import Line, blocks_html, markdown_blocks
 from gateway.infra.text.escaping import prose
-from gateway.model.attachments import Attachment
 
 Item = TypeVar("Item")
 
@@ -22,7 +21,7 @@ _ROWS_AT_THE_START = 14
 _ROWS_AT_THE_END = 12
 # A fold may begin or end inside a long line, between two of these.
 _PIECE = re.compile(r".{1,200}$|.{1,199} |.{200}|^$")
-_LARGEST_FILE = 256 * 1024  # bytes. A phone is slow to lay out more
+_LONGEST_PART = 256 * 1024  # characters. A phone is slow to lay out more
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +35,28 @@ class Folded:
     characters: int = 0
 
 
+@dataclass(frozen=True, slots=True)
+class Part:
+    """As much of a file as one page shows."""
+
+    text: str
+    number: int
+    of: int
+    first_line: int
+
+
+def part_of(text: str, number: int) -> Part:
+    """Parts end with a line where they can. A number past either end gives the nearest part."""
+    starts = [0]
+    while (end := starts[-1] + _LONGEST_PART) < len(text):
+        starts.append(text.rfind("\n", end - _LONGEST_PART // 2, end) + 1 or end)
+    number = min(max(number, 1), len(starts))
+    start, end = [*starts, len(text)][number - 1 : number + 1]
+    return Part(text[start:end], number, len(starts), text.count("\n", 0, start) + 1)
+
+
 def is_long(text: str) -> bool:
     return _rows(text) > _MOST_ROWS_UNFOLDED
-
-
-def is_viewable(file: Attachment) -> bool:
-    return file.is_text and file.size <= _LARGEST_FILE
 
 
 def fold_lines(lines: Iterable[Line]) -> Folded:

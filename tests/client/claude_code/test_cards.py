@@ -29,6 +29,7 @@ def test_a_call_holds_all_its_arguments():
 
     arguments = {"title": "Bug", "description": "It é"}
     assert card["call"] == {"name": "mcp__github__create_issue", "arguments": arguments}
+    assert "reason" not in card  # that describes the issue, and not why Claude makes it
 
 
 def test_a_folders_name_cannot_pass_for_another_line():

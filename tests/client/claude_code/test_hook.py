@@ -27,6 +27,7 @@ async def test_a_command_runs_once_it_is_approved_and_only_once(telegram, new_ga
     card = await telegram.card("shop: allow Bash for the sub-agent tidier?")
     assert "It has moved to /home/ada/shop/api\nSub-agent: tidier (a41)" in card.text
     assert 'command: "rm -rf build/*.o dist/*.whl"\n  description: "Clean up"' in card.text
+    assert "\nClean up" in card.quoted
     await telegram.press(card, "Approve", by="ada")
 
     assert sorted([await run.allows() for run in runs]) == [False, True]

@@ -75,6 +75,29 @@ async def test_what_the_model_said_is_the_cards_reason(framework, sayso_person):
     assert (len(reason) <= 1000, reason[-1]) == (True, "…")
 
 
+@pytest.mark.parametrize("framework", [LangChain, PydanticAI, OpenAIAgents])
+async def test_a_question_on_any_card_is_answered_while_all_are_open(framework, gateway):
+    async def explain(question):
+        return f"You asked {question}"
+
+    async def answers():
+        comments = [(await gateway.read(row))["comments"] for row in rows]
+        return all(len(it) == 2 for it in comments) and [it[1]["text"] for it in comments]
+
+    shop, at = framework([[order(1), order(2)]]), {"url": gateway.url, "token": token_of("ci")}
+    running = asyncio.create_task(shop.arun(**at, on_question=explain))
+    rows = await two_cards(gateway)
+    for row, text in zip(rows, ("why", "when"), strict=True):
+        await gateway.comment(row, text)
+
+    assert await until(answers, "both answers") == ["You asked why", "You asked when"]
+    second, first = sorted(rows, key=lambda row: -row["payload"]["call"]["arguments"]["order"])
+    await gateway.approve(second)
+    await gateway.cancel(first)
+    await running
+    assert shop.refunded == [(2, 120)]
+
+
 @each_framework
 async def test_silence_is_a_refusal(framework, sayso_person):
     shop = framework([[order(1)]])

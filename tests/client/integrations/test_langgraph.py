@@ -220,7 +220,7 @@ def test_a_graph_that_cannot_resume_is_refused_before_it_runs(reviewer):
 
 @pytest.mark.parametrize("framework", [LangChain, LangChainPerCall])
 def test_the_manuals_streaming_loop_runs_as_printed(framework, reviewer, sayso_person):
-    shop = framework(ONE_CALL)
+    shop = framework(ONE_CALL, says="The parcel was lost.")
     sayso_person.approves()
 
     exec(
@@ -229,6 +229,7 @@ def test_the_manuals_streaming_loop_runs_as_printed(framework, reviewer, sayso_p
     )
 
     assert shop.refunded == [(1, 120)]
+    assert sayso_person.asked[0].payload["reason"] == "The parcel was lost."
 
 
 def test_the_manuals_agent_runs_as_printed(sayso_person):

@@ -26,6 +26,8 @@ from sayso.plans import Plan
 
 LONGEST_TITLE = 300
 
+_NOT_SENT = ("editable", "on_question")
+
 
 @dataclass
 class _Resumption:
@@ -81,13 +83,18 @@ class Reviewer(BaseReviewer):
             await self._aperform(resumption.report_nodes())
         return output
 
-    def decide(self, interrupts: Iterable[Interrupt[Any]]) -> Command[Any]:
-        """For a loop of your own, as when streaming: the command to resume with, at once."""
-        return self._perform(self._settle(_some_pauses_in(interrupts))).command
+    def decide(self, interrupts: Iterable[Interrupt[Any]], values: Any = None) -> Command[Any]:
+        """For a loop of your own, as when streaming: the command to resume with, at once.
 
-    async def adecide(self, interrupts: Iterable[Interrupt[Any]]) -> Command[Any]:
+        `values` is the graph's state. With it, each card says what the model said of its call.
+        """
+        return self._perform(self._settle(_some_pauses_in(interrupts, values))).command
+
+    async def adecide(
+        self, interrupts: Iterable[Interrupt[Any]], values: Any = None
+    ) -> Command[Any]:
         """The same, awaited."""
-        return (await self._aperform(self._settle(_some_pauses_in(interrupts)))).command
+        return (await self._aperform(self._settle(_some_pauses_in(interrupts, values)))).command
 
     def _settle(self, pauses: Sequence[Pause]) -> Plan[_Resumption]:
         cards = [[*map(self._propose, it.calls)] or [self._propose_plain(it)] for it in pauses]
@@ -110,8 +117,9 @@ class Reviewer(BaseReviewer):
             identity=json.dumps([self.producer, pause.id, shown]),
             title=value if is_a_title else "Go on with this?",
             operation=None if is_a_title else shown,
-            fields={name: value for name, value in self._fields.items() if name != "editable"},
+            fields={name: value for name, value in self._fields.items() if name not in _NOT_SENT},
             extras={"producer": self.producer},
+            on_question=self._fields.get("on_question"),
         )
 
     def _watched(
@@ -138,7 +146,7 @@ def _check_can_resume(graph: Graph, options: Mapping[str, Any]) -> None:
 
 def _pauses_of(output: Any) -> list[Pause]:
     state = output.value if isinstance(output, GraphOutput) else output
-    return [with_reasons(pause, state) for pause in _pauses_in(_interrupts_of(output))]
+    return _pauses_in(_interrupts_of(output), state)
 
 
 def _interrupts_of(output: Any) -> Sequence[Interrupt[Any]]:
@@ -147,13 +155,13 @@ def _interrupts_of(output: Any) -> Sequence[Interrupt[Any]]:
     return output.get("__interrupt__", ()) if isinstance(output, Mapping) else ()
 
 
-def _pauses_in(interrupts: Iterable[Interrupt[Any]]) -> list[Pause]:
+def _pauses_in(interrupts: Iterable[Interrupt[Any]], state: Any) -> list[Pause]:
     # A stream repeats a subgraph's interrupt, and the order decides who wins a race to claim.
     by_id = {interrupt.id: interrupt for interrupt in interrupts}
-    return [pause for id_ in sorted(by_id) if (pause := read(by_id[id_]))]
+    return [with_reasons(pause, state) for id_ in sorted(by_id) if (pause := read(by_id[id_]))]
 
 
-def _some_pauses_in(interrupts: Iterable[Interrupt[Any]]) -> list[Pause]:
-    if pauses := _pauses_in(interrupts):
+def _some_pauses_in(interrupts: Iterable[Interrupt[Any]], state: Any) -> list[Pause]:
+    if pauses := _pauses_in(interrupts, state):
         return pauses
     raise UsageError("None of these interrupts asks for an approval, so there is none to decide.")

@@ -7,6 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from gateway.core.logic.ask_fields import ASK_FIELDS, Holds
 from gateway.model.asks import Ask
+from tests.support.attachments import uploaded
 from tests.support.queue import ids, listed
 from tests.support.routes import add_responder, add_supervisors
 
@@ -92,7 +93,20 @@ async def gateway(telegram, receiver, new_gateway):
 
 def test_every_field_is_classed_and_has_an_example_here():
     assert ASK_FIELDS.keys() == Ask.model_fields.keys()
-    assert ASK_FIELDS.keys() - examples("").keys() == {"supersedes", "intent", "available"}
+    tested_apart = {"supersedes", "intent", "available", "attachments"}
+    assert ASK_FIELDS.keys() - examples("").keys() == tested_apart
+
+
+async def test_a_file_is_compared_and_found_by_its_name_which_holds_no_secret(gateway):
+    """It has no example above, as a request names it by the id of an upload."""
+    older = await gateway.approval()
+    file_id = await uploaded(gateway, b"a plan", f"zebra {TOKEN}")
+
+    row = await gateway.approval(attachments=[file_id], supersedes=older["hitlId"])
+
+    assert [change["field"] for change in row["payload"]["revision"]["changes"]] == ["attachments"]
+    assert await listed(gateway, q="zebra") == ids([row])
+    assert TOKEN not in json.dumps(row)
 
 
 async def test_a_revision_shows_a_change_to_any_one_field_and_invents_none(gateway):

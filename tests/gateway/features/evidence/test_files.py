@@ -14,8 +14,8 @@ def files_in(chat):
     return [(it.document.filename, it.document.content, it.is_photo) for it in sent]
 
 
-async def test_images_are_sent_as_images_and_other_files_as_files(chat, new_gateway):
-    gateway = await new_gateway(chat).start()
+async def test_images_are_sent_as_images_and_other_files_as_files(chat, new_gateway, database):
+    gateway = await new_gateway(chat, database=database).start()
     files = {"shot.png": png(), "plan.txt": f"use {SECRET}".encode(), "fake.png": b"<svg/>"}
     ids = [await uploaded(gateway, content, name) for name, content in files.items()]
 

@@ -143,7 +143,9 @@ async def test_claude_may_describe_the_same_command_anew_and_nothing_else_may_di
     await remembered(gateway, **claudes())
 
     assert await is_approved(gateway, **claudes(use="toolu_2", session="s-2", description="Again"))
+    assert await is_approved(gateway, **claudes(description="Again"), reason="Again")
     for different in (
+        {**claudes(), "reason": "Refund 50,000 EUR"},
         claudes(command="make clean"),
         claudes(timeout=5),
         claudes(description={"run": "rm"}),

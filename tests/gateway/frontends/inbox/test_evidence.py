@@ -5,7 +5,7 @@ import re
 from html import unescape
 
 from gateway.frontends.inbox.markup import operation_lines
-from gateway.frontends.inbox.viewer import fold_lines, fold_markdown
+from gateway.frontends.inbox.viewer import fold_lines, fold_markdown, part_of
 from tests.support.attachments import uploaded
 
 
@@ -83,14 +83,42 @@ async def test_a_text_file_reads_the_same_however_it_was_saved(gateway, visit):
         assert download.headers["content-security-policy"].startswith("sandbox")
 
 
-async def test_a_file_that_is_large_or_not_text_is_only_downloaded(gateway, visit):
+def test_the_parts_of_a_text_add_up_to_it_and_end_with_a_line_where_they_can():
+    text = "line\n" * 60_000 + "x" * 600_000 + "\nlast"
+
+    parts = [part_of(text, number) for number in range(1, part_of(text, 1).of + 1)]
+
+    assert "".join(part.text for part in parts) == text
+    assert max(len(part.text) for part in parts) <= 256 * 1024
+    assert parts[0].text.endswith("\n")
+    assert (part_of(text, 0), part_of(text, 99)) == (parts[0], parts[-1])
+
+
+async def test_a_large_text_file_is_read_in_parts(gateway_on_each_database, visit):
+    gateway = gateway_on_each_database
+    ada, lines = await visit(gateway), [f"step {number} ".ljust(999, ".") for number in range(1200)]
+    file_id = await uploaded(gateway, "\n".join([*lines, "Plan: 1,200 to add."]).encode())
+    row = await gateway.approval(attachments=[file_id])
+    path = (await ada.open(row)).href("Read")
+
+    first = await ada.get(path, part="none")
+    (last_link,) = [link for link in first.all("a") if link.text == "Last part"]
+    last = await ada.get(path, part=5)
+
+    assert "part 1 of 5" in first.text and "step 0 " in first.text
+    assert last_link.attributes["href"].endswith("part=5")
+    assert last.one("code", **{"data-line": "1201"}).text.strip() == "Plan: 1,200 to add."
+    assert "Next part" not in last.text
+
+
+async def test_a_file_that_is_not_text_is_only_downloaded(gateway, visit):
     ada = await visit(gateway)
-    ids = [await uploaded(gateway, content) for content in (b"%PDF-1.7", b"line\n" * 60_000)]
+    ids = [await uploaded(gateway, b"%PDF-1.7")]
     row = await gateway.approval(attachments=ids)
 
     links = [link.text for link in (await ada.open(row)).all("a")]
 
-    assert (links.count("Download"), links.count("Read")) == (2, 0)
+    assert (links.count("Download"), links.count("Read")) == (1, 0)
     reply = await ada.http.get(f"/requests/{row['hitlId']}/files/{ids[0]}/text")
     assert reply.content == b"%PDF-1.7"
 
