@@ -45,6 +45,7 @@ async def test_nothing_acknowledged_is_lost_in_a_storm_on_postgres(tmp_path, own
         ("acknowledge_first", {Promise.ANSWER_KEPT}),
         ("drop_follow_ups", {Promise.CARD_TRUE, Promise.HOOK_FIRED}),
         ("keep_nothing", {Promise.REQUEST_KEPT}),
+        ("rewrite_history", {Promise.RECORD_INTACT}),
     ],
 )
 async def test_a_gateway_that_is_not_durable_is_caught(tmp_path, sabotage, broken):
@@ -54,6 +55,19 @@ async def test_a_gateway_that_is_not_durable_is_caught(tmp_path, sabotage, broke
 
     assert set(report.broken) == broken
     assert report.failures()
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "broken"),
+    [("claim_afterwards", Promise.RUNS_ONCE), ("call_unasked", Promise.RUNS_APPROVED)],
+)
+async def test_a_gate_that_runs_a_tool_twice_or_unapproved_is_caught(tmp_path, sabotage, broken):
+    plan = Plan(seed=1, requests=1, kills=1, outages=0, sabotage=sabotage)
+
+    report = await run_storm(plan, tmp_path)
+
+    assert broken in report.broken
+    assert Promise.GOES_ON not in report.broken
 
 
 def test_a_run_that_was_milder_than_its_plan_fails():

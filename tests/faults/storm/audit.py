@@ -8,6 +8,7 @@ from enum import StrEnum
 
 import psycopg
 
+from tests.faults.storm.calls import GateCall, Told
 from tests.faults.storm.report import Count
 from tests.faults.storm.stories import Ending
 from tests.faults.storm.waiting import until
@@ -24,6 +25,7 @@ _ON_THE_CARD = {
     "closed": "Cancelled by the key ci",
     "expired": "Expired",
 }
+_OF_A_CALL_ON_THE_CARD = {Told.RESULT: "It ran", Told.UNKNOWN: "The outcome is unknown"}
 
 
 class Promise(StrEnum):
@@ -33,6 +35,10 @@ class Promise(StrEnum):
     CARD_TRUE = "every card shows the outcome"
     HOOK_FIRED = "every hook has fired"
     EVENTS_WHOLE = "the event stream has each event once"
+    RUNS_ONCE = "no tool runs twice"
+    RUNS_APPROVED = "no tool runs without its approval"
+    CALL_TRUE = "a call's agent, record and cards say what became of it"
+    RECORD_INTACT = "`sayso audit verify` passes"
     KEEPS_RUNNING = "no fault ends the gateway or damages its database"
     GOES_ON = "nothing is left waiting"
 
@@ -56,6 +62,9 @@ class Audit:
 
         await asyncio.gather(*(check_some() for _ in range(_READS_AT_ONCE)))
         self._check_the_whole()
+        code, printed = await storm.fleet.replicas[0].run_command("audit", "verify")
+        if code != 0:
+            self.broken[Promise.RECORD_INTACT].append(printed)
 
     async def _is_calm(self):
         await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
@@ -95,6 +104,8 @@ class Audit:
             Promise.CARD_TRUE: await self._check_cards(story, ending, answer.body),
             Promise.EVENTS_WHOLE: await self._check_events(story, ending),
         }
+        if isinstance(story, GateCall):
+            checks |= self._check_call(story, ending, answer.body)
         for promise, faults in checks.items():
             for evidence in faults:
                 broke(promise, evidence)
@@ -109,6 +120,31 @@ class Audit:
         closings = [step for step in row["timeline"] if step["type"] in _CLOSING_STEPS]
         if len(closings) != 1:
             yield f"it closed as {closings}"
+
+    def _check_call(self, call, ending, row):
+        self.counts[Count.CALLS] += 1
+        self.counts[Count.RUNS] += len(call.runs)
+        self.counts[Count.UNKNOWN] += call.outcome is Told.UNKNOWN
+        is_approved = ending.verdict == "approved"
+        unapproved = [run for run in call.runs if not (is_approved and run.had_approval)]
+        return {
+            Promise.RUNS_ONCE: [f"it ran again: {run}" for run in call.runs[1:]],
+            Promise.RUNS_APPROVED: [f"it ended as {ending}, with {run}" for run in unapproved],
+            Promise.CALL_TRUE: self._check_what_was_told(call, is_approved, row.get("result")),
+        }
+
+    def _check_what_was_told(self, call, is_approved, result):
+        if not is_approved:
+            recorded = Told.NOT_CALLED if result is None else None
+        elif result and result.get("unknown"):
+            recorded = Told.UNKNOWN
+        else:
+            recorded = Told.RESULT if result and result["ok"] and call.runs else None
+        if call.outcome is not recorded:
+            yield f"its agent was told {call.outcome!r}, after {call.runs}, and it has {result}"
+        words = _OF_A_CALL_ON_THE_CARD.get(call.outcome)
+        if words and not any(words in card.text for card in call.cards()) and call.cards():
+            yield f"no card says {words!r}"
 
     def _check_hooks(self, story, ending, fires):
         decisions = {"responded": ending.verdict}
@@ -153,13 +189,15 @@ class Audit:
 
     async def _check_events(self, story, ending):
         events = self._storm.stream.events[story.id]
-        await until(lambda: self._stream_has_ended(events), "the event stream to catch up")
         expected = [("hitl:requested", None), ("hitl:responded", ending.verdict)]
+        if isinstance(story, GateCall) and ending.verdict == "approved":
+            expected.append(("hitl:result", "approved"))
+        await until(lambda: self._has_had_time(events, expected), "the event stream to catch up")
         return [] if events == expected else [f"the stream gave {events}"]
 
-    def _stream_has_ended(self, events):
+    def _has_had_time(self, events, expected):
         last = self._storm.stream.events[self._storm.stories[-1].id]
-        return len(events) >= 2 or len(last) >= 2
+        return len(events) >= len(expected) or len(last) >= 2
 
     def _ask_database(self, query):
         if self._storm.database:

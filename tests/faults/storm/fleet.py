@@ -3,7 +3,7 @@
 import asyncio
 import json
 import resource
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import count
 
@@ -22,18 +22,22 @@ class Replica:
         port = free_port() if number else server["port"]
         config_path = gateway.folder / f"replica{number}.yaml"
         config_path.write_text(json.dumps({**gateway.config, "server": {**server, "port": port}}))
-        env = gateway.env(SAYSO_CONFIG=str(config_path), TMPDIR=str(gateway.folder / "home"))
+        self._folder, self._sabotage = gateway.folder, sabotage
+        self._env = gateway.env(
+            SAYSO_CONFIG=str(config_path), TMPDIR=str(gateway.folder / "home"), REPLICA=str(number)
+        )
         self.url = f"http://127.0.0.1:{port}"
         self.log_path = gateway.folder / f"replica{number}.log"
         self.serving = False
         self.deaths = []  # the exit codes of those that had been serving, and were not killed
-        self._launch = lambda: launch(gateway.folder, env, self.log_path, sabotage)
         self._process = None
 
     async def keep_running(self, http):
         """A start may fail, as it does while the database is away."""
         while True:
-            self._process = self._launch()
+            self._process = launch(
+                ["serve"], self._folder, self._env, self.log_path, self._sabotage
+            )
             try:
                 while self._process.is_alive():
                     if not self.serving:
@@ -44,6 +48,13 @@ class Replica:
             finally:
                 self.kill()
                 self._process.close()
+
+    async def run_command(self, *command):
+        """Run `sayso ...` beside it, with its config. Returns the exit code and the output."""
+        output = self._folder / f"{command[0]}.log"
+        with closing(launch(list(command), self._folder, self._env, output)) as process:
+            await asyncio.to_thread(process.join)
+            return process.exitcode, output.read_text()
 
     async def _look(self, http):
         with suppress(*CUT_OFF):
@@ -68,6 +79,14 @@ class Replica:
 class Answer:
     status: int
     body: dict
+
+
+async def _body_of(response):
+    """A gate may send its one message as an event stream."""
+    text = await response.text()
+    if response.content_type == "text/event-stream":
+        text = text.rpartition("data: ")[2]
+    return json.loads(text)
 
 
 class Fleet:
@@ -95,7 +114,7 @@ class Fleet:
             with suppress(*CUT_OFF):
                 async with self.http.request(method, url, json=body, headers=headers) as response:
                     if response.status != 503:
-                        return Answer(response.status, await response.json(content_type=None))
+                        return Answer(response.status, await _body_of(response))
                     self.unavailable += 1
             await asyncio.sleep(0.1)
             return None

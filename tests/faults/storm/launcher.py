@@ -15,6 +15,9 @@ PRELOADED = [
     __name__,
     "gateway.app.running",
     "gateway.app.commands.execution",
+    "gateway.app.commands.audit_actions",
+    "gateway.frontends.gates.connection",
+    "gateway.frontends.gates.protocol",
     "gateway.infra.db.postgres",
     "gateway.infra.db.sqlite",
     "adapters.telegram.surface",
@@ -22,20 +25,22 @@ PRELOADED = [
     "psycopg",
     "sqlalchemy.dialects.postgresql.psycopg",
     "httpcore",
+    "httpcore2",
     "anyio._backends._asyncio",
     "pytest",  # a child imports its parent's main script
 ]
 
 
-def launch(folder, env, log_path, sabotage):
+def launch(command, folder, env, log_path, sabotage=None):
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(PRELOADED)
-    process = context.Process(target=_serve, args=(folder, env, log_path, sabotage), daemon=True)
+    args = (command, folder, env, log_path, sabotage)
+    process = context.Process(target=_run, args=args, daemon=True)
     process.start()
     return process
 
 
-def _serve(folder, env, log_path, sabotage):
+def _run(command, folder, env, log_path, sabotage):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)
@@ -44,4 +49,4 @@ def _serve(folder, env, log_path, sabotage):
             os.dup2(log.fileno(), stream.fileno())
     if sabotage:
         SABOTAGES[sabotage](folder)
-    sys.exit(main(["serve"]))
+    sys.exit(main(command))

@@ -18,6 +18,9 @@ class Count(StrEnum):
     SLACK_DUPLICATES = "Duplicate cards in Slack"
     FIRES = "Hook and callback fires"
     DUPLICATE_FIRES = "Duplicate fires"
+    CALLS = "Calls at the gate"
+    RUNS = "Runs of its tool"
+    UNKNOWN = "Calls with an unknown outcome"
 
     @classmethod
     def duplicates_in(cls, platform):
@@ -35,8 +38,8 @@ class Report:
 
     def shortfalls(self):
         """Where the run was milder than its plan, and so proves less."""
-        planned = dict.fromkeys(self.faults, self.plan.outages)
-        planned |= {Fault.KILL: self.plan.kills, Count.REQUESTS: self.plan.requests}
+        planned = {fault: self.plan.times(fault) for fault in self.faults}
+        planned[Count.REQUESTS] = self.plan.requests
         done = self.tally + self.counts
         return [
             f"{what}: {done[what]} of {least} planned"

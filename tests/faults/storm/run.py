@@ -10,6 +10,8 @@ import aiohttp
 from aiohttp.test_utils import TestServer
 
 from tests.faults.storm.audit import Audit, Promise
+from tests.faults.storm.bank import Bank
+from tests.faults.storm.calls import GateCall
 from tests.faults.storm.chats import Slack, Telegram
 from tests.faults.storm.fleet import Fleet
 from tests.faults.storm.listeners import EventStream, HookTarget
@@ -52,10 +54,12 @@ class Storm:
             "slack": Slack("slack"),
         }
         self.target = HookTarget()
+        self.bank = Bank()
         self.stories = []
         self.tally = Counter()
         self.tasks = self.fleet = self.stream = self.troubles = self.parent = self.child = None
         self._extra_numbers = count(plan.requests)
+        self._agents = {}  # by their chats
         self._playing = set()
         self._background = set()
 
@@ -63,7 +67,6 @@ class Storm:
         for chat in self.chats.values():
             await chat.driver.start()
             stack.push_async_callback(chat.driver.stop)
-        server = await stack.enter_async_context(TestServer(self.target.app, host="127.0.0.1"))
         unlimited = aiohttp.TCPConnector(limit=0)
         http = aiohttp.ClientSession(connector=unlimited, timeout=aiohttp.ClientTimeout())
         await stack.enter_async_context(http)
@@ -72,7 +75,9 @@ class Storm:
         stack.push_async_callback(gateway.close)
         addresses = [address for chat in self.chats.values() for address in chat.addresses]
         gateway.config["chats"] = {f"team{n}": address for n, address in enumerate(addresses)}
-        self.target.configure(gateway, f"http://127.0.0.1:{server.port}")
+        for outsider in (self.target, self.bank):
+            server = await stack.enter_async_context(TestServer(outsider.app, host="127.0.0.1"))
+            outsider.configure(gateway, f"http://127.0.0.1:{server.port}")
         self.fleet = Fleet(gateway, self.plan, http)
         self.stream = EventStream(self.fleet)
         self.troubles = Troubles(self)
@@ -86,8 +91,14 @@ class Storm:
         self.in_background(self.stream.follow())
         await until(lambda: self.stream.last_id, "the event stream to open")
 
-    async def _register(self, name, by):
-        return (await self.fleet.call("POST", "/v1/agents", {"name": name}, by=by)).body
+    async def agent_in(self, chat):
+        """A call's card goes to its agent's chat."""
+        if chat not in self._agents:
+            self._agents[chat] = await self._register("payer", by="ci", chat=chat)
+        return self._agents[chat]
+
+    async def _register(self, name, by, **fields):
+        return (await self.fleet.call("POST", "/v1/agents", {"name": name, **fields}, by=by)).body
 
     async def play_requests(self, progress):
         """Faults are tied to requests, not to the clock, so a slow machine makes as many."""
@@ -111,12 +122,15 @@ class Storm:
             task.cancel()
 
     def new_story(self, script, number=None):
-        story = Story(self, next(self._extra_numbers) if number is None else number, script)
+        kind = GateCall if script.kind == "call" else Story
+        story = kind(self, next(self._extra_numbers) if number is None else number, script)
         self.stories.append(story)
         return story
 
     def begin(self, script, number=None):
-        self._keep(self._playing, self.new_story(script, number).play())
+        story = self.new_story(script, number)
+        self._keep(self._playing, story.play())
+        return story
 
     def in_background(self, work):
         return self._keep(self._background, work)

@@ -1,10 +1,12 @@
-"""Ways to break durability on purpose, each applied to a gateway on SQLite before it starts."""
+"""Ways to break a promise on purpose, each applied to a gateway on SQLite before it starts."""
 
 import asyncio
 import sqlite3
 from contextlib import closing
 
 from gateway.frontends.chat.desk import ChatDesk
+from gateway.frontends.gates import service
+from gateway.frontends.gates.holding import _Try
 from gateway.ports.desk import Reaction
 
 _LATER_SECONDS = 60
@@ -36,4 +38,49 @@ def keep_nothing(folder):
         path.unlink()
 
 
-SABOTAGES = {each.__name__: each for each in (acknowledge_first, drop_follow_ups, keep_nothing)}
+def claim_afterwards(folder):
+    """A gate stores its claim only once the tool has run, so a crash leaves the approval unused."""
+
+    async def claim(this_try, request_id, upstream):
+        call, asker, ctx = this_try._call, this_try._caller.asker(), this_try._ctx
+        ending = service.Ending(await upstream.call(call), None)
+
+        def store(txn):
+            service.claim_call(txn, request_id, asker, call, upstream.gate, ctx.store.replicas.me)
+            service.end_call(txn, request_id, ending)
+
+        await ctx.write(store)
+
+    _Try._claim = claim
+
+
+def call_unasked(folder):
+    """A gate calls the tool whenever it tells a model that the call waits for approval."""
+    not_finished = _Try._not_finished
+
+    def call_anyway(this_try, stored):
+        if stored.request.pending:
+            this_try._gates.carry_through(this_try._caller.upstream().call(this_try._call))
+        return not_finished(this_try, stored)
+
+    _Try._not_finished = call_anyway
+
+
+def rewrite_history(folder):
+    """At a restart, the time at which each request was opened is changed behind its back."""
+    for path in folder.glob("data/*.db"):
+        with closing(sqlite3.connect(path)) as db, db:
+            db.execute("UPDATE requests SET created_at = created_at - 1")
+
+
+SABOTAGES = {
+    each.__name__: each
+    for each in (
+        acknowledge_first,
+        drop_follow_ups,
+        keep_nothing,
+        claim_afterwards,
+        call_unasked,
+        rewrite_history,
+    )
+}

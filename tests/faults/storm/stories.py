@@ -100,7 +100,7 @@ class Story:
 
     def _choices(self):
         """Each button's label, verdict and response."""
-        if self.script.kind == "approval":
+        if self.script.kind in ("approval", "call"):
             approve, deny = {"actionId": "approve"}, {"actionId": "deny"}
             return [("Approve", "approved", approve), ("Deny", "denied", deny)]
         return [(side, "answered", {"answers": [{"selected": [side]}]}) for side in _SIDES]

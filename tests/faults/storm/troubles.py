@@ -23,6 +23,7 @@ class Troubles:
         self._database = asyncio.Lock()
         self._by_fault = {
             Fault.KILL: self._kill,
+            Fault.MID_CALL: self._kill_in_mid_call,
             Fault.TELEGRAM_OUT: self._take_telegram_away,
             Fault.SLACK_OUT: self._take_slack_away,
             Fault.HOOKS_OUT: self._take_hooks_away,
@@ -67,6 +68,25 @@ class Troubles:
             await asyncio.sleep(draw.uniform(0, 0.4))
             replica.kill()
         self._storm.tally[Fault.KILL] += 1
+
+    async def _kill_in_mid_call(self, draw):
+        call = await until(lambda: self._stall_a_tool(draw), "a tool to be running")
+        replica = self._fleet.replicas[call.runs[-1].replica]
+        async with self._killing:
+            await until(lambda: replica.serving, "the gateway that runs the tool")
+            replica.kill()
+        call.may_finish.set()
+        self._storm.tally[Fault.MID_CALL] += 1
+
+    async def _stall_a_tool(self, draw):
+        """None if another fault came between the call's claim and its tool."""
+        call = self._storm.begin(Script("call", draw.choice(BOTS), (Way.API,), stalls=True))
+
+        def is_running():
+            return any(run.had_approval for run in call.runs)
+
+        await until(lambda: is_running() or call.outcome, "an approved call to reach its tool")
+        return call if is_running() else None
 
     async def _take_telegram_away(self, draw):
         await self._take_chats_away(("polled", "hooked", "hooked-too"), draw)
