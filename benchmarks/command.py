@@ -13,6 +13,7 @@ from typing import get_args
 from benchmarks import (
     claude_hook,
     cycles,
+    gate,
     grants,
     history,
     limits,
@@ -38,6 +39,7 @@ BENCHMARKS: dict[str, Callable[[Path, Effort], list[Comparison]]] = {
     "claude-hook": claude_hook.compare,
     "grants": grants.compare,
     "rules": rules.compare,
+    "gate": gate.compare,
     "limits": limits.compare,
 }
 _NEEDED_MODULES = {"langgraph": "aiosqlite", "dbos": "dbos"}  # a module that only the extra brings

@@ -37,6 +37,12 @@ def test_a_create_is_measured_under_many_rules(tmp_path, capsys):
     assert capsys.readouterr().out.count("| create with 200 rules and 1,000 people") == 2
 
 
+def test_a_passed_call_is_measured(tmp_path, capsys):
+    main(["gate", *BRIEFLY, f"--folder={tmp_path}"])
+
+    assert "| a call that a gate passes, CPU ms |" in capsys.readouterr().out
+
+
 def test_a_row_says_when_its_target_is_missed():
     row = Comparison("cycles/s", [1000, 2000, 9000], [900], at_least=0.5, beside="the floor")
 

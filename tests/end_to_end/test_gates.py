@@ -1,6 +1,7 @@
 """Gates in front of servers that we did not write, through the official client."""
 
 import asyncio
+import json
 import socket
 import subprocess
 from contextlib import asynccontextmanager, nullcontext
@@ -13,8 +14,18 @@ from mcp_server_git.server import create_server
 from starlette.datastructures import Headers
 from starlette.responses import Response
 
-from tests.support.gates import LONG, approved, at_gate, at_gate_over_stdio, pending, said
-from tests.support.gateway import free_port
+from tests.support.claude import ScriptedModel, bundled_cli
+from tests.support.gates import (
+    LONG,
+    SHORT,
+    approved,
+    at_gate,
+    at_gate_over_stdio,
+    pending,
+    said,
+    set_gate,
+)
+from tests.support.gateway import SAYSO, free_port, token_of
 from tests.support.node import modules_of
 from tests.support.waiting import until
 
@@ -106,6 +117,63 @@ async def test_the_git_server_over_http_with_a_header_and_across_its_restart(
         async with over_http(create_server(repository), port):
             (repository / GIT_TOKEN).touch()
             assert "\t[redacted]" in await agent.call("git_status", repo_path=str(repository))
+
+
+@pytest.fixture
+async def model():
+    model = await ScriptedModel().start()
+    yield model
+    await model.stop()
+
+
+@pytest.mark.parametrize("transport", ["http", "stdio"])
+async def test_claude_code_is_held_sends_the_call_again_and_commits_once(
+    transport, repository, new_gateway, model, tmp_path
+):
+    gateway = new_gateway()
+    command = ["mcp-server-git", "--repository", str(repository)]
+    gateway.config["gates"] = {"git": git_gate(command=command)}
+    await gateway.start()
+    ways_in = {
+        "http": {
+            "type": "http",
+            "url": f"{gateway.url}/mcp/git",
+            "headers": {"Authorization": f"Bearer {token_of('ci')}"},
+        },
+        "stdio": {
+            "command": SAYSO,
+            "args": ["mcp", "--gate", "git"],
+            "env": {"SAYSO_URL": gateway.url, "SAYSO_TOKEN": token_of("ci")},
+        },
+    }
+    where = {"repo_path": str(repository)}
+    commit = ("mcp__git__git_commit", {**where, "message": "Price tea"})
+    model.scripts["Commit it."] = [("mcp__git__git_diff_staged", where), commit, commit]
+
+    async def approve_between_the_tries():
+        assert git(repository, "log", "--format=%s") == "First\n"
+        await gateway.approve(await pending(gateway))
+        await set_gate(gateway, "git", wait=LONG)
+
+    model.before_step[1] = lambda: set_gate(gateway, "git", wait=SHORT)
+    model.before_step[2] = approve_between_the_tries
+    servers = json.dumps({"mcpServers": {"git": ways_in[transport]}})
+    claude = await asyncio.create_subprocess_exec(
+        *[bundled_cli(), "-p", "Commit it.", "--strict-mcp-config", "--mcp-config", servers],
+        *["--allowedTools", "mcp__git"],
+        env=gateway.env(**model.env(tmp_path)),
+        cwd=tmp_path,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+    )
+
+    assert await claude.wait() == 0
+    passed, held, committed = model.told()
+    assert "+tea 3" in passed
+    assert "Nothing has run yet" in held
+    assert git(repository, "rev-parse", "HEAD").strip() in committed
+    assert git(repository, "log", "--format=%s") == "Price tea\nFirst\n"
+    assert "git_reset" not in model.received
 
 
 async def test_an_older_client_can_use_a_newer_servers_tool_that_returns_a_list(new_gateway):

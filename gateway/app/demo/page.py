@@ -15,9 +15,10 @@ from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, Field, ValidationError
 
+from gateway.app.demo.askers import is_open
 from gateway.app.demo.rooms import BOT, CAST, FILES, OWNER, STRANGER, WORDS, MoveError, Player
-from gateway.app.demo.sandbox import LOOPBACK, is_open, open_sandbox
-from gateway.app.demo.story import APPROVE, DEPLOY, QUESTION, STEPS, Story
+from gateway.app.demo.sandbox import LOOPBACK, open_sandbox
+from gateway.app.demo.story import APPROVE, STEPS, Story
 from gateway.app.server import listen, serving
 from gateway.features.login.service import log_in, new_login_link
 from gateway.frontends.inbox.site import Cookie, Cookies
@@ -157,7 +158,7 @@ def draw(template: str, demo: Demo, player: Player) -> str:
         player=player,
         cued_player=cue.player if cue and cue.player != player else None,
         cued_room=cue.room if cue and cue.player == player else None,
-        cued_words=QUESTION if step is STEPS[-1] else DEPLOY,
+        cued_words=cue.card if cue else "",
     )
 
 

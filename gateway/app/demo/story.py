@@ -8,14 +8,17 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 
+from gateway.app.demo.askers import Json, is_open
 from gateway.app.demo.rooms import COLLEAGUE, OWNER, STRANGER, WORDS, MoveError, Player
-from gateway.app.demo.sandbox import Json, Sandbox, is_open
+from gateway.app.demo.sandbox import Sandbox
 
 APPROVE = "Approve"
 
 DEPLOY: str = WORDS["deploy"]["title"]
 QUESTION: str = WORDS["question"]["text"]
+REFUND: str = WORDS["refund"]["name"]
 _ANNOUNCEMENT = "Rolling out"  # from the hook's file
+_RAN = "It ran"  # from the cards' wording
 
 _POLL_SECONDS = 0.05
 
@@ -39,6 +42,7 @@ class Step:
     player: Player | None = None  # with none, a program makes the move
     room: str | None = None
     recovery: Recovery | None = None
+    card: str = DEPLOY  # words on the card that its player acts on
 
     @property
     def words(self) -> dict[str, str]:
@@ -78,20 +82,29 @@ async def _reply_in_thread(sandbox: Sandbox) -> None:
     )
 
 
+async def _call_refund(sandbox: Sandbox) -> None:
+    await sandbox.agent.call_refund()
+
+
+async def _check_receipt(sandbox: Sandbox) -> None:
+    await sandbox.agent.check_receipt()
+
+
 def _tap(
     name: str,
     player: Player,
     where: str,
     evidence: Callable[[Sandbox], Evidence],
     recovery: Recovery,
+    words: str = DEPLOY,
 ) -> Step:
     async def tap_approve(sandbox: Sandbox) -> None:
         room = sandbox.room(where)
-        card = room.open_card(DEPLOY)
+        card = room.open_card(words)
         button = next(each for row in card.buttons for each in row if APPROVE in each.label)
         await room.press(player, card.id, button.data)
 
-    return Step(name, evidence, tap_approve, player, where, recovery)
+    return Step(name, evidence, tap_approve, player, where, recovery, words)
 
 
 # When a step needs its request to be asked again
@@ -114,6 +127,10 @@ def _question_is_out_of_reach(sandbox: Sandbox) -> bool:
     questions = sandbox.askers.questions
     is_held = is_open(questions) and questions[-1]["delivery"]["state"] == "held"
     return is_held or _question_is_closed_elsewhere(sandbox)
+
+
+def _refund_is_turned_down(sandbox: Sandbox) -> bool:
+    return bool(sandbox.agent.told) and not sandbox.agent.paid
 
 
 _IF_CLOSED = Recovery(_deploy_is_closed, _ask_to_deploy)
@@ -172,6 +189,22 @@ def _answer_from_the_thread(sandbox: Sandbox) -> Evidence:
     return []
 
 
+def _call_held(sandbox: Sandbox) -> Evidence:
+    return _in_both_chats(sandbox, REFUND) if sandbox.agent.refunds else []
+
+
+def _refund_paid(sandbox: Sandbox) -> Evidence:
+    agent = sandbox.agent
+    on_the_cards = _in_both_chats(sandbox, _RAN, closed=True)
+    if not (on_the_cards and agent.told in agent.paid):
+        return []
+    return [*on_the_cards, ("The agent receives", agent.told)]
+
+
+def _receipt_checked(sandbox: Sandbox) -> Evidence:
+    return sandbox.agent.checks
+
+
 def _is_approved(row: Json) -> bool:
     return bool(row["outcome"]) and row["outcome"]["verdict"] == "approved"
 
@@ -222,7 +255,18 @@ STEPS = (
         COLLEAGUE,
         "slack",
         Recovery(_question_is_out_of_reach, _ask_and_pass_on),
+        QUESTION,
     ),
+    Step("gated", _call_held, _call_refund),
+    _tap(
+        "paid",
+        OWNER,
+        "slack",
+        _refund_paid,
+        Recovery(_refund_is_turned_down, _call_refund),
+        REFUND,
+    ),
+    Step("receipt", _receipt_checked, _check_receipt),
 )
 
 
@@ -235,6 +279,7 @@ class Story:
 
     async def look(self) -> None:
         await self.sandbox.askers.refresh()
+        await self.sandbox.agent.refresh()
         for step in STEPS:
             if step.name not in self.happened and (evidence := step.evidence(self.sandbox)):
                 self.happened[step.name] = evidence

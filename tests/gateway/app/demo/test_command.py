@@ -90,6 +90,9 @@ async def test_the_script_tells_the_whole_story_and_exits_0(demo):
     assert "Telegram, to Sam alone | Only an owner can decide this." in out.decode()
     assert "Slack | ✅ Approved by Ada" in out.decode()
     assert "scout receives | Frankfurt" in out.decode()
+    assert "The agent receives | Refunded 40 EUR for order 1187." in out.decode()
+    assert "for 40 EUR | Genuine: Ada approved" in out.decode()
+    assert "for 400 EUR | This is not the call that was approved." in out.decode()
 
 
 async def test_an_approval_is_no_tick_while_one_card_stays_open():
