@@ -56,6 +56,7 @@ class Session:
     @asynccontextmanager
     async def opened(self, lifetime: anyio.CancelScope) -> AsyncIterator[None]:
         """Raises `ServerError`. Cancelling `lifetime` ends the block, and stops any command."""
+        has_opened = False
         try:
             async with AsyncExitStack() as stack:
                 transport = await (self._over_http if self._server.url else self._over_stdio)(stack)
@@ -63,7 +64,7 @@ class Session:
                 with lifetime:
                     lifetime.deadline = anyio.current_time() + _START_SECONDS
                     async with self._new_client(transport) as self._client:
-                        lifetime.deadline = float("inf")
+                        lifetime.deadline, has_opened = float("inf"), True
                         if self._standard_error:  # so that the pipe ends when the command does
                             self._standard_error.for_child.close()
                         try:
@@ -72,7 +73,7 @@ class Session:
                             lifetime.cancel()
         except Exception as error:
             raise ServerError(self._in_words(error)) from None
-        if lifetime.deadline <= anyio.current_time():
+        if not has_opened:
             raise ServerError(f"It did not start within {_START_SECONDS} s.")
 
     async def list_tools(self, seconds: float) -> list[Json]:

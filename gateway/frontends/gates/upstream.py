@@ -144,7 +144,8 @@ class Upstream:
                     looked = self._begin_look(woken)
                 self._connection = None
         except ServerError as error:
-            self._note_problem(str(error), session.printed)
+            if not self._is_stopping:
+                self._note_problem(str(error), session.printed)
         finally:
             self._connection = None
             looked.set()

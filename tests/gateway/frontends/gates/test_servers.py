@@ -1,6 +1,7 @@
 """A server that dies, hangs or repeats its secrets, and what it is given to run with."""
 
 import base64
+import gc
 import json
 import os
 import signal
@@ -118,6 +119,21 @@ async def test_a_server_that_cannot_start_spends_no_approval_and_shows_in_doctor
 
     await status_page(owner, "It offers 8 tools.")
     assert (await doctor(gated)).said("ok", "gates") == ["bank: It offers 8 tools."]
+
+
+async def test_a_gateway_that_stops_while_a_server_is_starting_logs_no_fault(
+    new_gateway, tmp_path, caplog
+):
+    gateway, started = new_gateway(), tmp_path / "started"
+    silent = ["sh", "-c", 'cat > "$0"', str(started)]
+    gateway.config["gates"] = {"silent": {"command": silent, "keys": ["ci"]}}
+    await gateway.start()
+    await until(lambda: started.exists() and started.read_text(), "the gateway's first message")
+
+    await gateway.stop()
+    gc.collect()  # which is when a task that failed says so
+
+    assert [record for record in caplog.records if record.levelname in ("WARNING", "ERROR")] == []
 
 
 async def test_a_missing_program_a_dead_address_and_a_misspelt_tool_are_each_named(
