@@ -93,7 +93,7 @@ async def shoot(browser: Browser, gateway: Gateway, name: str, path: str, **devi
 
 async def shoot_demo(browser: Browser) -> None:
     """Two refusals in, with the owner about to approve."""
-    size = {"viewport": {"width": 1240, "height": 750}, "reduced_motion": "reduce"}
+    size = {"viewport": {"width": 1240, "height": 880}, "reduced_motion": "reduce"}
     async with serve_demo() as url, await browser.new_context(**size) as context:
         page = await context.new_page()
         await page.goto(url)
