@@ -13,7 +13,8 @@ from sayso.proxies import UnusableProxyError, proxy_for
 
 # Always sent, or the choice of the last program to use the token would stay in force.
 WANTED_UPDATES = ("message", "callback_query", "my_chat_member")
-TIMEOUT = 15  # seconds; generous, as a send that times out may be made twice
+TIMEOUT = 15  # seconds
+ANSWER_TIMEOUT = 60  # generous, as a send that times out may be made twice
 # Only the next poll confirms a batch, so after a crash all of one is taken again.
 BATCH = 10
 
@@ -28,7 +29,7 @@ class Api(telegram.Bot):
         url = bot.api_url.rstrip("/")
         connections = HTTPXRequest(
             connect_timeout=TIMEOUT,
-            read_timeout=TIMEOUT,
+            read_timeout=ANSWER_TIMEOUT,
             write_timeout=TIMEOUT,
             pool_timeout=TIMEOUT,
             httpx_kwargs={"trust_env": False, **_way_to(url)},

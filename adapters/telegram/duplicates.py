@@ -9,11 +9,13 @@ from collections.abc import Sequence
 import telegram
 from telegram import MessageEntity
 
+from adapters.telegram.characters import untappable
 from adapters.telegram.drawing import Drawing
 from gateway.model.chats import Message
 
 _FURTHEST_BACK = 500
 _FURTHEST_BACK_FOR_A_FILE = 20  # it is looked for at once, and its card waits meanwhile
+_FURTHEST_BACK_FOR_A_NOTE = 100  # an outage may pass before it is looked for
 _LONGEST_QUOTE = 200
 # A quote must repeat these styles of the original, and no others.
 _QUOTED_STYLES = (MessageEntity.BOLD, MessageEntity.ITALIC, MessageEntity.STRIKETHROUGH)
@@ -32,6 +34,11 @@ def quoting_caption(latest: Message, key: str) -> list[telegram.ReplyParameters]
     """Replies to the messages before this one. Each fails unless its message has the key."""
     places = places_before([latest])[:_FURTHEST_BACK_FOR_A_FILE]
     return [telegram.ReplyParameters(int(place.id), quote=key) for place in places]
+
+
+def quoting_note(latest: Message, note: str) -> list[telegram.ReplyParameters]:
+    places = places_before([latest])[:_FURTHEST_BACK_FOR_A_NOTE]
+    return [telegram.ReplyParameters(int(place.id), quote=untappable(note)) for place in places]
 
 
 def quoting(message: Message, drawing: Drawing) -> telegram.ReplyParameters | None:

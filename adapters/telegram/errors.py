@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
+import httpx
 from telegram.error import (
     BadRequest,
     ChatMigrated,
@@ -15,7 +16,13 @@ from telegram.error import (
 )
 
 from gateway.infra.text.redaction import LOG_SECRETS
-from gateway.ports.failures import ChatMovedError, DeliveryError, NotNowError, RefusedError
+from gateway.ports.failures import (
+    ChatMovedError,
+    DeliveryError,
+    NotNowError,
+    RefusedError,
+    UnansweredError,
+)
 
 # Refusals that are about the chat or the message, by a lower-case part of their description.
 ADVICE = {
@@ -34,6 +41,10 @@ ADVICE = {
     "bad webhook": "server.publicUrl must be public HTTPS, on port 443, 80, 88 or 8443.",
 }
 FREE_THE_BOT = "Give Sayso a bot of its own or, if nothing uses that webhook, call deleteWebhook."
+NO_ANSWER = (
+    "Telegram did not answer in time, and may have posted the message all the same. "
+    "The next try waits longer, so that duplicates stay few."
+)
 COMPETING_POLLER = (
     "Another program is polling with this bot's token, and takes some of its presses. "
     "Stop that program, or give Sayso a bot of its own."
@@ -70,6 +81,18 @@ def translated() -> Iterator[None]:
         yield
     except TelegramError as error:
         raise _translate(error) from None  # the original may quote the token
+
+
+@contextmanager
+def translated_post() -> Iterator[None]:
+    """For a call that adds a message to a chat each time that it is made."""
+    with translated():
+        try:
+            yield
+        except TelegramError as error:
+            if isinstance(error.__cause__, httpx.ReadTimeout) or "Gateway Timeout" in error.message:
+                raise UnansweredError(NO_ANSWER) from None
+            raise
 
 
 def _translate(error: TelegramError) -> DeliveryError:

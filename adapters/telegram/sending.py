@@ -13,7 +13,13 @@ from adapters.pacing import Pacer, Rate
 from adapters.telegram.api import Api
 from adapters.telegram.characters import as_shown, untappable
 from adapters.telegram.drawing import Drawing, draw, draw_plain
-from adapters.telegram.errors import BadContentError, UnchangedError, UnknownUserError, translated
+from adapters.telegram.errors import (
+    BadContentError,
+    UnchangedError,
+    UnknownUserError,
+    translated,
+    translated_post,
+)
 from gateway.model.cards import Attachment, Card
 from gateway.model.chats import Chat, Message
 from gateway.ports.failures import DeliveryError, NotNowError, RefusedError
@@ -93,7 +99,7 @@ class Sender:
         except NotNowError as error:
             self._pacer.pause(chat.id, error.seconds)
             raise
-        await self._take_back(chat, sent)
+        await self.take_back(chat, sent)
         return sent.reply_to_message
 
     async def attach(self, chat: Chat, attachment: Attachment) -> None:
@@ -113,24 +119,26 @@ class Sender:
         with self._paced(chat):
             if upload.media_type in PHOTOS:
                 # Telegram refuses a photo that is very large or narrow, but takes it as a file.
-                with contextlib.suppress(RefusedError), translated():
+                with contextlib.suppress(RefusedError), translated_post():
                     await self._api.send_photo(chat.id, upload.content, **options)
                     return
-            with translated():
+            with translated_post():
                 await self._api.send_document(chat.id, upload.content, **options)
 
     async def latest_place(self, chat: Chat, note: str) -> Message:
         """Where the chat has got to. A bot learns that only by posting a note, and deleting it."""
         with self._paced(chat):
             sent = await self._send(chat, Drawing(untappable(note)), silent=True)
-        return await self._take_back(chat, sent)
+        return await self.take_back(chat, sent)
 
-    async def _take_back(self, chat: Chat, note: telegram.Message) -> Message:
+    async def take_back(self, chat: Chat, note: telegram.Message) -> Message:
         place = Message(chat, str(note.message_id))
         try:
             await self.delete(place)
-        except DeliveryError as error:
-            log.warning("A note was left in %s. %s", chat, error)
+        except RefusedError as error:
+            log.warning("A note in %s could not be deleted. %s", chat, error)
+        except NotNowError as error:  # which would say that nothing has been posted
+            raise DeliveryError(str(error), retry_after=error.seconds) from None
         return place
 
     async def _drawn(self, card: Card, send: Callable[[Drawing], Awaitable[Sent]]) -> Sent:
@@ -167,7 +175,7 @@ class Sender:
         protected: bool = False,
         wants_reply: bool = False,
     ) -> telegram.Message:
-        with translated():
+        with translated_post():
             return await self._api.send_message(
                 chat.id,
                 drawing.text,

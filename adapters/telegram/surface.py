@@ -113,6 +113,14 @@ class TelegramSurface(Surface):
                 return SentFile()
         return None
 
+    async def remove_notes(self, chat: Chat, note: str) -> None:
+        latest = await self._sender.latest_place(chat, note)
+        for quote in duplicates.quoting_note(latest, note):
+            found = await self._sender.look_at(chat, quote, note)
+            is_a_note = found and found.text == quote.quote  # and no card that quotes one
+            if found and is_a_note and found.from_user == await self._api.identity():
+                await self._sender.take_back(chat, found)
+
     async def leave(self, chat: Chat) -> None:
         # Telegram refuses this only to a bot that is not there.
         with suppress(RefusedError), translated():

@@ -14,6 +14,7 @@ from gateway.app.server import listen, serving
 from gateway.app.wiring import Components, assembled
 from gateway.core.context import AppContext
 from gateway.core.deliveries import PostsInFlight
+from gateway.core.outbox.cleanup import remove_notes
 from gateway.core.outbox.leadership import Leadership
 from gateway.core.outbox.scheduler import Scheduler, sweep_deadlines
 from gateway.core.outbox.worker import Handler, OutboxWorker
@@ -34,6 +35,7 @@ from gateway.features.queue.jobs import prune_closed
 from gateway.features.reminders.jobs import ReminderJob
 from gateway.features.restore.service import make_safe_if_restored
 from gateway.features.secrets.service import forget_expired_secrets, report_unreadable_secrets
+from gateway.features.summaries.jobs import show_summary
 from gateway.features.teams.jobs import TeamFollower
 from gateway.features.teams.stuck import send_stuck_notice
 from gateway.flows.deliver_card import CardJob
@@ -103,6 +105,8 @@ def _job_handlers(components: Components, in_flight: PostsInFlight) -> dict[JobK
         JobKind.REMINDER: ReminderJob(ctx, surfaces, in_flight),
         JobKind.COMMENT: CommentJob(ctx, surfaces, in_flight),
         JobKind.PROMPT: partial(post_prompt, ctx, surfaces, in_flight),
+        JobKind.SUMMARY: partial(show_summary, ctx, surfaces),
+        JobKind.CLEANUP: partial(remove_notes, surfaces),
         JobKind.HOOK: unless_lapsed(ctx, partial(fire_hook, ctx.hooks())),
         JobKind.TURN: TurnJob(components.runner),
         JobKind.REPLY: partial(post_reply, ctx, surfaces, in_flight),

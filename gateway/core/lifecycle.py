@@ -115,7 +115,7 @@ def close(txn: Transaction, request: Request, resolution: Resolution) -> Request
 
 def ask_webhook(txn: Transaction, request: Request, webhook: str) -> None:
     """Put the request to one of the outside responders of its present tier."""
-    txn.enqueue_call(JobKind.QUESTION, request.id, webhook, {"stage": request.stage})
+    txn.enqueue_call(JobKind.QUESTION, request, webhook, {"stage": request.stage})
 
 
 def no_such_request(request_id: str) -> NotFoundError:

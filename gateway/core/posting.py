@@ -81,12 +81,16 @@ def redraw_all(txn: Transaction, request: Request) -> None:
 
 def redraw(txn: Transaction, request: Request, delivery: CardDelivery) -> None:
     """The job carries no card. It draws whatever is stored by the time that it runs."""
-    priority = Priority.NORMAL
-    if delivery.state is CopyState.QUEUED and delivery.on_demand:
-        priority = Priority.PROMPT
-    elif delivery.state is CopyState.QUEUED:
-        priority = Priority.BLOCKING_CARD if request.context.blocking else Priority.DETACHED_CARD
-    txn.enqueue_in_chat(JobKind.CARD, request.id, delivery.chat, delivery.id, priority)
+    priority = _priority(txn, request, delivery)
+    txn.enqueue_in_chat(JobKind.CARD, request, delivery.chat, delivery.id, priority)
+
+
+def _priority(txn: Transaction, request: Request, delivery: CardDelivery) -> Priority:
+    if delivery.state is not CopyState.QUEUED:
+        return Priority.PRESSED if request.id in txn.pressed else Priority.EDIT
+    if delivery.on_demand:
+        return Priority.PRESSED
+    return Priority.BLOCKING_CARD if request.context.blocking else Priority.DETACHED_CARD
 
 
 def settle_delivery(txn: Transaction, request: Request) -> None:

@@ -60,6 +60,7 @@ class Transaction(Tables):
         self.hooks = hooks
         self.listeners = listeners
         self.at_work_on: str | None = None  # the request to name in the log, if this fails
+        self.pressed: set[str] = set()  # the requests whose cards a person has just used
         self.steps: list[tuple[str, Step]] = []
         self.closed: list[Request] = []
         self.topics: set[str] = set()  # whom to wake, as `Signals` names them
@@ -94,22 +95,26 @@ class Transaction(Tables):
         priority: Priority = Priority.NORMAL,
         concurrency: int = 1,
         most_attempts: int | None = None,
-    ) -> None:
-        """Add a job to the outbox. It exists exactly if this transaction commits."""
+        asker: str = "",
+    ) -> str:
+        """Add a job, which exists exactly if this transaction commits. Returns its id."""
         job_id = new_id(_DELIVERY_ID_PREFIX)
         job = Job(job_id, kind, target, queue_name, request_id, self.now, body, priority)
-        self._add(replace(job, concurrency=concurrency, most_attempts=most_attempts))
+        self._add(replace(job, concurrency=concurrency, most_attempts=most_attempts, asker=asker))
+        return job_id
 
     def enqueue_in_chat(
-        self, kind: JobKind, request_id: str, chat: Chat, target: str, priority: Priority
+        self, kind: JobKind, request: Request, chat: Chat, target: str, priority: Priority
     ) -> None:
-        self.enqueue(kind, target, chat_queue(chat), request_id, priority=priority)
+        asker = request.rules.owner
+        self.enqueue(kind, target, chat_queue(chat), request.id, priority=priority, asker=asker)
 
     def enqueue_call(
-        self, kind: JobKind, request_id: str, webhook: str, body: Mapping[str, Any]
+        self, kind: JobKind, request: Request, webhook: str, body: Mapping[str, Any]
     ) -> None:
+        queue_name, asker = f"webhook:{webhook}", request.rules.owner
         self.enqueue(
-            kind, webhook, f"webhook:{webhook}", request_id, body, concurrency=_PARALLEL_CALLS
+            kind, webhook, queue_name, request.id, body, concurrency=_PARALLEL_CALLS, asker=asker
         )
 
     def enqueue_again(self, job: Job) -> None:

@@ -11,6 +11,7 @@ from gateway.core.cards.buttons import ButtonData
 from gateway.core.context import AppContext
 from gateway.core.deliveries import PostsInFlight
 from gateway.core.logic.tiers import is_delegated
+from gateway.core.outbox.cleanup import leaving_no_note
 from gateway.core.outbox.retries import error_text, retry_while_db_down
 from gateway.core.outbox.sending import Bursts
 from gateway.core.posting import is_live
@@ -20,14 +21,21 @@ from gateway.features.admission.service import check_admitted, conversation_role
 from gateway.features.evidence.jobs import FileSender, unsent_files
 from gateway.features.mentions import logic as mentions
 from gateway.features.reminders.logic import is_quiet
+from gateway.features.summaries import service as summaries
 from gateway.flows.draw_card import Composer, Drawn
 from gateway.model import clock
 from gateway.model.cards import Card
 from gateway.model.chats import CardDelivery, CopyState, Message, Posted
-from gateway.model.jobs import Job
+from gateway.model.jobs import Job, Priority
 from gateway.model.requests import Request
 from gateway.model.responses import Draft
-from gateway.ports.failures import ChatMovedError, DeliveryError, NotNowError, RefusedError
+from gateway.ports.failures import (
+    ChatMovedError,
+    DeliveryError,
+    MoreToSendError,
+    NotNowError,
+    RefusedError,
+)
 from gateway.ports.surface import Post, Surface
 
 # Each look is a call to the platform, and most failed posts have left nothing to find.
@@ -58,7 +66,9 @@ class CardJob:
             return
         delivery = stored.delivery
         if not stored.messages and delivery.sends == 0 and not is_live(stored.request, delivery):
-            await self._change(delivery, deliveries.record_skipped)
+            await self._change(delivery, _skip)
+            return
+        if delivery.summary_id or await self._folds(job, delivery):
             return
         try:
             await self._show(await self._naming_the_awaited(stored))
@@ -68,6 +78,20 @@ class CardJob:
             await follow_chat_move(self._ctx, delivery.chat, moved.new_id)
         except DeliveryError as error:
             await self._record_failure(stored, error)
+
+    async def _folds(self, job: Job, delivery: CardDelivery) -> bool:
+        """Whether the card is one of a flood, and has now been folded into a summary."""
+        if job.priority not in (Priority.BLOCKING_CARD, Priority.DETACHED_CARD):
+            return False
+        chat, asker = delivery.chat, job.asker
+        if not await self._ctx.read(lambda tables: summaries.is_flooded(tables, chat, asker)):
+            return False
+
+        def fold(txn: Transaction) -> bool:
+            summaries.fold_flood(txn, chat, asker)
+            return bool((txn.deliveries.get(delivery.id) or delivery).summary_id)
+
+        return await self._ctx.write(fold)
 
     async def _naming_the_awaited(self, stored: _Stored) -> _Stored:
         """The names are kept, so that later edits know whom the card has mentioned."""
@@ -105,8 +129,7 @@ class CardJob:
         drawn = await asyncio.to_thread(composer.draw)
         if unsent := unsent_files(drawn.files, delivery):
             await FileSender(ctx, surface, stored.request, delivery, unsent[0]).send()
-            # Uploads are slow, so more urgent jobs go first. This one then draws the card anew.
-            raise NotNowError("A file has been sent, and the rest of its card follows.", 0)
+            raise MoreToSendError
         if stored.messages:
             await self._update(surface, stored, drawn)
         else:
@@ -220,6 +243,12 @@ def _load(tables: Tables, card_id: str) -> _Stored | None:
     return _Stored(request, delivery, draft, tables.messages.of_delivery(delivery.id), failing)
 
 
+def _skip(txn: Transaction, request: Request, delivery: CardDelivery) -> None:
+    if delivery.summary_id:
+        summaries.unfold(txn, delivery)
+    deliveries.record_skipped(txn, request, delivery)
+
+
 def _digest(shown: object) -> str:
     return hashlib.sha256(repr(shown).encode()).hexdigest()[:32]
 
@@ -229,12 +258,16 @@ async def _adopt_duplicate(
 ) -> None:
     """Look for the card that a post left when its response was lost, so that it closes too."""
     note = ctx.say("chat.looking_for_twin")
-    for suspect in await ctx.read(lambda tables: _suspects(tables, surface, delivery)):
-        data = ButtonData.parse(await surface.read_button(suspect, card, note) or "")
-        # Another request's card can look just the same. Only its buttons say whose it is.
-        if data and data.card_id == delivery.id:
-            await ctx.write(partial(_record_duplicate, delivery, suspect))
-            return
+    suspects = await ctx.read(lambda tables: _suspects(tables, surface, delivery))
+    if not suspects:
+        return
+    async with leaving_no_note(ctx, delivery.chat, note):
+        for suspect in suspects:
+            data = ButtonData.parse(await surface.read_button(suspect, card, note) or "")
+            # Another request's card can look just the same. Only its buttons say whose it is.
+            if data and data.card_id == delivery.id:
+                await ctx.write(partial(_record_duplicate, delivery, suspect))
+                return
 
 
 def _suspects(tables: Tables, surface: Surface, delivery: CardDelivery) -> list[Message]:

@@ -92,6 +92,7 @@ class CardDelivery:
     withdrawn: bool = False  # those who read its chat are not asked any more, or have a newer copy
     awaited: tuple[Awaited, ...] = ()
     on_demand: bool = False  # an extra copy, which a person brought up in their DM
+    summary_id: str | None = None  # of the summary that it is folded into. `save` leaves it alone
 
     @property
     def chat(self) -> Chat:

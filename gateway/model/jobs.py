@@ -22,6 +22,8 @@ class JobKind(StrEnum):
     REMINDER = "nudge"
     COMMENT = "comment"  # posts comments under a card
     PROMPT = "prompt"  # asks a person, under a card, to reply with some text
+    SUMMARY = "summary"  # the one card that stands for an asker's flood of them
+    CLEANUP = "cleanup"  # deletes the note that a search for a lost post may have left
     HOOK = "hook"
     CALLBACK = "callback"
     QUESTION = "question"  # to an outside responder
@@ -38,7 +40,10 @@ CARD_JOBS = (JobKind.CARD, JobKind.REMINDER, JobKind.COMMENT, JobKind.PROMPT)
 
 
 class Priority(IntEnum):
-    PROMPT = -1  # someone has just pressed a button
+    """The order of one asker's jobs in a chat."""
+
+    PRESSED = -2  # someone has just pressed or replied, so it waits for no one's turn
+    EDIT = -1
     BLOCKING_CARD = 0
     NORMAL = 1
     DETACHED_CARD = 2
@@ -51,7 +56,7 @@ class Job:
     id: str  # the delivery id: the same on every attempt
     kind: JobKind
     target: str  # a card's id, a hook's name, a webhook's name or a chat
-    queue_name: str  # jobs of one queue start in order, and hold up no other queue
+    queue_name: str  # askers take turns in a queue, and it holds up no other
     request_id: str
     created_at: datetime
     body: Mapping[str, Any] | None = None
@@ -61,6 +66,8 @@ class Job:
     attempts: int = 0  # counted when one starts, so that a crash cannot hide it
     failed: bool = False  # given up, until someone replays it
     last_error: str | None = None
+    asker: str = ""  # the key (with its agents) whose turn it takes. Empty for the gateway's own
+    unanswered: int = 0  # the attempts whose post got no answer, and so may have landed
 
     @property
     def step_detail(self) -> dict[str, str]:

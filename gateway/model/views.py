@@ -74,12 +74,14 @@ class CopyRow(JsonModel):
     attempts: int
     last_error: str | None
     withdrawn: bool
+    folded: bool
 
 
 class Delivery(JsonModel):
     state: DeliveryState
     attempts: int
     last_error: str | None
+    reason: str | None
     copies: tuple[CopyRow, ...]
 
 

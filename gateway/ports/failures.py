@@ -18,6 +18,14 @@ class NotNowError(DeliveryError):
         self.seconds = seconds
 
 
+class MoreToSendError(Exception):
+    """The job has sent something, and goes on at its asker's next turn."""
+
+
+class UnansweredError(DeliveryError):
+    """A post got no answer in time. It has probably landed, and a retry would show it twice."""
+
+
 class NotStartedError(DeliveryError):
     """A command could not be started, or a webhook did not take its turn."""
 

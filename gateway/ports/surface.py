@@ -161,6 +161,10 @@ class Surface(ABC):
         """
         return None
 
+    async def remove_notes(self, chat: Chat, note: str) -> None:
+        """Delete each `note` that a look has left in the chat, as it failed or was cut short."""
+        return
+
 
 @dataclass(frozen=True)
 class UserGroups:

@@ -1,8 +1,13 @@
 """A Telegram card that was posted twice, because the response to its first post was lost."""
 
+from datetime import timedelta
+
 import pytest
 
-from tests.support.faults import card_of, caught_up
+from gateway.core.outbox.retries import failing_jobs
+from gateway.model import clock
+from tests.support.faults import card_of, caught_up, hold_next_post
+from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -61,3 +66,66 @@ async def test_a_duplicate_out_of_reach_decides_nothing_and_closes_when_pressed(
 
     await telegram.told("ada", "Cancelled")
     assert "Cancelled" in (await telegram.closed(stray)).text
+
+
+def notes(telegram):
+    return [it for it in telegram.groups[telegram.hitl_chat].history if "Checking" in it.text.plain]
+
+
+async def all_notes_have_gone(gateway, telegram):
+    async def is_done():
+        return not await gateway.ctx.read(lambda tables: tables.outbox.in_queue(queue_name))
+
+    queue_name = f"chat:{telegram.address(telegram.hitl_chat)}"
+    await until(is_done, "the chat's queue to empty")
+    return notes(telegram) and all(note.deleted for note in notes(telegram))
+
+
+async def test_a_note_that_could_not_be_deleted_is_deleted_later(telegram, gateway):
+    row, stray = await posted_twice(gateway, telegram, "Deploy v2?")
+    telegram.sim.faults.fail_next("deleteMessage", times=2)
+
+    await gateway.approve(row)
+
+    await telegram.closed(stray)
+    assert await all_notes_have_gone(gateway, telegram)
+
+
+async def test_a_note_is_deleted_after_a_crash_and_only_notes_are(telegram, new_gateway):
+    gateway = await new_gateway(telegram).spawn()
+    row, stray = await posted_twice(gateway, telegram, "Deploy v2?")
+    hold = hold_next_post(telegram, done=True)
+    await gateway.approve(row)
+    await hold.reached.wait()
+    await gateway.kill()
+    hold.release()
+    (left,) = notes(telegram)
+    (quotation,) = chatter(telegram, f"> {left.text.plain}")
+
+    await gateway.start()
+
+    await telegram.closed(stray)
+    await until(lambda: left.deleted, "the note to go")
+    assert not quotation.deleted and not telegram.original(stray).deleted
+
+
+async def test_a_post_that_gets_no_answer_in_time_is_not_soon_made_again(
+    telegram, new_gateway, monkeypatch
+):
+    monkeypatch.setattr("adapters.telegram.api.ANSWER_TIMEOUT", 2)
+    gateway = await new_gateway(telegram).start()
+    hold = hold_next_post(telegram, done=True)
+    row = await gateway.approval("Deploy v2?")
+
+    async def failed():
+        return await failing_jobs(gateway.ctx)
+
+    (job,) = await until(failed, "the post to time out")
+    hold.release()
+
+    in_25_s = clock.now() + timedelta(seconds=25)
+    assert await gateway.ctx.read(lambda tables: tables.outbox.due_queues(in_25_s)) == []
+    assert "may have posted" in job.last_error
+    await telegram.press(await telegram.card("Deploy v2?"), "Approve", by="ada")
+    assert (await gateway.decided(row))["approved"]
+    assert len(telegram.messages()) == 1

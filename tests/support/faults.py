@@ -12,6 +12,14 @@ def hold_next_post(chat, *, done=False):
     return chat.sim.faults.hold_next(_POSTING[chat.platform], done=done)
 
 
+async def flood(gateway, chat, count, /, **fields):
+    """Open requests while the first one's post is kept waiting. Returns that hold, and the rows."""
+    hold = hold_next_post(chat)
+    rows = [await gateway.approval(f"Flood {number}?", **fields) for number in range(count)]
+    await hold.reached.wait()
+    return hold, rows
+
+
 async def card_of(gateway, chat, row):
     """Wait until the request's card is posted and recorded, and return it."""
     prefix = f"{chat.bot}:"

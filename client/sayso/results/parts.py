@@ -51,10 +51,12 @@ class Delivery:
     attempts: int
     last_error: str | None
     copies: tuple[Json, ...]
+    reason: str | None = None  # why a card has not been posted yet
 
     @classmethod
     def from_json(cls, body: Json) -> Self:
-        return cls(body["state"], body["attempts"], body.get("lastError"), tuple(body["copies"]))
+        error, copies = body.get("lastError"), tuple(body["copies"])
+        return cls(body["state"], body["attempts"], error, copies, body.get("reason"))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from gateway.core.logic.votes import approvers
 from gateway.infra.forms.showing import value_lines
 from gateway.model import clock
 from gateway.model.actors import Actor, PersonActor
-from gateway.model.chats import CardDelivery, Posted
+from gateway.model.chats import CardDelivery, CopyState, Posted
 from gateway.model.events import Event, EventName, Step
 from gateway.model.jobs import Job
 from gateway.model.payload import Payload
@@ -54,6 +54,7 @@ def full_row_of(
         state=request.delivery,
         attempts=sum(each.sends for each in deliveries),
         last_error=errors[-1] if errors else None,
+        reason=_why_it_waits(request, deliveries),
         copies=tuple(_delivery_row(each, message_ids) for each in deliveries),
     )
     timeline = tuple(
@@ -162,6 +163,20 @@ def _row_fields(request: Request, reader: Person | None) -> dict[str, Any]:
     }
 
 
+def _why_it_waits(request: Request, deliveries: Sequence[CardDelivery]) -> str | None:
+    queued = [each for each in deliveries if each.state is CopyState.QUEUED]
+    if not (request.pending and queued):
+        return None
+    if any(each.summary_id for each in queued):
+        return (
+            "Its asker had too many cards waiting for a chat, so it is folded into a summary card "
+            "there. It can be brought up from that card, or decided in the inbox."
+        )
+    if any(each.last_error for each in queued):
+        return "A post has failed, and will be tried again."
+    return "It waits for its turn in a chat."
+
+
 def _delivery_row(delivery: CardDelivery, message_ids: Mapping[str, str]) -> CopyRow:
     return CopyRow(
         chat=str(delivery.chat),
@@ -170,6 +185,7 @@ def _delivery_row(delivery: CardDelivery, message_ids: Mapping[str, str]) -> Cop
         attempts=delivery.sends,
         last_error=delivery.last_error,
         withdrawn=delivery.withdrawn,
+        folded=delivery.summary_id is not None,
     )
 
 

@@ -17,7 +17,7 @@ from gateway.model import clock
 from gateway.model.errors import NotFoundError, UnavailableError
 from gateway.model.events import StepType
 from gateway.model.jobs import CARD_JOBS, Job, JobKind
-from gateway.ports.failures import DeliveryError, RefusedError
+from gateway.ports.failures import DeliveryError, RefusedError, UnansweredError
 
 log = logging.getLogger(__name__)
 
@@ -25,12 +25,15 @@ T = TypeVar("T")
 
 _DB_RETRY_SECONDS = 0.5
 _LONGEST_ERROR = 10_000
+_SECONDS_AFTER_NO_ANSWER = (30, 120, 480, 1800)
 # A person is waiting for a card, so it is tried again soon after even a long outage.
 _LONGEST_BACK_OFF_SECONDS = {
     JobKind.CARD: 30,
     JobKind.REMINDER: 30,
     JobKind.COMMENT: 30,
     JobKind.PROMPT: 30,
+    JobKind.SUMMARY: 30,
+    JobKind.CLEANUP: 30,
     JobKind.HOOK: 3600,
     JobKind.CALLBACK: 600,
     JobKind.QUESTION: 30,
@@ -67,6 +70,9 @@ def after_failure(ctx: AppContext, job: Job, error: Exception) -> Unfinished:
     failed = replace(job, last_error=reason)
     if gives_up:
         return Unfinished(failed, None)
+    if isinstance(error, UnansweredError):
+        failed = replace(failed, unanswered=job.unanswered + 1)
+        return Unfinished(failed, clock.now() + _back_off_from_silence(failed))
     asked = timedelta(seconds=error.retry_after if isinstance(error, DeliveryError) else 0)
     return Unfinished(failed, clock.now() + max(asked, _back_off(job)), pauses_queue=bool(asked))
 
@@ -84,6 +90,12 @@ def _back_off(job: Job) -> timedelta:
     growth = 2 if job.kind is JobKind.CARD else 4
     seconds = growth ** min(job.attempts - 1, 10)
     return timedelta(seconds=min(seconds, _LONGEST_BACK_OFF_SECONDS[job.kind]))
+
+
+def _back_off_from_silence(job: Job) -> timedelta:
+    """Each further post may be one more duplicate, so they soon become rare."""
+    waits = _SECONDS_AFTER_NO_ANSWER
+    return timedelta(seconds=waits[min(job.unanswered, len(waits)) - 1])
 
 
 def record_attempt(job: Job, unfinished: Unfinished | None, me: int, txn: Transaction) -> None:

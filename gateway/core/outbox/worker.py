@@ -1,4 +1,4 @@
-"""Running the outbox. A queue's jobs start in order, and no queue holds up another."""
+"""Running the outbox. Askers take turns in each queue, and no queue holds up another."""
 
 import asyncio
 import logging
@@ -19,8 +19,8 @@ from gateway.core.outbox.retries import (
 )
 from gateway.model import clock
 from gateway.model.errors import UnavailableError
-from gateway.model.jobs import Job, JobKind, Lease, bot_of_queue, hook_of_queue
-from gateway.ports.failures import NotNowError
+from gateway.model.jobs import Job, JobKind, Lease, Priority, bot_of_queue, hook_of_queue
+from gateway.ports.failures import MoreToSendError, NotNowError
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,7 @@ class _Queue:
     running: set[str] = field(default_factory=set)
     paused_until: float = 0
     has_stray_lease: bool = False  # we may hold a lease whose commit was never confirmed to us
+    last_asker: str | None = None  # who had the last turn. Forgetting it costs one round at most
 
 
 class OutboxWorker:
@@ -147,7 +148,9 @@ class OutboxWorker:
             await self._ctx.write(lambda txn: txn.outbox.undo_leases(queue.name, me, running))
         if not self._runs_here(queue.name):
             return
-        job = await self._ctx.write(lambda txn: txn.outbox.lease_next(queue.name, me, clock.now()))
+        job = await self._ctx.write(
+            lambda txn: txn.outbox.lease_next(queue.name, me, clock.now(), queue.last_asker)
+        )
         # A job that is still running is leased again if the others took us for dead meanwhile.
         if job is None or job.id in queue.running:
             return
@@ -169,9 +172,15 @@ class OutboxWorker:
         not_tried = replace(job, attempts=job.attempts - 1)
         if job.most_attempts is not None and job.attempts > job.most_attempts:
             return Unfinished(replace(not_tried, last_error=_INTERRUPTED), None)
+        last_asker = queue.last_asker
+        if job.priority != Priority.PRESSED:
+            queue.last_asker = job.asker
         try:
             await self._handlers[job.kind](job)
+        except MoreToSendError:
+            return Unfinished(not_tried, clock.now())
         except NotNowError as wait:
+            queue.last_asker = last_asker  # nothing was sent, so it was no turn
             due_at = clock.now() + timedelta(seconds=wait.seconds)
             queue.paused_until = asyncio.get_running_loop().time() + wait.seconds + 0.01
             return Unfinished(not_tried, due_at, pauses_queue=True)

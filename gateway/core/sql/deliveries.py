@@ -42,6 +42,7 @@ _OF_REQUEST = Prepared(
 )
 _UPDATE = update(copies).where(copies.c.id == bindparam("copy_id"))
 _IS_OPEN = requests.c.status == Status.PENDING.value
+IS_LIVE = _IS_OPEN & (copies.c.stage == requests.c.stage) & ~copies.c.withdrawn
 
 
 class CardDeliveries:
@@ -63,8 +64,7 @@ class CardDeliveries:
 
     def refused_and_open(self, most: int) -> list[CardDelivery]:
         """The refused cards that could still be posted, newest first."""
-        is_wanted = (copies.c.stage == requests.c.stage) & ~copies.c.withdrawn
-        refused = (copies.c.state == CopyState.REFUSED.value, _IS_OPEN, is_wanted)
+        refused = (copies.c.state == CopyState.REFUSED.value, IS_LIVE)
         query = select(copies).join(requests).where(*refused).order_by(copies.c.seq.desc())
         return [_delivery_from(row) for row in self._db.execute(query.limit(most))]
 
@@ -124,6 +124,7 @@ def _delivery_from(row: Row[*tuple[Any, ...]]) -> CardDelivery:
         withdrawn=row.withdrawn,
         awaited=tuple(Awaited(target, mention) for target, mention in awaited.items()),
         on_demand=row.on_demand,
+        summary_id=row.summary_id,
     )
 
 

@@ -1,17 +1,29 @@
 """The outbox: follow-up jobs, kept until they are done. The column `lane` is a job's queue."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, exists, func, insert, or_, select, update
+from sqlalchemy import (
+    Connection,
+    Row,
+    Select,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
 
 from gateway.infra.db.prepared import Prepared
 from gateway.infra.db.schema import messages, outbox
 from gateway.infra.db.statements import lock_name
-from gateway.model.jobs import NO_REQUEST, Job, JobKind, Lease, bot_of_queue
+from gateway.model.jobs import NO_REQUEST, Job, JobKind, Lease, Priority, bot_of_queue
 
 _INSERT = insert(outbox)
 _IS_LEASED = outbox.c.leased_to.is_not(None)
@@ -34,10 +46,14 @@ _NEXT_IN_QUEUE = (
     select(outbox, _RUNNING.scalar_subquery().label("running"))
     .where(outbox.c.lane == bindparam("lane"), _IS_DUE)
     .where(~exists().where(_IN_THE_QUEUE, _other.c.pauses_until > bindparam("now")))
-    .order_by(outbox.c.priority, outbox.c.seq)
     .limit(1)
     .with_for_update(skip_locked=True)
 )
+_NEXT_PRESSED = _NEXT_IN_QUEUE.where(outbox.c.priority == int(Priority.PRESSED)).order_by(
+    outbox.c.seq
+)
+_OF_THE_FIRST_ASKER = _NEXT_IN_QUEUE.order_by(outbox.c.asker, outbox.c.priority, outbox.c.seq)
+_OF_THE_NEXT_ASKER = _OF_THE_FIRST_ASKER.where(outbox.c.asker > bindparam("last_asker"))
 _UPDATE = update(outbox).where(_IS_THE_JOB)
 _UPDATE_MINE = _UPDATE.where(_IS_MINE)
 _DELETE_MINE = delete(outbox).where(_IS_THE_JOB, _IS_MINE)
@@ -72,6 +88,7 @@ class Outbox:
             "due_at": job.created_at,
             "leased": False,
             "body": None if job.body is None else json.dumps(job.body),
+            "asker": job.asker,
         }
         self._db.execute(_INSERT, row)
 
@@ -80,6 +97,14 @@ class Outbox:
         wanted = (outbox.c.request_id == request_id, outbox.c.kind == kind.value)
         queued = select(outbox.c.id).where(*wanted, outbox.c.due_at.is_not(None))
         return self._db.scalar(queued.limit(1)) is not None
+
+    def has_waiting(self, queue_name: str, asker: str, priority: Priority, target: str) -> bool:
+        """Whether such a job has yet to start. It is locked, so it starts after this commits."""
+        query = select(outbox.c.id).filter_by(
+            lane=queue_name, asker=asker, priority=int(priority), target=target
+        )
+        query = query.where(~_IS_LEASED, outbox.c.due_at.is_not(None)).with_for_update()
+        return self._db.scalar(query.limit(1)) is not None
 
     def lock_waiting(self, request_id: str) -> list[Job]:
         """The request's hook fires and callbacks that are not running, given up or not."""
@@ -110,10 +135,19 @@ class Outbox:
     def due_queues(self, now: datetime) -> list[str]:
         return [row.lane for row in _DUE_QUEUES.rows(self._db, {"now": now})]
 
-    def lease_next(self, queue_name: str, me: int, now: datetime) -> Job | None:
-        """Lease the queue's next due job, if it may run beside the rest, and count the attempt."""
+    def lease_next(
+        self, queue_name: str, me: int, now: datetime, last_asker: str | None = None
+    ) -> Job | None:
+        """Lease the queue's next due job, if it may run beside the rest, and count the attempt.
+
+        Askers take turns in the order of their names, starting after `last_asker`.
+        """
         lock_name(self._db, f"lane {queue_name}")
-        row = self._db.execute(_NEXT_IN_QUEUE, {"lane": queue_name, "now": now}).first()
+        values = {"lane": queue_name, "now": now, "last_asker": last_asker}
+        row = None
+        for query in _where_to_look(queue_name, last_asker):
+            if row := self._db.execute(query, values).first():
+                break
         if row is None or row.running >= row.concurrency:
             return None
         job = replace(_job_from(row), attempts=row.attempts + 1)
@@ -175,9 +209,17 @@ class Outbox:
         return job
 
 
+def _where_to_look(queue_name: str, last_asker: str | None) -> Iterator[Select[*tuple[Any, ...]]]:
+    if bot_of_queue(queue_name):
+        yield _NEXT_PRESSED
+    if last_asker is not None:
+        yield _OF_THE_NEXT_ASKER
+    yield _OF_THE_FIRST_ASKER
+
+
 def _waiting(job: Job, due_at: datetime | None) -> dict[str, Any]:
     state = {"attempts": job.attempts, "last_error": job.last_error, "due_at": due_at}
-    return {"job_id": job.id, **_NO_LEASE, **state}
+    return {"job_id": job.id, **_NO_LEASE, **state, "unanswered": job.unanswered}
 
 
 def _job_from(row: Row[*tuple[Any, ...]]) -> Job:
@@ -195,4 +237,6 @@ def _job_from(row: Row[*tuple[Any, ...]]) -> Job:
         attempts=row.attempts,
         failed=row.due_at is None,
         last_error=row.last_error,
+        asker=row.asker,
+        unanswered=row.unanswered,
     )

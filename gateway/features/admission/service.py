@@ -105,7 +105,7 @@ def settle_admission(txn: Transaction, request: Request, step: Step) -> None:
     state = AdmissionState.ADMITTED if request.approved else AdmissionState.REFUSED
     Admissions(txn.db).settle(request.id, state)
     chat = Chat.parse(request.context.chat or "")
-    txn.enqueue_in_chat(JobKind.ADMISSION, request.id, chat, str(chat), Priority.AFTER_CARDS)
+    txn.enqueue_in_chat(JobKind.ADMISSION, request, chat, str(chat), Priority.AFTER_CARDS)
 
 
 def bot_joining(tables: Tables, chat: Chat) -> None:

@@ -50,11 +50,13 @@ class Bots:
         for table in metadata.sorted_tables:
             if "bot" in table.c:
                 self._db.execute(update(table).where(table.c.bot == old).values(bot=new))
-        of_a_delivery = outbox.c.kind.in_([kind.value for kind in CARD_JOBS])
+        of_a_delivery = outbox.c.kind.in_([kind.value for kind in (*CARD_JOBS, JobKind.SUMMARY)])
         self._swap_prefix(outbox.c.lane, f"chat:{old}:", f"chat:{new}:", of_a_delivery)
         is_paste = outbox.c.kind == JobKind.PASTE.value
+        is_cleanup = outbox.c.kind == JobKind.CLEANUP.value
+        self._swap_prefix(outbox.c.lane, f"chat:{old}:", f"chat:{new}:", is_cleanup)
         self._swap_prefix(outbox.c.lane, f"paste:{old}:", f"paste:{new}:", is_paste)
-        self._swap_prefix(outbox.c.target, f"{old}:", f"{new}:", is_paste)
+        self._swap_prefix(outbox.c.target, f"{old}:", f"{new}:", is_paste | is_cleanup)
 
     def move_addresses(self, old: str, new: str) -> None:
         """Rename the chats where unfinished work will post, other than those of requests."""

@@ -47,4 +47,4 @@ def enqueue_abandoned_notice(txn: Transaction, request: Request, step: Step) -> 
     if context.chat and not context.business:
         chats.append(Chat.parse(context.chat))
     for chat in dict.fromkeys(map(deliveries.following_moves, chats)):
-        txn.enqueue_in_chat(JobKind.ABANDONMENT, request.id, chat, str(chat), Priority.AFTER_CARDS)
+        txn.enqueue_in_chat(JobKind.ABANDONMENT, request, chat, str(chat), Priority.AFTER_CARDS)

@@ -46,11 +46,11 @@ def enqueue_comments(txn: Transaction, request: Request, step: Step) -> None:
             lacks_some = str(delivery.chat) == step.detail["chat"]
         if lacks_some and shows_comments(request, delivery, txn.config):
             priority = _priority(request)
-            txn.enqueue_in_chat(JobKind.COMMENT, request.id, delivery.chat, delivery.id, priority)
+            txn.enqueue_in_chat(JobKind.COMMENT, request, delivery.chat, delivery.id, priority)
 
 
 def _priority(request: Request) -> Priority:
-    """What an asker says unasked waits behind everyone's cards."""
+    """What an asker says unasked waits behind its cards."""
     is_unasked = all(comment.from_asker for comment in request.comments[-2:])
     return Priority.AFTER_CARDS if is_unasked else Priority.NORMAL
 

@@ -11,6 +11,7 @@ from gateway.core import deliveries
 from gateway.core.cards.fitting import split_attachment
 from gateway.core.cards.lines import headline
 from gateway.core.context import AppContext
+from gateway.core.outbox.cleanup import leaving_no_note
 from gateway.core.outbox.retries import error_text, retry_while_db_down
 from gateway.core.transaction import Transaction
 from gateway.features.attachments.service import load_content
@@ -53,7 +54,7 @@ class FileSender:
         self._progress = delivery.file(_key_of(file))
 
     async def send(self) -> None:
-        """Unless this raises, the file is then recorded as sent or as given up."""
+        """Unless this raises, the file is then recorded as sent, partly sent or given up."""
         if self._progress.state is FileState.UPLOADING and (sent := await self._upload()):
             await self._note(replace(self._progress, state=FileState.SENT, link=sent.link))
         elif isinstance(self._file, WholeText) and self._file.shown is not None:
@@ -66,8 +67,9 @@ class FileSender:
         upload, before = await self._as_upload(), self._progress
         if before.tries:
             note = self._ctx.say("evidence.looking_for_file")
-            if found := await self._surface.find_file(upload, note):
-                return found
+            async with leaving_no_note(self._ctx, upload.chat, note):
+                if found := await self._surface.find_file(upload, note):
+                    return found
         if before.tries >= _MOST_TRIES:
             return None
         # Counted first, so that after a crash we know that the file may be out there.
@@ -107,7 +109,13 @@ class FileSender:
         for number, part in enumerate(parts[done:], done + 1):
             key = f"{self._delivery.id}.{self._progress.key}.{number}"
             maybe_sent = is_resumed and number == done + 1
-            await self._surface.post(Post(self._delivery.chat, part, key, maybe_sent, silent=True))
+            post = Post(self._delivery.chat, part, key, maybe_sent, silent=True)
+            try:
+                await self._surface.post(post)
+            except NotNowError:
+                if number == done + 1:
+                    raise
+                return  # it has had its turn, so the chat's next send is someone else's
             await self._note(replace(self._progress, parts=number))
         await self._note(replace(self._progress, state=FileState.SENT))
 

@@ -20,10 +20,10 @@ def enqueue_hooks(txn: Transaction, request: Request, step: Step) -> None:
     """Queue a job for each hook that matches the step's event."""
     name = PUBLISHED.get(step.type)
     if name is not None and txn.hooks.listen_to(name):
-        enqueue_event(txn, event_of(name, request, step), request.id)
+        enqueue_event(txn, event_of(name, request, step), request.id, request.rules.owner)
 
 
-def enqueue_event(txn: Transaction, event: Event, request_id: str) -> None:
+def enqueue_event(txn: Transaction, event: Event, request_id: str, asker: str = "") -> None:
     body = {"name": event.name.value, "body": event.body}
     for hook in txn.hooks.subscribers(event):
         txn.enqueue(
@@ -34,6 +34,7 @@ def enqueue_event(txn: Transaction, event: Event, request_id: str) -> None:
             body,
             concurrency=hook.concurrency,
             most_attempts=hook.attempts,
+            asker=asker,
         )
 
 
@@ -48,7 +49,7 @@ def enqueue_callback(txn: Transaction, request: Request, step: Step) -> None:
     """Queue the request's callback, if it has one and the step closes it."""
     if step.type in CLOSING_STEPS and request.rules.callback:
         body = event_of(EventName.RESPONDED, request).body
-        txn.enqueue_call(JobKind.CALLBACK, request.id, request.rules.callback, body)
+        txn.enqueue_call(JobKind.CALLBACK, request, request.rules.callback, body)
 
 
 async def fire_callback(ctx: AppContext, webhooks: Webhooks, job: Job) -> None:

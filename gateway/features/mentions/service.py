@@ -10,7 +10,7 @@ from gateway.model.requests import Request
 
 
 def update_awaited(txn: Transaction, request: Request) -> None:
-    """One change can touch a whole backlog, so these edits give way to all other work in a chat."""
+    """One change can touch a whole backlog, so these edits give way to an asker's other work."""
     for delivery in posting.current_deliveries(txn, request):
         if not delivery.awaited:
             continue
@@ -18,5 +18,5 @@ def update_awaited(txn: Transaction, request: Request) -> None:
         if awaited != delivery.awaited:
             txn.deliveries.save(replace(delivery, awaited=awaited))
             txn.enqueue_in_chat(
-                JobKind.CARD, request.id, delivery.chat, delivery.id, Priority.AFTER_CARDS
+                JobKind.CARD, request, delivery.chat, delivery.id, Priority.AFTER_CARDS
             )

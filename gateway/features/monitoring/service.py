@@ -15,7 +15,8 @@ from prometheus_client import (
 )
 
 from gateway.core.context import AppContext
-from gateway.features.monitoring.sql import Backlog, JobCounts
+from gateway.core.sql.tables import Tables
+from gateway.features.monitoring.sql import Backlog, JobCounts, WaitingCards
 from gateway.model import clock
 from gateway.model.errors import UnavailableError
 from gateway.model.jobs import JobKind
@@ -91,14 +92,20 @@ async def scrape_metrics(
 
 async def _add_backlog(ctx: AppContext, registry: CollectorRegistry) -> bool:
     """False if the database could not be read."""
+
+    def read(tables: Tables) -> tuple[int, dict[JobKind, JobCounts], list[WaitingCards]]:
+        backlog = Backlog(tables.db)
+        return backlog.pending(), backlog.jobs(), backlog.cards()
+
     try:
-        pending, jobs = await ctx.read(
-            lambda tables: (Backlog(tables.db).pending(), Backlog(tables.db).jobs())
-        )
+        pending, jobs, cards = await ctx.read(read)
     except UnavailableError:
         return False
     Gauge("sayso_pending", "Requests that wait for an answer.", registry=registry).set(pending)
     _add_outbox(registry, jobs)
+    waiting = Gauge("sayso_cards_waiting", "Cards not posted yet.", ["state"], registry=registry)
+    waiting.labels("folded").set(sum(it.cards for it in cards if it.is_folded))
+    waiting.labels("queued").set(sum(it.cards for it in cards if not it.is_folded))
     return True
 
 

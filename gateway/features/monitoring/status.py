@@ -10,9 +10,10 @@ from gateway.core.outbox.retries import failing_jobs, replay_job
 from gateway.core.sql.tables import Tables
 from gateway.core.transaction import Transaction
 from gateway.features.monitoring.configs import ConfigConcern, concerns_in
-from gateway.features.monitoring.sql import ConfigReports
+from gateway.features.monitoring.sql import Backlog, ConfigReports, WaitingCards
 from gateway.features.teams.stuck import list_stuck
 from gateway.features.user_groups.service import GroupStatus, group_statuses
+from gateway.model import clock
 from gateway.model.actors import PersonActor
 from gateway.model.chats import CardDelivery
 from gateway.model.errors import ForbiddenError, NotFoundError
@@ -78,6 +79,12 @@ async def stuck_requests(ctx: AppContext, actor: PersonActor) -> tuple[list[Requ
     """The oldest that too few people are left to settle, and how many more there are."""
     require_owner(actor)
     return await ctx.read(list_stuck)
+
+
+async def chat_backlogs(ctx: AppContext, actor: PersonActor) -> list[WaitingCards]:
+    require_owner(actor)
+    found = await ctx.read(lambda tables: Backlog(tables.db).of_chats(clock.now()))
+    return found[:_MOST_LISTED]
 
 
 async def followed_groups(ctx: AppContext, actor: PersonActor) -> list[GroupStatus]:

@@ -14,6 +14,11 @@ def askers_of(asked_by: str, owner: str) -> set[str]:
     return {asked_by, _KEY + owner} if _is_a_key(owner) else {asked_by}
 
 
+def filter_for_owner(owner: str) -> str:
+    """The value of `askedBy` that finds this owner's requests."""
+    return _KEY + owner if _is_a_key(owner) else owner
+
+
 def _is_a_key(owner: str) -> bool:
     """A key's name has no colon, unlike the other owners: `hook:<name>` and `bot:<name>`."""
     return ":" not in owner

@@ -38,7 +38,7 @@ def enqueue_due_reminders(txn: Transaction, request: Request) -> Request:
             changed[delivery.id] = when_due(request, delivery.chat, reminder, txn.config, txn.now)
             if changed[delivery.id].sent > reminder.sent:
                 txn.enqueue_in_chat(
-                    JobKind.REMINDER, request.id, delivery.chat, delivery.id, Priority.REMINDER
+                    JobKind.REMINDER, request, delivery.chat, delivery.id, Priority.REMINDER
                 )
     return _save(txn, request, changed)
 

@@ -9,11 +9,13 @@ from gateway.core.deliveries import PostsInFlight
 from gateway.core.transaction import Transaction
 from gateway.features.admission import service as admission
 from gateway.features.secrets.service import refuse_stray_secret
+from gateway.features.summaries.model import NextButton
 from gateway.frontends.chat.commands import CommandHandler, is_barred
 from gateway.frontends.chat.pastes import hold_piece
 from gateway.frontends.chat.pending import ListButton, handle_list_press
 from gateway.frontends.chat.presses import handle_press
 from gateway.frontends.chat.replies import handle_reply, handle_submission
+from gateway.frontends.chat.summaries import handle_next_press
 from gateway.frontends.conversations.model import IncomingMessage
 from gateway.frontends.conversations.service import send_to_conversation
 from gateway.model.actors import PersonActor
@@ -52,6 +54,8 @@ class ChatDesk:
         surface, actor = self._surfaces[chat.bot], self._actor(chat, press.user)
         if button := ListButton.parse(press.data):
             return await handle_list_press(self._ctx, surface, press, button, actor)
+        if next_button := NextButton.parse(press.data):
+            return await handle_next_press(self._ctx, next_button, actor)
         return await handle_press(self._ctx, surface, self._in_flight, press, actor)
 
     async def submit(self, submission: Submission) -> Reaction:

@@ -114,7 +114,7 @@ def _is_kept_from(request: Request, actor: PersonActor) -> bool:
     return request.audience is Audience.PARENT
 
 
-def _waits_for(request: Request, actor: PersonActor) -> bool:
+def waits_for(request: Request, actor: PersonActor) -> bool:
     if _is_kept_from(request, actor) or has_approved(request, actor.person):
         return False
     return check_access(request, actor, Verb.ANSWER) is None
@@ -137,7 +137,7 @@ def _read(
 ) -> tuple[list[Request], int | None]:
     selection = Selection(_OPEN, visibility_of(actor), clock.now(), window=None)
     found, last = Pages(tables.db).read(selection, sort, Position(beyond, beyond), _MOST_READ)
-    return [it for it in found if _waits_for(it, actor)], last.seq if last else None
+    return [it for it in found if waits_for(it, actor)], last.seq if last else None
 
 
 # Drawing a page

@@ -167,6 +167,7 @@ def lock_card(
 ) -> tuple[Request, CardDelivery]:
     """Lock the card's request. A duplicate card is recorded, so that later edits reach it too."""
     request, delivery = deliveries.lock_delivery(txn, found)
+    txn.pressed.add(request.id)
     if message and txn.messages.get(message.chat, message.id) is None:
         deliveries.adopt_duplicate(txn, request, delivery, message)
         return deliveries.lock_delivery(txn, delivery)  # recording it changed both

@@ -56,7 +56,7 @@ def ask_for_text(action: CardAction, button: TextButton, surface: Surface) -> Re
         chat_queue(delivery.chat),
         action.request.id,
         {"prompt": prompt.id, "user": actor.person.accounts.get(actor.surface)},
-        priority=Priority.PROMPT,
+        priority=Priority.PRESSED,
     )
     return notice(txn.say("prompts.coming", button=button))
 

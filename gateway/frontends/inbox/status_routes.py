@@ -14,6 +14,7 @@ from gateway.core.http.routing import path_id, position
 from gateway.features.grants.service import end_run, find_grant, page_of_grants, revoke_grant
 from gateway.features.monitoring.status import (
     bot_statuses,
+    chat_backlogs,
     config_concerns,
     followed_groups,
     list_failures,
@@ -72,6 +73,7 @@ def add_status_routes(site: Site, ctx: AppContext, surfaces: Mapping[str, Surfac
             gates=await gate_statuses(ctx, visit.actor),
             config_concerns=await config_concerns(ctx, visit.actor),
             failures=await list_failures(ctx, visit.actor),
+            backlogs=await chat_backlogs(ctx, visit.actor),
             stuck=stuck,
             more_stuck=more_stuck,
             groups=await followed_groups(ctx, visit.actor),

@@ -340,8 +340,26 @@ copies = Table(
     Column("withdrawn", Boolean, nullable=False, server_default=false()),
     Column("awaited", Text),
     Column("on_demand", Boolean, nullable=False, server_default=false()),
+    Column("summary_id", Text),  # while it is folded into one
     Index("copies_of_request", "request_id"),
     Index("copies_in_chat", "bot", "chat"),
+    _partial_index("copies_queued", "state", where="state = 'queued'"),
+    _partial_index("copies_of_summary", "summary_id", where="summary_id IS NOT NULL"),
+)
+
+# The one card that stands for an asker's flood of cards in a chat.
+summaries = Table(
+    "summaries",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("bot", Text, nullable=False),
+    Column("chat", Text, nullable=False),
+    Column("thread", Text),
+    Column("asker", Text, nullable=False),
+    Column("folded_at", _Instant, nullable=False),  # when cards were last added to it
+    Column("maybe_sent", Boolean, nullable=False),
+    Column("message_chat", Text),  # a DM can have another id than the one that it is sent to
+    Column("message_id", Text),
 )
 
 messages = Table(
@@ -627,9 +645,12 @@ outbox = Table(
     Column("body", Text),
     Column("leased_to", Integer),  # the replica that is running it
     Column("pauses_until", _Instant),  # its target asked the whole queue to wait
+    Column("asker", Text, nullable=False, server_default=""),  # whose turn in its queue it takes
+    Column("unanswered", Integer, nullable=False, server_default="0"),
     _partial_index("outbox_leases", "lane", "leased_to", where="leased_to IS NOT NULL"),
     _partial_index("outbox_pauses", "lane", "pauses_until", where="pauses_until IS NOT NULL"),
     Index("outbox_lane", "lane", "priority", "seq"),
+    Index("outbox_turns", "lane", "asker", "priority", "seq"),
     Index("outbox_due", "due_at", "lane"),
     Index("outbox_of_request", "request_id"),
 )

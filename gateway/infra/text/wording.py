@@ -26,6 +26,7 @@ _FILES = {
     "clarifications": "cards/clarifications.j2",
     "conversations": "notices/conversations.j2",
     "secrets": "cards/secrets.j2",
+    "summaries": "cards/summaries.j2",
     "private": "cards/private.j2",
     "notes": "cards/notes.j2",
     "away": "notices/away.j2",

@@ -175,6 +175,7 @@ def _standing(request: Request) -> Iterator[tuple[str, str | None]]:
         chats = ", ".join(str(copy["chat"]) for copy in request.delivery.copies)
         state = request.delivery.state.replace("_", " ")
         yield "Delivery", f"{state} ({chats})" if chats else state
+        yield "Waiting", request.delivery.reason
         yield "Last error", request.delivery.last_error
     yield "Timeline", "\n".join(map(_step, request.timeline))
 

@@ -28,6 +28,7 @@ _SQLITE_SUFFIXES = (".db", ".db-wal", ".db-shm", ".lock")
 _FIX = "Run this as the gateway's user, or set dataDir to a folder that this user owns."
 
 _MOST_READ = 1000
+_MOST_BACKLOGS = 10
 _LATE = timedelta(minutes=1)  # a running gateway acts on a deadline within seconds
 _RETRY = "press Retry on the inbox's Status page"
 _REPLAY = "run `sayso hooks replay --all`"
@@ -105,6 +106,7 @@ def _check_stuck_work(tables: Tables, is_served: bool) -> list[Finding]:
     found = [
         *_refused_cards(tables),
         *_failing_jobs(tables),
+        *_chat_backlogs(tables),
         *_out_of_reach(tables),
         *_left_waiting(tables, is_served),
     ]
@@ -136,6 +138,15 @@ def _failing_jobs(tables: Tables) -> Iterator[Finding]:
                 f"Still retrying {counted(len(retried), f'{kind} job')}. The last, for "
                 f"{retried[0].target}: {_first_line(retried[0].last_error)} Mend the cause."
             )
+
+
+def _chat_backlogs(tables: Tables) -> Iterator[Finding]:
+    for backlog in Backlog(tables.db).of_chats(clock.now())[:_MOST_BACKLOGS]:
+        state = "Folded into a summary in" if backlog.is_folded else "Still queued for"
+        yield warning(
+            f"{state} {backlog.chat}: {counted(backlog.cards, 'card')} from {backlog.asker}. "
+            f"`sayso list --status pending --asked-by {backlog.asked_by}` shows the requests."
+        )
 
 
 def _out_of_reach(tables: Tables) -> Iterator[Finding]:

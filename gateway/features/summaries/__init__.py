@@ -1,0 +1,1 @@
+"""Summary cards: one asker's flood of cards for a chat is folded into one."""
