@@ -18,6 +18,7 @@ from gateway.core.outbox.cleanup import remove_notes
 from gateway.core.outbox.leadership import Leadership
 from gateway.core.outbox.scheduler import Scheduler, sweep_deadlines
 from gateway.core.outbox.worker import Handler, OutboxWorker
+from gateway.core.streaming import wake_streams
 from gateway.features.admission.jobs import run_admission_job
 from gateway.features.agents.service import end_agents_of_old_tokens
 from gateway.features.attachments.jobs import delete_unused_attachments
@@ -84,6 +85,7 @@ async def running(loaded: LoadedConfig, *, new_key: bool = False) -> AsyncIterat
 
         await stack.enter_async_context(_chaining(ctx))
         await stack.enter_async_context(_kept_running("The brain's watcher", loaded.watch))
+        await stack.enter_async_context(_kept_running("The event feed", partial(wake_streams, ctx)))
         for name, surface in surfaces.items():
             run = partial(surface.run, Leadership(ctx, name))
             await stack.enter_async_context(_kept_running(f"The bot {name}", run))
@@ -165,7 +167,7 @@ async def _background_work(
     await risk_updater.follow_policy()
     outbox = OutboxWorker(ctx, _job_handlers(components, in_flight), components.surfaces)
     await outbox.start()
-    scheduler = Scheduler()
+    scheduler = Scheduler(on_clock_set_back=outbox.follow_clock_back)
     for seconds, chore in _chores(components, outbox, risk_updater):
         scheduler.every(seconds, chore)
     scheduler.start()

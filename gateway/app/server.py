@@ -12,7 +12,7 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from gateway.core.http.replies import ErrorBody, ErrorFields
+from gateway.core.http.replies import CLOSES_IF_STALLED, ErrorBody, ErrorFields
 from gateway.model.attachments import MEBIBYTE
 from gateway.model.errors import StartupError
 from gateway.model.settings import Server
@@ -28,6 +28,7 @@ BODY_SECONDS = 35
 # Many clients read no refusal until they have sent everything, so we read and drop this much.
 MOST_DISCARDED_BYTES = 64 * 1024 * 1024
 _MOST_PIPELINED = 100
+STALL_SECONDS = 30  # for an event stream whose reader takes nothing. It can resume
 
 
 def listen(server: Server) -> socket.socket:
@@ -92,6 +93,7 @@ class _LimitedConnection(HttpToolsProtocol):
     """
 
     _timer: asyncio.TimerHandle | None = None
+    _stall: asyncio.TimerHandle | None = None
     _in_message = False
     _in_body = False
     _refused = False
@@ -105,7 +107,22 @@ class _LimitedConnection(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop_timer()
+        self._end_stall()
         super().connection_lost(exc)
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        if self.cycle and self.cycle.scope.get(CLOSES_IF_STALLED):
+            self._stall = self.loop.call_later(STALL_SECONDS, self.transport.abort)
+
+    def resume_writing(self) -> None:
+        self._end_stall()
+        super().resume_writing()
+
+    def _end_stall(self) -> None:
+        if self._stall is not None:
+            self._stall.cancel()
+            self._stall = None
 
     def data_received(self, data: bytes) -> None:
         self._message_bytes += len(data)

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
+from gateway.core.heavy_work import HeavyWork
+from gateway.core.idle_streams import IdleStream
 from gateway.core.live_config import LiveConfig
 from gateway.core.metrics import Metrics
 from gateway.core.signals import STEPS, Signals
@@ -50,6 +52,8 @@ class AppContext:
     listeners: Listeners
     signals: Signals = field(default_factory=Signals)
     metrics: Metrics = field(default_factory=Metrics)
+    heavy: HeavyWork = field(default_factory=HeavyWork)
+    idle_streams: set[IdleStream] = field(default_factory=set)
 
     @property
     def config(self) -> Config:
@@ -67,6 +71,16 @@ class AppContext:
     async def read(self, work: Callable[[Tables], T], *, by_key: bool = False) -> T:
         """Look at what is committed. `Store.read` says when `by_key` may be set."""
         return await self.store.read(lambda db: work(Tables(db)), by_key=by_key)
+
+    async def scan(self, actor: Actor, work: Callable[[Tables], T]) -> T:
+        """A `read` of many requests, in the caller's turn. Only other scans can wait for it."""
+        async with self.heavy.turn_to_scan(actor):
+            return await self.store.scan(lambda db: work(Tables(db)))
+
+    async def read_list(self, actor: Actor, work: Callable[[Tables], T]) -> T:
+        """A `scan` that begins a call, and is refused if the caller has too many under way."""
+        with self.heavy.one_more_list(actor):
+            return await self.scan(actor, work)
 
     async def write(self, work: Callable[[Transaction], T]) -> T:
         """Commit a change together with its steps and jobs, then wake whoever waits for it.

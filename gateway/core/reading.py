@@ -1,8 +1,6 @@
 """Reading and waiting, for whoever may: one request, or the stream of all requests' events."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
-from dataclasses import dataclass
-from enum import Enum, auto
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeVar
 
@@ -11,45 +9,16 @@ from gateway.core.lifecycle import no_such_request
 from gateway.core.logic.access import may_read
 from gateway.core.logic.current_actor import current_actor
 from gateway.core.logic.views import event_of, full_row_of, reader_of
-from gateway.core.signals import CONFIG, EVENTS, request_topic
+from gateway.core.signals import request_topic
 from gateway.core.sql.tables import Tables
-from gateway.model import clock
 from gateway.model.actors import Actor
-from gateway.model.errors import NotFoundError, UnauthorizedError
-from gateway.model.events import PUBLISHED, Event, EventName, Step, StepType
+from gateway.model.errors import NotFoundError
+from gateway.model.events import Event, EventName
 from gateway.model.requests import DeliveryState, Request
 from gateway.model.settings import Person
 from gateway.model.views import FullRow
 
 T = TypeVar("T")
-
-_BATCH = 200
-_HEARTBEAT_SECONDS = 15
-
-
-@dataclass(frozen=True, slots=True)
-class Published:
-    position: int
-    step: Step
-    request: Request  # as it stands now
-
-    @property
-    def event(self) -> Event:
-        return event_of(PUBLISHED[self.step.type], self.request.as_of(clock.now()), self.step)
-
-
-class Lull(Enum):
-    """What a stream yields between steps."""
-
-    HEARTBEAT = auto()
-    TEAM_CHANGED = auto()  # the listener may read or decide other requests than before
-
-
-@dataclass(frozen=True, slots=True)
-class _Batch:
-    published: list[Published]
-    position: int
-    full: bool
 
 
 def as_of_now(ctx: AppContext, actor: Actor) -> Actor:
@@ -123,56 +92,9 @@ def full_row(tables: Tables, request: Request, reader: Person | None) -> FullRow
     )
 
 
-async def stream_position(ctx: AppContext) -> int:
-    """Where the stream stands now."""
-    return await ctx.read(lambda tables: tables.timelines.last_position())
-
-
-async def resume_from(ctx: AppContext, seen: int | None) -> int:
-    """After a restored backup a listener is ahead, and would hear nothing for a long time."""
-    now = await stream_position(ctx)
-    return now if seen is None else min(seen, now)
-
-
 async def current_event(ctx: AppContext, request_id: str, name: EventName) -> Event:
     """The event as this request would publish it now. For the operator: it checks no access."""
     request = await ctx.read(lambda tables: tables.requests.get(request_id))
     if request is None:
         raise NotFoundError(f"There is no request {request_id!r}. See `sayso list`.")
     return event_of(name, request)
-
-
-async def follow_events(
-    ctx: AppContext,
-    authenticate: Callable[[], Awaitable[Actor]],
-    after: int,
-    types: Collection[StepType],
-) -> AsyncIterator[Published | Lull]:
-    """Steps after a position, for as long as the credential holds."""
-    signals, config = ctx.signals, ctx.config
-    with signals.watching(EVENTS, CONFIG) as changed:
-        while not signals.closing:
-            try:
-                actor = await authenticate()
-            except UnauthorizedError:
-                return
-            if ctx.config is not config:
-                config = ctx.config
-                yield Lull.TEAM_CHANGED
-                continue
-            batch = await ctx.read(partial(_next_batch, actor, after, types))
-            after = batch.position
-            for published in batch.published:
-                yield published
-            if not batch.full and not await signals.wait(changed, _HEARTBEAT_SECONDS):
-                yield Lull.HEARTBEAT
-
-
-def _next_batch(actor: Actor, after: int, types: Collection[StepType], tables: Tables) -> _Batch:
-    found = tables.timelines.after(after, types, _BATCH)
-    published = [
-        Published(position, step, request)
-        for position, step, request in found
-        if may_read(request, actor)
-    ]
-    return _Batch(published, found[-1][0] if found else after, full=len(found) == _BATCH)

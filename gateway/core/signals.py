@@ -9,7 +9,9 @@ T = TypeVar("T")
 
 CONFIG = "config"  # a saved config is in force, so a caller may have lost its rights
 EVENTS = "events"
+IDLE_STREAMS = "idle streams"  # one more event stream has caught up
 POSTS = "posts"  # a job that may have posted to a chat has ended
+READERS = "readers"  # someone may read more requests than before
 REPLICAS = "replicas"  # who is there, or who leads what, may have changed
 STEPS = "steps"  # this replica has stored steps. The others are not told
 

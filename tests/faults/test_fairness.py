@@ -1,6 +1,9 @@
 """No asker starves another, and a backlog in one place is no reason to wait in another."""
 
+from datetime import timedelta
+
 from gateway.features.summaries.service import MOST_WAITING
+from gateway.model import clock
 from tests.support.faults import card_of, flood
 from tests.support.hooks import add_hook, written
 from tests.support.processes import lines_of
@@ -90,3 +93,14 @@ async def test_a_blocking_card_passes_its_askers_others_and_no_other_chat_or_hoo
     first, second, *_ = telegram.messages(telegram.team_chat)
     assert ("Flood" in first.text, "Urgent?" in second.text) == (True, True)
     assert len(lines_of(gateway.folder / "hung")) == 1
+
+
+async def test_askers_take_turns_at_their_deadlines(gateway_on_each_database):
+    gateway = gateway_on_each_database
+    many = [await gateway.approval(expiresInMs=100_000 + number) for number in range(5)]
+    last = await gateway.approval(by="other", expiresInMs=200_000)
+    later = clock.now() + timedelta(hours=1)
+
+    due = await gateway.ctx.read(lambda tables: tables.requests.due(later, 2))
+
+    assert due == [many[0]["hitlId"], last["hitlId"]]

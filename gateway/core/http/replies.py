@@ -1,14 +1,15 @@
 """What a route sends back: JSON, an error, or a stream of server-sent events."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from typing import Any
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from fastapi.sse import format_sse_event
 from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
 
-from gateway.core.reading import Lull, Published
+from gateway.core.streaming import Lull
 from gateway.model.errors import SaysoError, mark_with_request
 from gateway.model.json_model import JsonModel
 from gateway.model.tokens import REQUEST_ID_PREFIX
@@ -22,6 +23,8 @@ EVENT_STREAM_TYPE = "text/event-stream"
 KEEP_ALIVE = format_sse_event(comment="still here")
 _UNBUFFERED = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
 _RECONNECT_MS = 1000
+_PIECE_BYTES = 64 * 1024
+CLOSES_IF_STALLED = "sayso.closes_if_stalled"  # a key in the ASGI scope, for the server
 
 
 class ErrorFields(JsonModel):
@@ -59,26 +62,38 @@ async def error_reply(request: Request, error: Exception) -> Response:
 
 
 def event_stream(
-    followed: AsyncIterator[Published | Lull],
-    describe: Callable[[Published], bytes],
+    followed: AsyncIterator[bytes | Lull],
     *,
     first_id: int | None = None,
     team_changed: bytes = KEEP_ALIVE,
 ) -> Response:
-    """`followed` is from `follow_events`. `describe` gives an event's frame."""
+    """`followed` is from `follow_events`."""
     lulls = {Lull.HEARTBEAT: KEEP_ALIVE, Lull.TEAM_CHANGED: team_changed}
 
     async def frames() -> AsyncIterator[bytes]:
         # An id with no data is no event, but lets a client that is cut off early resume from it.
         yield format_sse_event(id=None if first_id is None else str(first_id), retry=_RECONNECT_MS)
         async for item in followed:
-            yield lulls[item] if isinstance(item, Lull) else describe(item)
+            yield lulls[item] if isinstance(item, Lull) else item
 
     return streamed(frames())
 
 
 def streamed(frames: AsyncIterator[bytes]) -> Response:
-    return StreamingResponse(frames, headers=_UNBUFFERED, media_type=EVENT_STREAM_TYPE)
+    return _EventStream(_in_pieces(frames), headers=_UNBUFFERED, media_type=EVENT_STREAM_TYPE)
+
+
+class _EventStream(StreamingResponse):
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope[CLOSES_IF_STALLED] = True
+        await super().__call__(scope, receive, send)
+
+
+async def _in_pieces(frames: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    """Or the connection's buffer would hold a second copy of a large frame."""
+    async for frame in frames:
+        for start in range(0, len(frame), _PIECE_BYTES):
+            yield frame[start : start + _PIECE_BYTES]
 
 
 def _request_named_in(request: Request) -> str | None:

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 Handler = Callable[[Job], Awaitable[None]]
 
 _GRACE_SECONDS = 3
+_CLOCKS_MAY_DIFFER = timedelta(seconds=5)  # those of replicas
 _INTERRUPTED = "The gateway stopped during the last attempt, which may or may not have finished."
 
 # A new bot or hook reaches the replicas one by one, and one that lacks it would give its jobs up.
@@ -60,6 +61,9 @@ class OutboxWorker:
     async def start(self) -> None:
         self._ctx.signals.wake_queue = self.wake
         await self.recover_leases()
+        newest = await self._ctx.read(lambda tables: tables.outbox.last_queued_at())
+        if newest and (ahead := newest - clock.now()) > _CLOCKS_MAY_DIFFER:
+            await self.follow_clock_back(ahead)  # it was set back while we were stopped
         await self.wake_due()
 
     async def stop(self, grace_seconds: float = _GRACE_SECONDS) -> None:
@@ -99,6 +103,11 @@ class OutboxWorker:
                 await self._end_leases(lease.replica)
             elif lease.replica == self._replicas.me and not self._is_running(lease):
                 self._wake_queue(lease.queue_name).has_stray_lease = True
+
+    async def follow_clock_back(self, step: timedelta) -> None:
+        """A job's wait is a length of time, so it must not grow when the clock is set back."""
+        move = partial(self._ctx.write, lambda txn: txn.outbox.bring_forward(step, txn.now))
+        await retry_while_db_down(move)
 
     def _is_running(self, lease: Lease) -> bool:
         queue = self._queues.get(lease.queue_name)

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import (
+    BigInteger,
     Connection,
     Row,
     Select,
@@ -15,6 +16,7 @@ from sqlalchemy import (
     exists,
     func,
     insert,
+    literal,
     or_,
     select,
     update,
@@ -131,6 +133,19 @@ class Outbox:
 
     def remove_all(self, jobs: Collection[Job]) -> None:
         self._db.execute(delete(outbox).where(outbox.c.id.in_([job.id for job in jobs])))
+
+    def last_queued_at(self) -> datetime | None:
+        query = select(func.max(outbox.c.created_at)).where(outbox.c.due_at.is_not(None))
+        last: datetime | None = self._db.scalar(query)
+        return last
+
+    def bring_forward(self, step: timedelta, now: datetime) -> None:
+        """Move each time that is still to come."""
+        milliseconds = literal(step // timedelta(milliseconds=1), BigInteger)
+        for column in (outbox.c.created_at, outbox.c.due_at, outbox.c.pauses_until):
+            self._db.execute(
+                update(outbox).where(column > now).values({column: column - milliseconds})
+            )
 
     def due_queues(self, now: datetime) -> list[str]:
         return [row.lane for row in _DUE_QUEUES.rows(self._db, {"now": now})]

@@ -4,6 +4,7 @@ Statements on the hot path are built once, at import. Only `Requests` may change
 the record covers, as it notes each change for the transaction's steps to seal.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -54,6 +55,8 @@ from gateway.model.requests import (
 )
 from gateway.model.responses import NO_VOTES_OR_ADVICE, VotesAndAdvice
 
+_AnyRow = Row[*tuple[Any, ...]]
+
 _LARGEST_CACHED = 8000  # characters of JSON
 _AMPLE_ROOM = 100  # requests
 
@@ -100,10 +103,13 @@ _INSERT_TERM = Prepared(
 )
 _UPDATE = update(requests).where(requests.c.id == bindparam("request_id"))
 _UPDATE_IF_PENDING = Prepared(_UPDATE.where(_IS_PENDING))
+_ALL_DUE = select(requests.c.id).where(requests.c.due_at <= bindparam("now"))
+_ANY_DUE = Prepared(_ALL_DUE.limit(1))
+_TURN = func.row_number().over(partition_by=requests.c.owner, order_by=requests.c.due_at)
+_DUE_IN_TURNS = _ALL_DUE.add_columns(_TURN.label("turn"), requests.c.due_at).subquery()
 _DUE = Prepared(
-    select(requests.c.id)
-    .where(requests.c.due_at <= bindparam("now"))
-    .order_by(requests.c.due_at)
+    select(_DUE_IN_TURNS.c.id)
+    .order_by(_DUE_IN_TURNS.c.turn, _DUE_IN_TURNS.c.due_at)
     .limit(bindparam("most"))
 )
 
@@ -149,7 +155,7 @@ class Requests:
         row = _LOCK_IF_FREE.first(self._db, {"request_id": request_id})
         return self._locked(row) if row else None
 
-    def _locked(self, row: Row[*tuple[Any, ...]]) -> Request:
+    def _locked(self, row: _AnyRow) -> Request:
         if row.id not in self._as_left:
             self._as_found[row.id] = row._asdict()
         return request_from(row)
@@ -267,7 +273,11 @@ class Requests:
     def set_stuck(self, request_id: str, stuck: bool) -> None:
         self._db.execute(_UPDATE, {"request_id": request_id, "stuck": stuck})
 
+    def has_due(self, now: datetime) -> bool:
+        return _ANY_DUE.first(self._db, {"now": now}) is not None
+
     def due(self, now: datetime, most: int) -> list[str]:
+        """Askers take turns, so that one's many deadlines make no other's late."""
         return [row.id for row in _DUE.rows(self._db, {"now": now, "most": most})]
 
     def pending_in_tree(self, tree: str, *, lock: bool = False) -> list[Request]:
@@ -300,7 +310,19 @@ def _progress(request: Request) -> dict[str, Any]:
     }
 
 
-def request_from(row: Row[*tuple[Any, ...]]) -> Request:
+def first_that_fill(rows: Iterable[_AnyRow], characters: int) -> list[_AnyRow]:
+    """Up to the request that fills the room. Parsed, it can take twenty times as much."""
+    kept = []
+    for row in rows:
+        kept.append(row)
+        texts = (row.payload, row.context, row.deliberation, row.comments, row.closure)
+        characters -= sum(len(text or "") for text in texts)
+        if characters <= 0:
+            break
+    return kept
+
+
+def request_from(row: _AnyRow) -> Request:
     said = row.deliberation
     is_small = len(row.payload) + len(row.context) < _LARGEST_CACHED
     parse = _parse_cached if is_small else _parse_cached.__wrapped__

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, func, select
 
 from gateway.core.logic.ask_redaction import KeyedDigest
 from gateway.core.logic.seals import Change, StoredStep, Unlisted, new_seal
-from gateway.core.sql.requests import SELECT_REQUESTS, request_from
+from gateway.core.sql.requests import SELECT_REQUESTS, first_that_fill, request_from
 from gateway.infra.db.prepared import InsertInCommitOrder, Prepared
 from gateway.infra.db.schema import requests, steps
 from gateway.model.events import Step, StepType
@@ -44,10 +44,11 @@ class Timelines:
         return [_step_from(row) for row in _TIMELINE.rows(self._db, {"id": request_id})]
 
     def after(
-        self, position: int, types: Collection[StepType], most: int
+        self, position: int, types: Collection[StepType], most: int, characters: int
     ) -> list[tuple[int, Step, Request]]:
         wanted = {"after": position, "types": [it.value for it in types], "most": most}
-        rows = self._db.execute(_AFTER, wanted)
+        with self._db.execute(_AFTER, wanted) as found:
+            rows = first_that_fill(found, characters)
         return [(row.position, _step_from(row), request_from(row)) for row in rows]
 
     def last_position(self) -> int:

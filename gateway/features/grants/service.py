@@ -9,6 +9,7 @@ from gateway.core.kinds.base import refuse_repeats
 from gateway.core.kinds.grant_request import refuse_uncountable
 from gateway.core.logic import resolutions
 from gateway.core.logic.access import Refusal
+from gateway.core.signals import READERS
 from gateway.core.sql.tables import Tables
 from gateway.core.transaction import Transaction
 from gateway.features.grants.logic import (
@@ -32,6 +33,7 @@ from gateway.model.capabilities import (
     GOVERN,
     HOOK,
     KEY,
+    READ_ALL,
     ROLE,
     RUN,
     SESSION,
@@ -98,6 +100,7 @@ async def store_grant(
         refuse_ended_run(txn, grant.subject, grant.key)
         _spend_govern_grant(txn, actor)
         Grants(txn.db).add(grant)
+        _tell_event_streams(txn, grant)
         return _with_spent(txn, grant)
 
     return await ctx.write(give)
@@ -110,6 +113,11 @@ def _refuse_allowance_for_any_key(grant: Grant) -> None:
         raise InvalidInputError(message, param="key")
 
 
+def _tell_event_streams(txn: Transaction, grant: Grant) -> None:
+    if READ_ALL in grant.capabilities:
+        txn.topics.add(READERS)
+
+
 def _add_or_renew(txn: Transaction, new: Grant) -> Grant:
     """Only one grant remembers each approval, so that revoking it is enough to stop the repeats."""
     grants, live = Grants(txn.db), None
@@ -118,6 +126,7 @@ def _add_or_renew(txn: Transaction, new: Grant) -> Grant:
         live = grants.lock_remembering(holder, new.remembers, txn.now)
     if live is None:
         grants.add(new)
+        _tell_event_streams(txn, new)
         return new
     expires_at = max(live.expires_at, new.expires_at)
     renewed = replace(live, expires_at=expires_at, history=(*live.history, new.given))
@@ -185,7 +194,7 @@ async def page_of_grants(
         grants = Grants(tables.db).page(visibility, one_more, clock.now())
         return [_with_spent(tables, grant) for grant in grants]
 
-    found = await ctx.read(read)
+    found = await ctx.read_list(actor, read)
     shown = found[: query.limit]
     before = shown[-1].seq if len(found) > query.limit else None
     return shown, before
@@ -228,6 +237,7 @@ async def extend_grant(ctx: AppContext, actor: Actor, grant_id: str, sent: Exten
     def extend(txn: Transaction, grant: Grant) -> Grant:
         grant = extended_grant(grant, extension, actor.name, txn.now)
         check_may_give(actor, grant, txn.brain.policy, txn.now)
+        _tell_event_streams(txn, grant)
         return grant
 
     return await _change_grant(ctx, actor, grant_id, extend)

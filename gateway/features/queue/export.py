@@ -99,7 +99,8 @@ def export(
         yield written_as.heading
         after = None
         while True:
-            lines, after = await ctx.read(partial(read_batch, after))
+            batch = partial(read_batch, after)
+            lines, after = await (ctx.scan(actor, batch) if actor else ctx.read(batch))
             yield lines
             if after is None:
                 return

@@ -48,7 +48,7 @@ _FACET_OF_FIELD = {
 
 
 async def read_page(ctx: AppContext, actor: Actor, query: Query) -> Page:
-    return await ctx.read(lambda tables: _page(ctx, tables, actor, query))
+    return await ctx.read_list(actor, lambda tables: _page(ctx, tables, actor, query))
 
 
 async def read_following(
@@ -56,7 +56,9 @@ async def read_following(
 ) -> Request | None:
     """The request that comes after this one in the query's list. After the last comes the first."""
     selection = selection_of(ctx, query.filters, visibility_of(actor))
-    return await ctx.read(lambda tables: Pages(tables.db).following(selection, query.sort, request))
+    return await ctx.scan(
+        actor, lambda tables: Pages(tables.db).following(selection, query.sort, request)
+    )
 
 
 async def read_page_of_rows(
@@ -69,7 +71,7 @@ async def read_page_of_rows(
         as_row = partial(full_row, tables) if query.full else row_of
         return page, [as_row(item, reader_of(actor)) for item in page.items]
 
-    return await ctx.read(read)
+    return await ctx.read_list(actor, read)
 
 
 async def read_pending_ids(ctx: AppContext, actor: Actor, query: Query, most: int) -> list[str]:
@@ -78,7 +80,7 @@ async def read_pending_ids(ctx: AppContext, actor: Actor, query: Query, most: in
         return []
     pending = replace(query.filters, status=(Status.PENDING,))
     selection = selection_of(ctx, pending, visibility_of(actor))
-    return await ctx.read(lambda tables: Pages(tables.db).ids(selection, query.sort, most))
+    return await ctx.scan(actor, lambda tables: Pages(tables.db).ids(selection, query.sort, most))
 
 
 async def statistics_by_day(ctx: AppContext, actor: Actor, days: int = 14) -> list[Day]:
@@ -98,7 +100,7 @@ async def statistics_by_day(ctx: AppContext, actor: Actor, days: int = 14) -> li
             for date, span, opened in zip(dates, spans, history.opened_in(spans), strict=True)
         ]
 
-    return await ctx.read(read)
+    return await ctx.read_list(actor, read)
 
 
 def _page(ctx: AppContext, tables: Tables, actor: Actor, query: Query) -> Page:

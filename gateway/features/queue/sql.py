@@ -37,7 +37,7 @@ from sqlalchemy import (
 from sqlalchemy.sql import visitors
 
 from gateway.core.sql.columns import Term
-from gateway.core.sql.requests import SELECT_REQUESTS, request_from
+from gateway.core.sql.requests import SELECT_REQUESTS, first_that_fill, request_from
 from gateway.features.queue.askers import askers_of
 from gateway.features.queue.model import Position, Selection, Sort, TimeSpan
 from gateway.features.queue.sql_filters import (
@@ -69,6 +69,7 @@ _DESCENDING = (Sort.NEWEST, Sort.DECIDED)
 _STEPS_FOR_A_ROW = 8
 # Finding where a batch ends takes all its steps, even if the page is full after a few.
 _LARGEST_BATCH = 16_384
+_PAGE_CHARACTERS = 2_000_000
 
 # How many steps along the index of tallies take as long as fetching one row.
 _COUNTING_STEPS_FOR_A_ROW = 16
@@ -122,10 +123,11 @@ class Pages:
     def read(
         self, selection: Selection, sort: Sort, after: Position | None, most: int
     ) -> tuple[list[Request], Position | None]:
-        """The next requests and, if more follow, the position of the last."""
+        """The next requests, fewer if they are large, and if more follow, the last's position."""
         found = self._positions(selection, sort, after, most + 1)
-        rows = self._rows_at(found[:most], SELECT_REQUESTS)
-        return list(map(request_from, rows)), found[most - 1] if len(found) > most else None
+        rows = first_that_fill(self._rows_at(found[:most], SELECT_REQUESTS), _PAGE_CHARACTERS)
+        last = found[len(rows) - 1] if len(found) > len(rows) else None
+        return list(map(request_from, rows)), last
 
     def following(self, selection: Selection, sort: Sort, request: Request) -> Request | None:
         """The next in this sort, or else the first. `request` itself need not be selected."""

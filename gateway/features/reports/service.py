@@ -58,7 +58,7 @@ async def read_report(ctx: AppContext, actor: Actor, query: ReportQuery) -> Repo
             always_approved=tuple(islice(classes, MOST_CLASSES)),
         )
 
-    return await ctx.read(read)
+    return await ctx.read_list(actor, read)
 
 
 async def allowance_like(ctx: AppContext, actor: Actor, request_id: str) -> AllowanceTerms | None:

@@ -1,10 +1,10 @@
 """The routes that open a request, read it and stream its events. A grant check may open one too."""
 
-import json
 from functools import partial
 
 from fastapi import Request, Response
 from fastapi.sse import format_sse_event
+from pydantic_core import to_json
 
 from gateway.core.context import AppContext
 from gateway.core.http.bodies import read_body
@@ -12,13 +12,8 @@ from gateway.core.http.openapi import Typed
 from gateway.core.http.replies import EVENT_STREAM_TYPE, event_stream, reply
 from gateway.core.http.routing import Api, idempotency_key, path_id, position, wait_seconds
 from gateway.core.logic.views import row_of
-from gateway.core.reading import (
-    Published,
-    follow_events,
-    read_full_row,
-    resume_from,
-    wait_for_outcome,
-)
+from gateway.core.reading import read_full_row, wait_for_outcome
+from gateway.core.streaming import Published, follow_events, resume_from
 from gateway.features.comments.api import comments_seen
 from gateway.features.comments.logic import has_more_comments
 from gateway.flows.check_grant import check_capability
@@ -28,6 +23,9 @@ from gateway.model.asks import Ask
 from gateway.model.events import PUBLISHED
 from gateway.model.grants import Check, Checked
 from gateway.model.views import FullRow, Row
+
+# JSON allows these raw, but some clients split a stream's lines at them.
+_LINE_BREAKS = {ord(it): f"\\u{ord(it):04x}" for it in "\x85\u2028\u2029"}
 
 
 def add_request_routes(api: Api, ctx: AppContext) -> None:
@@ -81,11 +79,12 @@ def add_event_routes(api: Api, ctx: AppContext) -> None:
         """The events of every request that the caller may read."""
         resumed = position(request.headers.get("last-event-id"), "Last-Event-ID")
         start = await resume_from(ctx, resumed)
-        followed = follow_events(ctx, partial(api.authenticate, request), start, PUBLISHED)
-        return event_stream(followed, _whole_event, first_id=start)
+        authenticate = partial(api.authenticate, request)
+        followed = follow_events(ctx, authenticate, start, PUBLISHED, _whole_event)
+        return event_stream(followed, first_id=start)
 
 
 def _whole_event(published: Published) -> bytes:
     event = published.event
-    data = json.dumps(event.body)
+    data = to_json(event.body).decode().translate(_LINE_BREAKS)
     return format_sse_event(id=str(published.position), event=event.name, data_str=data)

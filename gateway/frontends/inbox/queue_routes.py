@@ -12,7 +12,7 @@ from gateway.core.context import AppContext
 from gateway.core.http.replies import event_stream
 from gateway.core.http.routing import position
 from gateway.core.logic.bulk import LONGEST_LISTED_OPERATION
-from gateway.core.reading import Published, follow_events, resume_from
+from gateway.core.streaming import Published, follow_events, resume_from
 from gateway.features.agents.reading import agent_names
 from gateway.features.queue.export import FORMATS, export
 from gateway.features.queue.model import Query
@@ -74,8 +74,9 @@ def add_queue_routes(site: Site, ctx: AppContext) -> None:
         resumed = request.headers.get("last-event-id") or request.query_params.get("after")
         after = position(resumed, "after")
         start = visit.position if after is None else await resume_from(ctx, after)
-        followed = follow_events(ctx, partial(site.authenticate, request), start, SHOWN_LIVE)
-        return event_stream(followed, _live_event, team_changed=_TEAM_CHANGED)
+        authenticate = partial(site.authenticate, request)
+        followed = follow_events(ctx, authenticate, start, SHOWN_LIVE, _live_event)
+        return event_stream(followed, team_changed=_TEAM_CHANGED)
 
 
 async def _queue_page(

@@ -17,7 +17,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from gateway.core.context import AppContext
 from gateway.core.http.replies import error_reply
-from gateway.core.reading import stream_position
+from gateway.core.streaming import stream_position
 from gateway.features.login.service import person_logged_in
 from gateway.frontends.inbox.forms import Form, read_form
 from gateway.frontends.inbox.templating import page_templates

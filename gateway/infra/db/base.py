@@ -11,6 +11,9 @@ from sqlalchemy.exc import DBAPIError
 from gateway.model.errors import UnavailableError
 
 T = TypeVar("T")
+
+SCANNERS = 3  # how many scans run at once
+
 # What other code calls the connection that it passes on, as only SQL files may import SQLAlchemy.
 Db: TypeAlias = Connection
 
@@ -77,6 +80,9 @@ class Store(Protocol):
         `by_key` is for a few look-ups by key that need not agree with each other. They cost less
         than a transaction would, or on SQLite a hop to another thread.
         """
+
+    async def scan(self, work: Callable[[Connection], T]) -> T:
+        """A `read` that may take long. It has threads of its own, so nothing else waits for it."""
 
     def close(self) -> None: ...
 

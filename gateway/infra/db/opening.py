@@ -11,6 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from gateway.infra.db.base import Accept, Store, cause_of
 from gateway.infra.db.migrate import format_of
+from gateway.infra.db.pooler import refuse_shared_sessions
 from gateway.infra.db.postgres import PostgresStore, engine_for
 from gateway.infra.db.sqlite import SqliteStore, check_sqlite_version, is_being_served
 from gateway.infra.db.statements import PRESENT_REPLICAS, REPLICAS, is_postgres
@@ -62,6 +63,7 @@ def _inspecting_postgres(url: str) -> Iterator[Inspection]:
     engine = engine_for(url)
     where = str(engine.url.set(drivername="postgresql", query={}))
     with _connected(engine, where, _CHECK_THE_URL) as db:
+        refuse_shared_sessions(engine)
         db.execute(text("SET TRANSACTION READ ONLY"))
         is_served = db.exec_driver_sql(PRESENT_REPLICAS, (REPLICAS,)).first() is not None
         yield Inspection(where, format_of(db), is_served, db)

@@ -9,8 +9,9 @@ from typing import Any
 from sqlalchemy import Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.exc import DBAPIError
 
-from gateway.infra.db.base import Accept, ReplicaSet, T, cause_of
+from gateway.infra.db.base import SCANNERS, Accept, ReplicaSet, T, cause_of
 from gateway.infra.db.migrate import migrate, newest_format
+from gateway.infra.db.pooler import refuse_shared_sessions
 from gateway.infra.db.statements import MIGRATING, SILENCE_SECONDS, exclude_replicas
 from gateway.model.errors import StartupError
 
@@ -43,10 +44,12 @@ class PostgresStore:
         self.replicas = _replicas(self._engine)
         self._transactions = Transactions(self._engine)
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="postgres")
+        self._scanners = ThreadPoolExecutor(SCANNERS, thread_name_prefix="postgres-scanner")
 
     def _migrate(self, accept: Accept | None) -> None:
         """Of replicas that start together, one migrates while the others wait for it."""
         try:
+            refuse_shared_sessions(self._engine)
             with self._engine.begin() as db:
                 db.execute(select(func.pg_advisory_xact_lock(MIGRATING)))
                 migrate(db, before_changing=partial(exclude_replicas, db, _OLDER_REPLICAS))
@@ -67,8 +70,13 @@ class PostgresStore:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._threads, self._transactions.read, work, by_key)
 
+    async def scan(self, work: Callable[[Connection], T]) -> T:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._scanners, self._transactions.read, work, False)
+
     def close(self) -> None:
         self._threads.shutdown()
+        self._scanners.shutdown()
         self._transactions.close()
         self._engine.dispose()
 
@@ -77,7 +85,9 @@ def _replicas(engine: Engine) -> ReplicaSet:
     from gateway.infra.db.replicas import PostgresReplicaSet  # it imports the optional driver
 
     _, address = engine.dialect.create_connect_args(engine.url)
-    return PostgresReplicaSet({**address, "context": None}, newest_format())
+    return PostgresReplicaSet(
+        {**address, "context": None, "prepare_threshold": None}, newest_format()
+    )
 
 
 def engine_for(url: str) -> Engine:
@@ -87,8 +97,10 @@ def engine_for(url: str) -> Engine:
         engine = create_engine(
             address.set(drivername="postgresql+psycopg", query=options),
             isolation_level="READ COMMITTED",
-            pool_size=_THREADS,
+            pool_size=_THREADS + SCANNERS,
             hide_parameters=True,
+            # psycopg numbers its statements by connection: see `Pipeline._prepare`.
+            connect_args={"prepare_threshold": None},
         )
     except ImportError:
         raise StartupError(

@@ -6,6 +6,7 @@ pipeline also sends statements ahead of the batch's end, so a replica that froze
 would keep its locks: see `_BATCH_BYTES`.
 """
 
+import hashlib
 import select
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -99,7 +100,8 @@ class Pipeline:
         return self._adapter.load_rows(0, result.ntuples, tuple)
 
     def _prepare(self, sql: str) -> None:
-        name = b"sayso_%d" % len(self._names)
+        """It is named for its text, so no pooler can ever hand its values to another statement."""
+        name = f"sayso_{hashlib.sha256(sql.encode()).hexdigest()[:32]}".encode()
         self._checked(self._libpq.prepare(name, sql.encode()))
         self._names[sql] = name
 

@@ -21,7 +21,7 @@ from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event
 from sqlalchemy.exc import DatabaseError, OperationalError
 
 from gateway.infra.db.backup import mark_if_copied
-from gateway.infra.db.base import Accept, ReplicaSet, T, cause_of, unavailable
+from gateway.infra.db.base import SCANNERS, Accept, ReplicaSet, T, cause_of, unavailable
 from gateway.infra.db.migrate import migrate
 from gateway.model.errors import StartupError, UnavailableError
 
@@ -63,6 +63,7 @@ class SqliteStore:
             self._closing.close()
             raise
         self._readers = ThreadPoolExecutor(_READERS, thread_name_prefix="sqlite-reader")
+        self._scanners = ThreadPoolExecutor(SCANNERS, thread_name_prefix="sqlite-scanner")
         self._writer = threading.Thread(
             target=self._write_until_closed, args=(writer,), name="sqlite-writer", daemon=True
         )
@@ -79,7 +80,7 @@ class SqliteStore:
             writer.driver.commit()
             # For the savepoints' undo records, which no recovery after a crash needs.
             writer.driver.execute("PRAGMA temp_store = MEMORY")
-            for _ in range(_READERS + 1):  # the event loop has one too
+            for _ in range(_READERS + SCANNERS + 1):  # the event loop has one too
                 reader = self._closing.enter_context(self._engine.connect())
                 self._idle_readers.put(_Session(reader))
         except (DatabaseError, sqlite3.DatabaseError) as error:
@@ -101,10 +102,14 @@ class SqliteStore:
             return self._read(work, as_one_view=False)
         return await asyncio.get_running_loop().run_in_executor(self._readers, self._read, work)
 
+    async def scan(self, work: Callable[[Connection], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._scanners, self._read, work)
+
     def close(self) -> None:
         self._writes.put(None)
         self._writer.join()
         self._readers.shutdown()
+        self._scanners.shutdown()
         self._closing.close()
 
     def _read(self, work: Callable[[Connection], T], as_one_view: bool = True) -> T:
