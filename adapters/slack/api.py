@@ -137,16 +137,16 @@ class SlackApi:
 
     async def respond(self, response_url: str, body: dict[str, object]) -> None:
         """Answer a press at the URL that came with it, which takes no token."""
-        client = AsyncWebhookClient(
+        webhook = AsyncWebhookClient(
             response_url,
             TIMEOUT_SECONDS,
             session=self.client.session,
             logger=sdk_log,
             retry_handlers=[],
         )
-        client.proxy = self.client.proxy
+        webhook.proxy = self.client.proxy
         try:
-            response = await client.send_dict(body)
+            response = await webhook.send_dict(body)
         except (*CALL_FAILURES, *SOCKS_FAILURES) as error:
             raise translate("a response_url", error) from None
         if response.status_code != HTTPStatus.OK:

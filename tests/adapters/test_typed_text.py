@@ -20,8 +20,9 @@ async def test_addressing_the_bot_is_no_part_of_an_answer(chat, gateway):
         f"release-7 {bot}": "release-7",
         f"{bot} -1": "-1",
         f"let {bot} choose": f"let {bot} choose",
-        f"{bot}_two knows": f"{bot}_two knows",
     }
+    if chat.platform == "slack":  # in Telegram this mentions someone else, and so is a comment
+        meant[f"{bot}_two knows"] = f"{bot}_two knows"
     for number, (typed, answer) in enumerate(meant.items()):
         row, card = await ask(gateway, chat, f"Which branch for {number}?")
 

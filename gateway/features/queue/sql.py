@@ -336,7 +336,8 @@ def _values_of(name: str, group: dict[str, Any]) -> Iterable[str]:
     if name == "asked_by":
         return askers_of(group["asked_by"], group["owner"])
     if name == "approved_by":
-        value = group["decided_by"] if group["verdict"] in APPROVING else None
+        in_person = group["verdict"] in APPROVING and group["responder"] not in AUTOMATIC_RESPONDERS
+        value = group["decided_by"] if in_person else None
     else:
         value = group[name]
     return () if value is None else (value,)

@@ -35,7 +35,7 @@ from gateway.infra.db.schema import requests, terms
 from gateway.infra.db.statements import is_postgres
 from gateway.infra.text.search import fold_for_search
 from gateway.model.requests import Status
-from gateway.model.responses import APPROVING
+from gateway.model.responses import APPROVING, AUTOMATIC_RESPONDERS
 from gateway.model.risk import Risk
 
 Condition = ColumnElement[bool]
@@ -219,7 +219,9 @@ def _approved_by(db: Connection, people: Sequence[str]) -> list[Indexed]:
         return []
     (decided,) = _column_in(requests.c.decided_by, people)
     is_approved = requests.c.verdict.in_([verdict.value for verdict in APPROVING])
-    last = Indexed(and_(decided.test, is_approved), decided.ranges)
+    # An allowance names the owner who gave it, who never saw the request.
+    in_person = requests.c.responder.not_in([it.value for it in AUTOMATIC_RESPONDERS])
+    last = Indexed(and_(decided.test, is_approved, in_person), decided.ranges)
     (earlier,) = _term_in(Term.EARLIER_APPROVER, people)
     if _holds_nothing(db, earlier):
         return [last]

@@ -52,7 +52,8 @@ async def test_every_route_refuses_a_huge_body_without_waiting_for_it(new_chat, 
         key = {"Authorization": f"Bearer {token_of('model' if path == '/mcp' else 'ci')}"}
         sent = head(re.sub(r"{.*?}", "x", path), key | {"Content-Length": 10**12})
         status, said = await reply_to(gateway, sent)
-        assert (status, "1,048,576 bytes" in said) == (413, True), path
+        limit = "10 MiB" if path == "/v1/attachments" else "1,048,576 bytes"
+        assert (status, limit in said) == (413, True), path
 
 
 async def test_the_limits_hold_for_a_route_that_knows_nothing_of_them(new_gateway, impatient):

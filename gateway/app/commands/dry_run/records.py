@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from gateway.core.live_config import LiveConfig
-from gateway.core.sql.requests import Requests
 from gateway.features.agents.reading import no_such_agent
 from gateway.features.agents.sql import Agents
 from gateway.features.grants.allowances import allowance_that_would_pass
 from gateway.features.preferences.sql import Absences
-from gateway.features.rules.sql import requests_opened
+from gateway.features.rules.sql import past_request, requests_opened
 from gateway.features.user_groups.service import current_users
 from gateway.features.user_groups.sql import Readings
 from gateway.infra.conditions import Facts
@@ -36,7 +35,7 @@ class Records:
         return self._found.where
 
     def request(self, request_id: str) -> Request:
-        request = Requests(self._db).get(request_id)
+        request = past_request(self._db, request_id)
         if request is None:
             raise NotFoundError(f"There is no request {request_id!r}. See `sayso list`.")
         return request
@@ -44,7 +43,7 @@ class Records:
     def superseded_by(self, request: Request) -> Request | None:
         """None too if retention has deleted it."""
         revision = request.payload.revision
-        return Requests(self._db).get(revision.supersedes) if revision else None
+        return past_request(self._db, revision.supersedes) if revision else None
 
     def agent(self, agent_id: str) -> Agent:
         agent = Agents(self._db).get(agent_id)

@@ -42,10 +42,12 @@ async def test_rows_facets_pages_and_exports_say_what_happened(gateway, visit):
 
     assert await responders(gateway) == {"best_judgment": 2, "person": 1, "remembered": 1}
     assert await listed(gateway, responder="person") == ids([pressed])
+    assert await listed(gateway, approvedBy="ada") == ids([pressed])
 
     ada = await visit(gateway)
     closed = (await ada.get(view="closed")).text
-    assert closed.count("Approved by ada") == 1
+    assert closed.count("Approved by ada") == 2  # one row, and the filter
+    assert "Approved by ada 1 " in closed
     assert "Left to best judgment: nobody was asked" in closed
     for row, words in (
         (remembered, "Approved without asking, as ada allowed earlier"),

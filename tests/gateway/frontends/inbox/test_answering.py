@@ -43,7 +43,8 @@ async def test_what_a_request_does_not_take_is_neither_offered_nor_accepted(gate
     ada, cleo = await visit(gateway), await visit(gateway, "cleo")
 
     owners_only = ["Reassign", "Cancel request"]
-    assert (await ada.open(row)).buttons == ["Sign out", "Approve", "Deny", *owners_only]
+    offered = ["Sign out", "Add comment", "Approve", "Deny", *owners_only]
+    assert (await ada.open(row)).buttons == offered
     for verb, fields in [("reply", {}), ("answer", {"action": "2"})]:
         assert (await ada.act(row, verb, note="x", **fields)).status == 422
     assert "Cancel request" not in (await cleo.open(question)).buttons
@@ -60,7 +61,7 @@ async def test_every_custom_button_says_what_it_does_whatever_its_label(gateway,
 
     page = await (await visit(gateway)).open(await gateway.approval(actions=actions))
 
-    assert page.buttons[1:4] == ["Deny Approves", "Approve Denies", "✅ Approves Does not approve"]
+    assert page.buttons[2:5] == ["Deny Approves", "Approve Denies", "✅ Approves Does not approve"]
     assert page.one("button", class_="button large approve").attributes["value"] == "0"
 
 

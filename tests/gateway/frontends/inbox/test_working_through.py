@@ -40,8 +40,8 @@ async def test_someone_who_has_approved_is_told_so_and_can_only_deny(gateway, vi
         page = await ada.act(row, "answer", action="0", **fields)
 
         assert "Your approval is counted" in page.text
-        assert page.buttons[:2] == ["Sign out", "Deny"]
-        assert (await bob.open(row)).buttons[1].startswith("Approve")
+        assert page.buttons[:3] == ["Sign out", "Add comment", "Deny"]
+        assert (await bob.open(row)).buttons[2].startswith("Approve")
 
 
 async def test_approve_comes_back_when_an_edit_has_cleared_ones_approval(gateway, visit):
