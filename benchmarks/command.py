@@ -13,6 +13,8 @@ from typing import get_args
 from benchmarks import (
     claude_hook,
     cycles,
+    fairness,
+    flood,
     gate,
     grants,
     history,
@@ -40,6 +42,8 @@ BENCHMARKS: dict[str, Callable[[Path, Effort], list[Comparison]]] = {
     "grants": grants.compare,
     "rules": rules.compare,
     "gate": gate.compare,
+    "flood": flood.compare,
+    "fairness": fairness.compare,
     "limits": limits.compare,
 }
 _NEEDED_MODULES = {"langgraph": "aiosqlite", "dbos": "dbos"}  # a module that only the extra brings

@@ -14,6 +14,12 @@ from benchmarks.servers import Server
 Headers = Mapping[str, str]
 
 
+class RefusedError(RuntimeError):
+    def __init__(self, call: str, status: int, reply: bytes) -> None:
+        super().__init__(f"{call} was refused: {reply.decode()}")
+        self.status = status
+
+
 class Connection(Protocol):
     async def call(
         self, method: str, path: str, body: object = None, headers: Headers | None = None
@@ -58,7 +64,8 @@ class _Socket:
     async def call(
         self, method: str, path: str, body: object = None, headers: Headers | None = None
     ) -> Any:
-        content = "" if body is None else json.dumps(body)  # ASCII, so a character is a byte
+        content = "" if body is None else json.dumps(body, separators=(",", ":"))
+        # It is ASCII, so a character is a byte.
         fields = {**self._headers, **(headers or {}), "Content-Length": len(content)}
         lines = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
         self._writer.write(f"{method} {path} HTTP/1.1\r\n{lines}\r\n{content}".encode())
@@ -66,7 +73,7 @@ class _Socket:
         length = head.partition(b"content-length:")[2].partition(b"\r\n")[0]
         reply = await self._reader.readexactly(int(length))
         if not head.startswith(b"HTTP/1.1 2"):
-            raise RuntimeError(f"{method} {path} was refused: {reply.decode()}")
+            raise RefusedError(f"{method} {path}", int(head.split()[1]), reply)
         return json.loads(reply)
 
 

@@ -16,3 +16,4 @@ class Effort:
     pending: Annotated[int, "how many of each history's requests are open"] = 1000
     waits: Annotated[int, "held open at once"] = 10_000
     grants: Annotated[int, "stored for the second half of the grant checks"] = 100_000
+    flood: Annotated[int, "requests that one key opens at once"] = 5000

@@ -35,7 +35,7 @@ _SETTINGS = {
 def compare(folder: Path, effort: Effort) -> list[Comparison]:
     few, many = effort.small, effort.large
     configs = [deploy(folder / str(total), total, effort.pending) for total in (few, many)]
-    reads = uvloop.run(compare_reads(configs, _READERS, effort.rounds, many / few))
+    reads = uvloop.run(compare_reads(configs, _READERS, effort.rounds))
     with ExitStack() as stack:
         small, large = (
             stack.enter_context(servers.sayso(config.parent, **_SETTINGS)) for config in configs

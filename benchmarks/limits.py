@@ -60,10 +60,10 @@ class _Trial:
         return rows
 
     async def _cpu_ms(self, work: Callable[[], Awaitable[None]]) -> float:
-        before = self._server.cpu_seconds()
+        before = self._server.cpu_seconds_with_workers()
         async with asyncio.timeout(_PATIENCE_SECONDS):
             await work()
-        return 1000 * (self._server.cpu_seconds() - before)
+        return 1000 * (self._server.cpu_seconds_with_workers() - before)
 
     async def _live(self, shape: Shape, size: int) -> None:
         ask = shape.ask(size)
@@ -92,9 +92,9 @@ class _Trial:
     async def _all_sent(self) -> None:
         """Until the server is at rest. Asking it would add to its cost."""
         while True:
-            before = self._server.cpu_seconds()
+            before = self._server.cpu_seconds_with_workers()
             await asyncio.sleep(0.1)
-            if self._server.cpu_seconds() - before < 0.0005:
+            if self._server.cpu_seconds_with_workers() - before < 0.0005:
                 return
 
 

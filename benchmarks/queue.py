@@ -42,7 +42,7 @@ FILTERS = (
 )
 PAGES = [f"sort={sort}&{rest}".rstrip("&") for rest in FILTERS for sort in SORTS]
 FACETS = ("facets=true", "facets=true&status=pending", "facets=true&runId=run-100")
-SEARCHES = ("q=nowhere",)
+SEARCHES = ("q=nowhere", "q=nowhere&sort=expiry", "q=staging")
 
 _FINALISTS = 3
 
@@ -67,13 +67,13 @@ class _Read:
 
 
 async def compare_reads(
-    configs: Sequence[Path], readers: Mapping[str, str], rounds: int, scale: float
+    configs: Sequence[Path], readers: Mapping[str, str], rounds: int
 ) -> list[Comparison]:
     """Of each sort of read, the one that grew most. `readers` holds each one's token."""
     sorts = (
         ("list page", PAGES, 2, 2),
-        ("facet count", FACETS, 1, scale),
-        ("search", SEARCHES, 1, scale),
+        ("facet count", FACETS, 1, 3),
+        ("search", SEARCHES, 1, 2),
     )
     short, long = map(LoadedConfig.load, configs)
     rows = []

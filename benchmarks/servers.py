@@ -34,13 +34,29 @@ class Server:
 
     def cpu_seconds(self) -> float:
         """The processor time that it has used so far, in all its threads."""
-        clock = (~self.pid << 3) | 2  # what clock_getcpuclockid gives on Linux
-        return time.clock_gettime(clock)
+        return _cpu_seconds(self.pid)
+
+    def cpu_seconds_with_workers(self) -> float:
+        """Also that of the processes which redact huge bodies for it."""
+        children = Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split()
+        return sum(map(_cpu_seconds, (self.pid, *map(int, children))))
+
+
+def _cpu_seconds(pid: int) -> float:
+    return time.clock_gettime((~pid << 3) | 2)  # what clock_getcpuclockid gives on Linux
 
 
 def peak_mib(pid: int) -> float:
     """The most memory that a process has had resident; 0 once it has ended."""
-    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return _memory_mib(pid, "VmHWM")
+
+
+def resident_mib(pid: int) -> float:
+    return _memory_mib(pid, "VmRSS")
+
+
+def _memory_mib(pid: int, field: str) -> float:
+    found = re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
     return int(found[1]) / 1024 if found else 0
 
 

@@ -48,7 +48,7 @@ def web_app(components: Components) -> FastAPI:
     ctx, surfaces = components.ctx, components.surfaces
     app = _empty_app()
     add_gate_route(app, components.gates)  # routes are tried in order, and this one is the busiest
-    api = Api(app, Credentials(ctx))
+    api = Api(app, Credentials(ctx), ctx.heavy)
     add_request_routes(api, ctx)
     add_attachment_routes(api, ctx)
     add_decision_routes(api, ctx)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
-from gateway.core.heavy_work import HeavyWork
+from gateway.core.heavy_work import HeavyWork, apart_if_huge
 from gateway.core.idle_streams import IdleStream
 from gateway.core.live_config import LiveConfig
 from gateway.core.metrics import Metrics
@@ -145,7 +145,7 @@ def as_stored(ctx: AppContext, actor: Actor, said: M) -> M:
     if isinstance(actor, PersonActor):
         return said
     redactor = ctx.redactor_for(actor)
-    fields = redactor.json(said.to_json())
+    fields = apart_if_huge(redactor.json, said.to_json())
     redactor.refuse_known(fields)
     return said.from_stored(fields)
 

@@ -2,11 +2,14 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from contextvars import ContextVar
+from functools import partial
+from typing import Protocol, TypeVar
 from weakref import WeakValueDictionary
 
+from anyio import to_process
 from pydantic import BaseModel
 
 from gateway.model.actors import Actor, AgentActor
@@ -18,6 +21,18 @@ MOST_LISTS = 16
 # Whatever is smaller takes a few milliseconds at worst, which is not worth a hop to a thread.
 LARGE_CHARACTERS = 4000
 _CHARACTERS_FOR_A_VALUE = 20  # each costs about as much as these, however short it is
+# Starting a process takes most of a second, which only this much text can be worth.
+_HUGE_CHARACTERS = 120_000
+
+_loop: ContextVar[asyncio.AbstractEventLoop] = ContextVar("loop")  # on a thread of `HeavyWork.run`
+
+
+class Runner(Protocol):
+    def __call__(self, work: Callable[[], T], /) -> Awaitable[T]: ...
+
+
+async def _run_on_the_spot(work: Callable[[], T]) -> T:
+    return work()
 
 
 class HeavyWork:
@@ -30,11 +45,11 @@ class HeavyWork:
     async def run(self, actor: Actor, work: Callable[[], T]) -> T:
         """Run it on a thread, once the caller's earlier work has ended."""
         async with self._turn("run", actor):
-            return await asyncio.to_thread(work)
+            return await asyncio.to_thread(_with_loop, asyncio.get_running_loop(), work)
 
-    async def run_on(self, subject: object, actor: Actor, work: Callable[[], T]) -> T:
+    def runner_for(self, subject: object, actor: Actor) -> Runner:
         """For work that grows with its subject. It runs on the spot if that is small."""
-        return await self.run(actor, work) if is_large(subject) else work()
+        return partial(self.run, actor) if is_large(subject) else _run_on_the_spot
 
     def turn_to_scan(self, actor: Actor) -> asyncio.Lock:
         return self._turn("scan", actor)
@@ -62,9 +77,23 @@ class HeavyWork:
         return self._turns.setdefault((purpose, _caller_behind(actor)), asyncio.Lock())
 
 
-def is_large(subject: object) -> bool:
+def apart_if_huge(function: Callable[..., T], subject: object, *more: object) -> T:
+    """In heavy work, call it in another process, as a busy thread keeps the GIL from others."""
+    loop = _loop.get(None)
+    if loop is None or not is_large(subject, _HUGE_CHARACTERS):
+        return function(subject, *more)
+    call = to_process.run_sync(function, subject, *more, cancellable=True)
+    return asyncio.run_coroutine_threadsafe(call, loop).result()
+
+
+def _with_loop(loop: asyncio.AbstractEventLoop, work: Callable[[], T]) -> T:
+    _loop.set(loop)
+    return work()
+
+
+def is_large(subject: object, characters: int = LARGE_CHARACTERS) -> bool:
     """For a JSON value or shape. It looks no further than it must, so it is always quick."""
-    room, unseen = LARGE_CHARACTERS, [subject]
+    room, unseen = characters, [subject]
     while unseen and room >= 0:
         value = unseen.pop()
         if isinstance(value, str):

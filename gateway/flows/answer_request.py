@@ -29,7 +29,8 @@ from gateway.model.responses import Response, Verdict
 async def answer_request(
     ctx: AppContext, actor: Actor, request_id: str, response: Response
 ) -> Request:
-    stored = as_stored(ctx, actor, response)
+    run = ctx.heavy.runner_for(response, actor)
+    stored = await run(lambda: as_stored(ctx, actor, response))
     return await ctx.write(
         lambda txn: apply_answer(txn, lifecycle.lock_request(txn, request_id), actor, stored)
     )

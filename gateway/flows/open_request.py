@@ -8,6 +8,7 @@ attachments.
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from gateway.core import lifecycle
 from gateway.core.context import AppContext
@@ -68,9 +69,10 @@ async def open_request(
     asker = as_asker(actor)
     older = await find_superseded(ctx, asker, ask.supersedes)
     agent = await agent_behind(ctx, asker, ask.agent_id)
-    idempotency = _idempotency(ctx, asker, ask, idempotency_key)
+    run = ctx.heavy.runner_for(ask, asker)
+    idempotency = await run(partial(_idempotency, ctx, asker, ask, idempotency_key))
     try:
-        request = prepare_request(ctx, asker, agent, ask, older)
+        request = await run(partial(prepare_request, ctx, asker, agent, ask, older))
     except (RuleError, InvalidInputError):
         # The rules or the people may have changed since this was first sent.
         if earlier := await _opened_before(ctx, asker, idempotency):

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import partial
 
 from gateway.core.context import AppContext
+from gateway.core.heavy_work import apart_if_huge
 from gateway.core.kinds import KINDS, check_ask_fields, read_response
 from gateway.core.kinds.widgets import check_widgets
 from gateway.core.logic import exclusions, routing
@@ -144,7 +145,7 @@ class RequestBuilder:
         """The ask once it is redacted, and what its card will say."""
         if intent := intent_of(sent, self.agent, self.brain):
             sent = sent.model_copy(update={"title": intent.title, "response_schema": intent.schema})
-        ask, hidden = redact_ask(sent, self.redactor)
+        ask, hidden = apart_if_huge(redact_ask, sent, self.redactor)
         wording = {name: getattr(ask, name) for name in Wording.model_fields}
         payload = Payload.model_construct(
             **wording,

@@ -19,6 +19,14 @@ class SaysoError(Exception):
         self.param = param
         self.detail = detail
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that it can come back from another process, whatever its constructor takes."""
+        return _blank, (type(self), self.message), self.__dict__
+
+
+def _blank(kind: type[SaysoError], message: str) -> SaysoError:
+    return kind.__new__(kind, message)
+
 
 class TurnedAwayError(SaysoError):
     """The call fails, but its transaction commits, to keep a refusal or a passed deadline."""

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, ValidationInfo
 from pydantic.alias_generators import to_camel
+from pydantic_core import from_json
 
 # Limits apply only to input. What is stored always loads, even if redaction made it longer.
 _STORED = {"stored": True}
@@ -32,9 +33,15 @@ class JsonModel(BaseModel):
 
     @classmethod
     def from_stored(cls, stored: str | dict[str, Any]) -> Self:
-        if isinstance(stored, str):
+        if isinstance(stored, str) and len(stored) < LONGEST_TEXT:
             return cls.model_validate_json(stored, context=_STORED)
-        return cls.model_validate(stored, context=_STORED)
+        # Given a huge text, pydantic would first build a tree of its own, holding the GIL.
+        fields = from_json(stored) if isinstance(stored, str) else stored
+        return cls.model_validate(fields, context=_STORED)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It goes to another process as JSON, which is several times as quick for many values."""
+        return self.from_stored, (self.model_dump_json(exclude_unset=True),)
 
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")

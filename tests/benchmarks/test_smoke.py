@@ -21,9 +21,9 @@ def test_the_chosen_benchmarks_print_one_table(tmp_path, capsys):
 
     printed = capsys.readouterr().out
     assert re.findall(r"^\| (.+?) \| [\d.,]+ \| [\d.,]+ \(the floor", printed, re.MULTILINE) == [
-        "SQLite: cycles/s, 2 httpx clients",
         "SQLite: cycles/s, 2 bare sockets",
         "SQLite: server CPU for a cycle, ms",
+        "SQLite: cycles/s, 2 httpx clients",
         "answer to waiter awake, ms",
         "Telegram press to waiter awake, ms",
     ]
@@ -41,6 +41,12 @@ def test_a_passed_call_is_measured(tmp_path, capsys):
     main(["gate", *BRIEFLY, f"--folder={tmp_path}"])
 
     assert "| a call that a gate passes, CPU ms |" in capsys.readouterr().out
+
+
+def test_a_flood_is_measured(tmp_path, capsys):
+    main(["flood", *BRIEFLY, "--flood=30", f"--folder={tmp_path}"])
+
+    assert "| 30 cards from one key: another's is posted after, s |" in capsys.readouterr().out
 
 
 def test_a_row_says_when_its_target_is_missed():

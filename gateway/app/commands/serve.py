@@ -3,6 +3,7 @@
 import argparse
 import gc
 import logging
+import os
 from typing import TYPE_CHECKING
 
 from gateway.app.commands.options import add_config_option
@@ -55,6 +56,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    os.environ["PYTHONSAFEPATH"] = "1"  # a worker process must import nothing from this folder
     gc.disable()  # start-up makes many objects and almost no garbage
     from gateway.app.commands.execution import with_config
 

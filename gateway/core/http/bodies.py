@@ -2,9 +2,9 @@
 
 import asyncio
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from fastapi import Request
@@ -14,16 +14,19 @@ from pydantic_core import ErrorDetails, from_json
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from gateway.core.heavy_work import LARGE_CHARACTERS, Runner
 from gateway.core.http.replies import error_reply
 from gateway.model.attachments import MEBIBYTE
 from gateway.model.errors import InvalidInputError, SaysoError, TooLargeError
 from gateway.model.json_model import JsonModel
 
+T = TypeVar("T")
 Shape = TypeVar("Shape", bound=JsonModel)
 
 PATIENCE_SECONDS = 30  # for each mebibyte of a body
 _MOST_BYTES = MEBIBYTE
 _LIMITED_CALL = "sayso.limited_call"  # its key in the ASGI scope
+RUN_HEAVY = "sayso.run_heavy"  # likewise. It runs work in the turn of whoever calls
 _MOST_DEPTH = 32
 
 
@@ -31,14 +34,26 @@ async def read_body(
     request: Request, shape: type[Shape], error: type[SaysoError] = InvalidInputError
 ) -> Shape:
     """`error` is raised if the JSON does not fit the shape."""
-    return as_shape(await read_json(request, error), shape, error)
+    return await _parsed(request, lambda raw: as_shape(_as_json(raw, error), shape, error))
 
 
 async def read_json(
     request: Request, error: type[SaysoError] = InvalidInputError
 ) -> dict[str, Any]:
+    return await _parsed(request, lambda raw: _as_json(raw, error))
+
+
+async def _parsed(request: Request, parse: Callable[[bytes], T]) -> T:
+    raw = await read_bytes(request)
+    if len(raw) <= LARGE_CHARACTERS:
+        return parse(raw)
+    run_heavy: Runner = request.scope.get(RUN_HEAVY, asyncio.to_thread)
+    return await run_heavy(partial(parse, raw))
+
+
+def _as_json(raw: bytes, error: type[SaysoError]) -> dict[str, Any]:
     """An empty body counts as `{}`."""
-    raw = (await read_bytes(request)).removeprefix(b"\xef\xbb\xbf")
+    raw = raw.removeprefix(b"\xef\xbb\xbf")
     try:
         sent = from_json(raw.strip() or b"{}", allow_inf_nan=False)
     except ValueError as fault:

@@ -5,12 +5,14 @@ Handlers read their own input, so that the credential is checked before the body
 
 import re
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from functools import partial
 from typing import Any, Protocol
 
 from fastapi import FastAPI, Request, Response
 from fastapi.routing import APIRoute
 
-from gateway.core.http.bodies import read_bytes
+from gateway.core.heavy_work import HeavyWork
+from gateway.core.http.bodies import RUN_HEAVY, read_bytes
 from gateway.core.http.openapi import Shapes, Typed, form_with_file, parameters
 from gateway.core.http.replies import ErrorBody
 from gateway.model.actors import Actor
@@ -40,7 +42,8 @@ class _PlainRoute(APIRoute):
 
 
 class Api:
-    def __init__(self, app: FastAPI, credentials: Authenticator) -> None:
+    def __init__(self, app: FastAPI, credentials: Authenticator, heavy: HeavyWork) -> None:
+        self._heavy = heavy
         self._app = app
         self._credentials = credentials
         self._shapes = Shapes()
@@ -49,9 +52,11 @@ class Api:
 
     async def identify(self, request: Request, *, with_grants: bool = True) -> Actor:
         """Who calls, before the body is read. They may be gone by the time that it has been."""
-        return await self._credentials.authenticate(
+        actor = await self._credentials.authenticate(
             bearer_token(request), with_grants=with_grants, only_reads=request.method == "GET"
         )
+        request.scope[RUN_HEAVY] = partial(self._heavy.run, actor)
+        return actor
 
     async def authenticate(self, request: Request, *, with_grants: bool = True) -> Actor:
         actor = await self.identify(request, with_grants=with_grants)

@@ -31,7 +31,7 @@ from sqlalchemy import (
 from gateway.core.sql.columns import Term, milliseconds, risk_orders
 from gateway.features.queue.askers import key_named_by
 from gateway.features.queue.model import Selection, Sort
-from gateway.infra.db.schema import requests, terms
+from gateway.infra.db.schema import requests, search_index, terms
 from gateway.infra.db.statements import is_postgres
 from gateway.infra.text.search import fold_for_search
 from gateway.model.requests import Status
@@ -47,6 +47,7 @@ _GLOB_PIECE = re.compile(r"\[!?+\]?+[^\]]*\]|.", re.DOTALL)  # a whole [set], or
 _WRAPPED = re.compile(r"\(\?s:(.*)\)\\[Zz]", re.DOTALL)
 _BRACKET_OR_ESCAPE = re.compile(r"\\.|\[", re.DOTALL)
 
+_TRIGRAM = 3  # a shorter text has no index
 _SHORTEST_PART_OF_AN_ID = 8  # a shorter word would turn up in ids by chance
 
 FIRST_REACH = 512  # rows
@@ -147,6 +148,7 @@ def _closed(
 def _indexed_in_both(db: Connection, selection: Selection) -> list[Indexed]:
     filters, visibility = selection.filters, selection.visibility
     return [
+        *_text_in(db, fold_for_search(filters.q or "")),
         *_column_in(requests.c.run_id, filters.run_id),
         *_column_in(requests.c.entity, filters.entity),
         *_column_in(requests.c.session_id, filters.session_id),
@@ -175,9 +177,22 @@ def _others_in_both(db: Connection, selection: Selection) -> list[Condition]:
         others.append(_glob_matches(db, requests.c.session_id, selection.visibility.sessions))
     if selection.visibility.runs is not None:
         others.append(_glob_matches(db, requests.c.run_id, selection.visibility.runs))
-    if filters.q:
-        others.append(_has_text(fold_for_search(filters.q)))
+    if 0 < len(text := fold_for_search(filters.q or "")) < _TRIGRAM:
+        others.append(_has_text(text))
     return others
+
+
+def _text_in(db: Connection, text: str) -> list[Indexed]:
+    """The index finds the requests that have the text's trigrams, in whatever order."""
+    if len(text) < _TRIGRAM:
+        return []
+    test = _has_text(text)
+    if is_postgres(db):
+        return [Indexed(test, (Range(test),))]
+    trigrams = dict.fromkeys(text[at : at + _TRIGRAM] for at in range(len(text) - _TRIGRAM + 1))
+    quoted = (trigram.replace('"', '""') for trigram in trigrams)
+    has_them_all = search_index.c.search_index.match(" ".join(f'"{it}"' for it in quoted))
+    return [Indexed(test, (Range(has_them_all, search_index.c.rowid),))]
 
 
 def _has_text(text: str) -> Condition:

@@ -67,7 +67,9 @@ class _Try:
             return last.request.id
         caller = self._caller
         upstream, tool = await caller.usable(self._call.name)
-        new = service.prepare_call(self._ctx, caller.asker(), upstream.gate, tool, self._call, last)
+        ctx, asker, call = self._ctx, caller.asker(), self._call
+        run = ctx.heavy.runner_for(call, asker)
+        new = await run(lambda: service.prepare_call(ctx, asker, upstream.gate, tool, call, last))
         request_id = await self._ctx.write(
             lambda txn: service.open_call(txn, self._digest, new, last)
         )

@@ -57,7 +57,8 @@ async def ask_and_end_turn(
 ) -> Turn:
     """The request and the turn's end are written together."""
     asker = _as_agent(actor)
-    prepared = prepare_request(ctx, asker, asker.agent, as_ask(sent, ctx.say))
+    run = ctx.heavy.runner_for(sent, asker)
+    prepared = await run(lambda: prepare_request(ctx, asker, asker.agent, as_ask(sent, ctx.say)))
 
     def ask(txn: Transaction) -> Turn:
         session, turn = _lock_running_turn(txn, asker)

@@ -168,6 +168,12 @@ requests = Table(
     sqlite_autoincrement=True,
 )
 
+# SQLite's FTS5 table over `search` and `id`, which triggers keep up. PostgreSQL has an index of
+# this name. Neither can be declared for both, so migration 0026 alone describes them.
+search_index = Table(
+    "search_index", MetaData(), Column("rowid", Integer), Column("search_index", Text)
+)
+
 # What a request can have several of: tags, capabilities, approvers, and the agents above it.
 terms = Table(
     "terms",

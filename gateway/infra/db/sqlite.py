@@ -27,6 +27,7 @@ from gateway.model.errors import StartupError, UnavailableError
 
 _READERS = 4
 _MOST_IN_A_COMMIT = 100
+_PAGES_BETWEEN_CHECKPOINTS = 4000
 _OUTAGES = (OperationalError, sqlite3.OperationalError)
 _OLDEST_VERSION = (3, 35)  # the first with RETURNING
 
@@ -80,6 +81,8 @@ class SqliteStore:
             writer.driver.commit()
             # For the savepoints' undo records, which no recovery after a crash needs.
             writer.driver.execute("PRAGMA temp_store = MEMORY")
+            # Each commit rewrites the same index pages, so fewer checkpoints copy fewer of them.
+            writer.driver.execute(f"PRAGMA wal_autocheckpoint = {_PAGES_BETWEEN_CHECKPOINTS}")
             for _ in range(_READERS + SCANNERS + 1):  # the event loop has one too
                 reader = self._closing.enter_context(self._engine.connect())
                 self._idle_readers.put(_Session(reader))

@@ -1,7 +1,10 @@
 import pytest
 
+from gateway.features.queue.sql import History
 from gateway.infra.text.search import without_markdown_marks
 from tests.support.queue import ids, listed, pending, store, titles
+
+EDIT = {"schema": {"type": "object", "properties": {"to": {"type": "string"}}}}
 
 
 async def test_search_ignores_letter_case_and_unicode_form_in_any_script(ctx):
@@ -75,3 +78,23 @@ async def test_a_redacted_secret_cannot_be_guessed_by_searching(gateway):
 
     assert await listed(gateway, q="deploy --token") == ids([row])
     assert await listed(gateway, q="a1B2") == []
+
+
+async def test_the_index_follows_edits_and_deletions_and_changes_no_match(gateway_on_each_database):
+    gateway = gateway_on_each_database
+    said = await gateway.approval('Say "abc bcd" OR NOT* to 東京都?')
+    edited = await gateway.approval(
+        call={"name": "pay", "arguments": {"to": "zebra"}}, editable=EDIT
+    )
+    await gateway.answer(edited, {"actionId": "approve", "data": {"to": "okapi"}})
+
+    for text in ('"abc bcd"', "or not*", "東京都", "東京", said["hitlId"][-9:]):
+        assert await listed(gateway, q=text) == ids([said]), text
+    assert await listed(gateway, q="abcd") == []  # it has both of these trigrams
+    assert await listed(gateway, q="okapi") == ids([edited])
+
+    await gateway.ctx.write(lambda txn: History(txn.db).delete([edited["hitlId"]]))
+    assert await listed(gateway, q="okapi") == []
+    if not gateway.config["database"]:
+        check = "INSERT INTO search_index (search_index, rank) VALUES ('integrity-check', 1)"
+        await gateway.ctx.write(lambda txn: txn.db.exec_driver_sql(check))

@@ -17,6 +17,7 @@ from gateway.infra.db.sqlite import lock_for_serving
 from gateway.model.errors import StartupError
 from tests.support.formats import FORMATS, load_dump
 from tests.support.hooks import written
+from tests.support.queue import listed
 from tests.support.turns import add_role
 
 
@@ -58,6 +59,7 @@ async def test_its_requests_read_the_same_and_can_be_carried_on(new_gateway, dum
         assert holds(await gateway.read(then), then), then["payload"]
 
     approved, half_approved = rows[:2]
+    assert approved["hitlId"] in await listed(gateway, q="deploy.sh v2")
     assert (await gateway.claim(approved, "./deploy.sh v2")).status_code == 200
     second = await gateway.approve(half_approved, by="bob")
     assert second.json()["outcome"]["verdict"] == "approved"

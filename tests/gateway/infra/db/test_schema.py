@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
@@ -9,6 +10,7 @@ from sqlalchemy import NullPool, create_engine, text
 
 from gateway.infra.db.schema import metadata
 from gateway.model.errors import StartupError
+from tests.support.queue import listed
 
 
 @contextmanager
@@ -21,7 +23,13 @@ def connected(gateway):
 
 async def test_the_migrations_build_exactly_the_schema(gateway_on_each_database):
     with connected(gateway_on_each_database) as db:
-        assert compare_metadata(MigrationContext.configure(db), metadata) == []
+        differences = compare_metadata(MigrationContext.configure(db), metadata)
+
+    # Only its migration can describe the index for searches.
+    assert {(change, it.name[:12]) for change, it in differences} in (
+        {("remove_table", "search_index")},
+        {("remove_index", "search_index")},
+    )
 
 
 async def test_a_database_from_a_newer_version_is_refused_untouched(gateway_on_each_database):
@@ -47,3 +55,18 @@ async def test_a_second_server_on_one_sqlite_file_is_refused_until_the_first_sto
 
     await first.stop()
     assert (await (await second.start()).approve(row)).status_code == 200
+
+
+async def test_a_user_who_may_not_create_the_trigram_extension_still_searches(
+    postgres, new_gateway, caplog
+):
+    url = postgres.new_database(migrated=False)
+    user = f"plain_{url.rpartition('/')[2]}"
+    with psycopg.connect(url) as admin:
+        admin.execute(f"CREATE USER {user}; GRANT ALL ON SCHEMA public TO {user}")
+    gateway = await new_gateway(database=url.replace("sayso@", f"{user}@")).start()
+
+    row = await gateway.approval("Feed the zebra?")
+
+    assert await listed(gateway, q="zebra") == [row["hitlId"]]
+    assert "searches have no index" in caplog.text

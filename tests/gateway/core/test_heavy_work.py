@@ -1,14 +1,17 @@
-"""Lists, searches and reports hold up no other call, and one caller can have only so many."""
+"""Lists, searches and large bodies hold up no other call, and a caller can have only so many."""
 
 import asyncio
 import threading
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from gateway.core.heavy_work import MOST_LISTS
 from gateway.flows.authenticate import Credentials
 from gateway.infra.db.base import SCANNERS
 from tests.support.gateway import token_of
-from tests.support.waiting import PATIENCE
+from tests.support.processes import is_running
+from tests.support.secrets import SECRET, ask_secret, give_secret
+from tests.support.waiting import PATIENCE, until
 
 
 @asynccontextmanager
@@ -65,3 +68,53 @@ async def test_a_page_of_large_requests_ends_early_and_skips_none(gateway):
     assert [row["hitlId"] for row in first["items"]] == opened[:4]
     assert [row["hitlId"] for row in rest.json()["items"]] == opened[4:]
     assert rest.json()["nextCursor"] is None
+
+
+def huge_widget(*more):
+    widget = {"file": "ui://engine/review", "input": {"items": ["a"], "more": [*more, *"x" * 9000]}}
+    return {"actions": [{"id": "review", "label": "Review", "style": "success", "widget": widget}]}
+
+
+async def test_a_keys_large_bodies_take_turns_and_hold_up_nothing_else(gateway):
+    key = await Credentials(gateway.ctx).authenticate(token_of("ci"))
+
+    async with slow_scans(lambda work: gateway.ctx.heavy.run(key, lambda: work(None)), 1):
+        large = asyncio.create_task(gateway.approval(message="word " * 2000))
+        await gateway.approval()
+        await gateway.approval(message="word " * 2000, by="other")
+        assert not large.done()
+
+    assert (await large)["requestStatus"] == "pending"
+
+
+async def test_a_huge_body_is_redacted_by_a_worker_that_ends_with_the_gateway(new_gateway):
+    gateway = new_gateway()
+    (gateway.folder / "pickle.py").write_text("raise SystemExit")  # it must not be imported
+    await gateway.spawn()
+    huge = huge_widget(token_of("other"), "token=abcd1efgh2ijkl3")
+
+    row = await gateway.approval(**huge)
+    refused = await gateway.call(
+        "POST",
+        "/v1/requests",
+        {"kind": "approval", "title": "?", "runId": token_of("other"), **huge},
+    )
+
+    assert row["payload"]["actions"][0]["widget"]["input"]["more"][:3] == [
+        "[redacted]",
+        "token=[redacted]",
+        "x",
+    ]
+    assert (refused.status_code, refused.json()["error"]["param"]) == (422, "runId")
+    pid = gateway.process.pid
+    (worker,) = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    await gateway.kill()
+    await until(lambda: not is_running(worker), "the worker to end")
+
+
+async def test_a_secret_that_a_person_gave_is_scrubbed_from_a_huge_body_too(gateway):
+    await give_secret(gateway, await ask_secret(gateway))
+
+    row = await gateway.approval(**huge_widget(f"Use {SECRET}."))
+
+    assert row["payload"]["actions"][0]["widget"]["input"]["more"][0] == "Use [redacted]."
