@@ -1,6 +1,7 @@
 """What a route sends back: JSON, an error, or a stream of server-sent events."""
 
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Any
 
 from fastapi import Request, Response
@@ -10,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
 from gateway.core.streaming import Lull
-from gateway.model.errors import SaysoError, mark_with_request
+from gateway.model.errors import SaysoError, UnavailableError, mark_with_request
 from gateway.model.json_model import JsonModel
 from gateway.model.tokens import REQUEST_ID_PREFIX
 
@@ -73,8 +74,9 @@ def event_stream(
     async def frames() -> AsyncIterator[bytes]:
         # An id with no data is no event, but lets a client that is cut off early resume from it.
         yield format_sse_event(id=None if first_id is None else str(first_id), retry=_RECONNECT_MS)
-        async for item in followed:
-            yield lulls[item] if isinstance(item, Lull) else item
+        with suppress(UnavailableError):  # the client resumes once the database is back
+            async for item in followed:
+                yield lulls[item] if isinstance(item, Lull) else item
 
     return streamed(frames())
 

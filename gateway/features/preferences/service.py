@@ -4,7 +4,7 @@ from datetime import datetime
 
 from gateway.core.context import AppContext
 from gateway.core.logic.access import Refusal
-from gateway.core.signals import EVENTS
+from gateway.core.signals import READERS
 from gateway.core.sql.tables import Tables
 from gateway.core.transaction import Transaction
 from gateway.features.preferences.logic import check_absence
@@ -47,7 +47,7 @@ async def follow_absences(ctx: AppContext) -> None:
         before = ctx.config
         ctx.live_config.set_away(names)
         if ctx.config is not before:
-            ctx.signals.send([EVENTS])  # so that a backup's open inbox follows
+            ctx.signals.send([READERS])  # so that a backup's open inbox follows
 
 
 def _set_absence(txn: Transaction, actor: PersonActor, until: datetime | None) -> None:

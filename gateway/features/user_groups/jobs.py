@@ -9,7 +9,7 @@ from datetime import timedelta
 
 from gateway.core.context import AppContext
 from gateway.core.outbox.retries import error_text
-from gateway.core.signals import EVENTS
+from gateway.core.signals import READERS
 from gateway.features.user_groups.model import Reading
 from gateway.features.user_groups.service import ask_for_members, current_users, status_of
 from gateway.features.user_groups.sql import Readings
@@ -65,7 +65,7 @@ class UserGroupFollower:
             before = self._ctx.config
             self._ctx.live_config.set_members(current_users(self._readings))
             if self._ctx.config is not before:
-                self._ctx.signals.send([EVENTS])  # so that the members' open inboxes follow
+                self._ctx.signals.send([READERS])  # so that the members' open inboxes follow
 
     async def _refresh(
         self, groups: Collection[FollowedGroup], config: Config, seconds: float

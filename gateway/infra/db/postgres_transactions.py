@@ -16,7 +16,8 @@ _READING = "BEGIN ISOLATION LEVEL REPEATABLE READ"
 _TRIES = 4
 # A unique violation, a serialization failure, a deadlock: run again, the work sees the winner.
 _CONFLICTS = frozenset({"23505", "40001", "40P01"})
-_OUTAGES = (psycopg.OperationalError, psycopg.InterfaceError)
+# PostgreSQL reports some failures of its disk as internal errors.
+_OUTAGES = (psycopg.OperationalError, psycopg.InterfaceError, psycopg.errors.InternalError_)
 
 
 class Transactions:

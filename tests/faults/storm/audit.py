@@ -33,6 +33,7 @@ class Promise(StrEnum):
     ANSWER_KEPT = "every acknowledged answer is there"
     ONE_OUTCOME = "each request has one outcome, given by someone who may"
     CARD_TRUE = "every card shows the outcome"
+    NO_NOTES = "no search for a duplicate leaves its note"
     HOOK_FIRED = "every hook has fired"
     EVENTS_WHOLE = "the event stream has each event once"
     RUNS_ONCE = "no tool runs twice"
@@ -76,7 +77,8 @@ class Audit:
         asked = self.counts[Count.REQUESTS] = len(self._storm.stories)
         if (stored := self._ask_database("SELECT count(*) FROM requests")) != asked:
             self.broken[Promise.REQUEST_KEPT].append(f"{asked} were asked, {stored} are stored")
-        self.counts[Count.NOTES] = sum(chat.notes_left() for chat in self._storm.chats.values())
+        if notes := sum(chat.notes_left() for chat in self._storm.chats.values()):
+            self.broken[Promise.NO_NOTES].append(f"{notes} are left")
         for replica in self._storm.fleet.replicas:
             for code in replica.deaths:
                 self.broken[Promise.KEEPS_RUNNING].append(f"exit {code}: see {replica.log_path}")

@@ -14,7 +14,6 @@ class Count(StrEnum):
     CARDS = "Cards posted"
     TELEGRAM_DUPLICATES = "Duplicate cards in Telegram"
     STRAYS = "Of those, left with buttons until touched"
-    NOTES = "Notes left behind by the search for them"
     SLACK_DUPLICATES = "Duplicate cards in Slack"
     FIRES = "Hook and callback fires"
     DUPLICATE_FIRES = "Duplicate fires"

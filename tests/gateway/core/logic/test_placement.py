@@ -100,7 +100,8 @@ async def test_with_no_chiefs_bot_a_request_is_for_the_inbox_only(gateway, perso
 
     delivery = (await gateway.read(await gateway.approval()))["delivery"]
 
-    assert delivery == {"state": "inbox_only", "attempts": 0, "lastError": None, "copies": []}
+    assert (delivery["state"], delivery["attempts"], delivery["copies"]) == ("inbox_only", 0, [])
+    assert delivery["lastError"] is delivery["reason"] is None
 
 
 async def test_a_business_card_never_falls_back_to_the_counterparts_chat(telegram, new_gateway):

@@ -12,7 +12,7 @@ async def test_a_chore_reports_each_outage_once_however_long_it_lasts(caplog):
         if outages and (outage := outages.pop(0)):
             raise UnavailableError(outage)
 
-    scheduler = Scheduler()
+    scheduler = Scheduler(on_clock_set_back=None)
     scheduler.every(0.01, chore)
     scheduler.start()
     await until(lambda: not outages)

@@ -21,6 +21,7 @@ async def test_a_reply_that_mentions_another_person_is_a_comment(chat, new_gatew
 
     await chat.reply(card, "@ada have a look", by="cleo")
     await chat.reply(card, "@bob can you look?", by="ada")
+    await comments_on(gateway, row, 1)  # Slack's events may be handled in any order
     await chat.reply(card, "anyone @here?", by="ada")
     await chat.reply(card, "@bob " + "x" * 4000, by="ada")
 

@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from gateway.app.commands.greeting import greet
-from gateway.model.errors import StartupError
+from gateway.model.errors import StartupError, UnavailableError
 from tests.support.faults import card_of
 from tests.support.gateway import free_port
 from tests.support.hooks import add_hook, written
@@ -132,3 +132,11 @@ async def test_an_unreachable_server_is_named_without_its_password(new_gateway):
         await gateway.start()
 
     assert "Zq81xv" not in str(refusal.value)
+
+
+async def test_an_internal_error_such_as_a_failed_write_to_disk_is_an_outage(postgres, new_gateway):
+    gateway = await new_gateway(database=postgres.new_database()).start()
+    fail = "DO $$ BEGIN RAISE 'could not extend file' USING ERRCODE = 'XX000'; END $$"
+
+    with pytest.raises(UnavailableError, match="could not extend file"):
+        await gateway.ctx.write(lambda txn: txn.db.exec_driver_sql(fail))
