@@ -36,9 +36,9 @@ def quoting_caption(latest: Message, key: str) -> list[telegram.ReplyParameters]
     return [telegram.ReplyParameters(int(place.id), quote=key) for place in places]
 
 
-def quoting_note(latest: Message, note: str) -> list[telegram.ReplyParameters]:
-    places = places_before([latest])[:_FURTHEST_BACK_FOR_A_NOTE]
-    return [telegram.ReplyParameters(int(place.id), quote=untappable(note)) for place in places]
+def quoting_note(latest: Message, note: str, after: str | None) -> list[telegram.ReplyParameters]:
+    ids = range(int(latest.id) - 1, int(after or 0), -1)[:_FURTHEST_BACK_FOR_A_NOTE]
+    return [telegram.ReplyParameters(message_id, quote=untappable(note)) for message_id in ids]
 
 
 def quoting(message: Message, drawing: Drawing) -> telegram.ReplyParameters | None:

@@ -113,9 +113,9 @@ class TelegramSurface(Surface):
                 return SentFile()
         return None
 
-    async def remove_notes(self, chat: Chat, note: str) -> None:
+    async def remove_notes(self, chat: Chat, note: str, after: str | None) -> None:
         latest = await self._sender.latest_place(chat, note)
-        for quote in duplicates.quoting_note(latest, note):
+        for quote in duplicates.quoting_note(latest, note, after):
             found = await self._sender.look_at(chat, quote, note)
             is_a_note = found and found.text == quote.quote  # and no card that quotes one
             if found and is_a_note and found.from_user == await self._api.identity():

@@ -161,8 +161,8 @@ class Surface(ABC):
         """
         return None
 
-    async def remove_notes(self, chat: Chat, note: str) -> None:
-        """Delete each `note` that a look has left in the chat, as it failed or was cut short."""
+    async def remove_notes(self, chat: Chat, note: str, after: str | None) -> None:
+        """Delete each `note` that a failed look has left. They follow the message `after`."""
         return
 
 

@@ -82,6 +82,7 @@ async def all_notes_have_gone(gateway, telegram):
 
 
 async def test_a_note_that_could_not_be_deleted_is_deleted_later(telegram, gateway):
+    chatter(telegram, *["Lunch?"] * 100)  # which come before the card, and need no look
     row, stray = await posted_twice(gateway, telegram, "Deploy v2?")
     telegram.sim.faults.fail_next("deleteMessage", times=2)
 
@@ -89,6 +90,7 @@ async def test_a_note_that_could_not_be_deleted_is_deleted_later(telegram, gatew
 
     await telegram.closed(stray)
     assert await all_notes_have_gone(gateway, telegram)
+    assert sum(call.method == "sendMessage" for call in telegram.sim.calls) < 20
 
 
 async def test_a_note_is_deleted_after_a_crash_and_only_notes_are(telegram, new_gateway):

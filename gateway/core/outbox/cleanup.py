@@ -16,9 +16,9 @@ async def leaving_no_note(ctx: AppContext, chat: Chat, note: str) -> AsyncIterat
     """For a job in the chat's queue. The cleanup is stored first, so that a crash leaves it too."""
 
     def enqueue(txn: Transaction) -> str:
-        queue_name, body = chat_queue(chat), {"note": note}
+        queue_name, body = chat_queue(chat), {"note": note, "after": txn.messages.newest_id(chat)}
         return txn.enqueue(
-            JobKind.CLEANUP, str(chat), queue_name, NO_REQUEST, body, priority=Priority.PRESSED
+            JobKind.CLEANUP, str(chat), queue_name, NO_REQUEST, body, priority=Priority.EDIT
         )
 
     async def call_off() -> None:
@@ -34,7 +34,7 @@ async def leaving_no_note(ctx: AppContext, chat: Chat, note: str) -> AsyncIterat
 
 
 async def remove_notes(surfaces: Mapping[str, Surface], job: Job) -> None:
-    chat = Chat.parse(job.target)
+    chat, body = Chat.parse(job.target), job.body or {}
     if surface := surfaces.get(chat.bot):
         with suppress(RefusedError, ChatMovedError):  # the chat is out of the bot's reach
-            await surface.remove_notes(chat, (job.body or {})["note"])
+            await surface.remove_notes(chat, body["note"], body["after"])

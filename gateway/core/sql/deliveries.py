@@ -13,6 +13,7 @@ from sqlalchemy import (
     Row,
     bindparam,
     exists,
+    func,
     insert,
     or_,
     select,
@@ -143,6 +144,13 @@ class Messages:
 
     def of_delivery(self, card_id: str) -> list[Posted]:
         return self._where(messages.c.copy_id == card_id)
+
+    def newest_id(self, chat: Chat) -> str | None:
+        """On a platform whose ids count up."""
+        query = select(messages.c.id).where(*_in_chat(chat))
+        query = query.order_by(func.length(messages.c.id).desc(), messages.c.id.desc())
+        newest: str | None = self._db.scalar(query.limit(1))
+        return newest
 
     def in_thread(self, chat: Chat, root: str) -> list[Posted]:
         """The root, if it is a card, and the cards under it."""
