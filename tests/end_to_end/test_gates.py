@@ -233,4 +233,4 @@ async def test_sayso_mcp_names_a_gate_that_is_not_there(gateway):
     ran = await gateway.cli("mcp", "--gate", "git")
 
     assert ran.code != 0
-    assert "There is no gate 'git'" in ran.err
+    assert "There is no gate 'git'" in ran.err and "under `gates`" in ran.err

@@ -21,6 +21,8 @@ _MEANT = {
 
 def after_error(error: SaysoError, command: Parser) -> str:
     """Empty where the error's own message says it all."""
+    if isinstance(error, NotFoundError) and command.prog == "sayso mcp":
+        return "Check its name under `gates` in the config, and check SAYSO_URL."
     if isinstance(error, NotFoundError):
         lister = "sayso grants list" if command.prog.startswith("sayso grants") else "sayso list"
         return f"Check the id with `{lister}`, and check SAYSO_URL."

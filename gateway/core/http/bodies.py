@@ -28,6 +28,7 @@ _MOST_BYTES = MEBIBYTE
 _LIMITED_CALL = "sayso.limited_call"  # its key in the ASGI scope
 RUN_HEAVY = "sayso.run_heavy"  # likewise. It runs work in the turn of whoever calls
 _MOST_DEPTH = 32
+_MOST_FAULTS = 5000  # to describe more would stop every other call
 
 
 async def read_body(
@@ -89,7 +90,8 @@ def check_nesting(value: Any, param: str, depth: int) -> None:
     if depth > _MOST_DEPTH:
         raise InvalidInputError(f"{param} is nested more than {_MOST_DEPTH} deep.", param=param)
     for inner in value.values() if isinstance(value, dict) else value:
-        check_nesting(inner, param, depth + 1)
+        if type(inner) is not str:  # most are, and a call for each of them would take long
+            check_nesting(inner, param, depth + 1)
 
 
 def as_shape(
@@ -104,6 +106,8 @@ def validated(shape: type[Shape], fields: Mapping[str, Any], error: type[SaysoEr
     try:
         return shape.model_validate(fields)
     except ValidationError as faults:
+        if (count := faults.error_count()) > _MOST_FAULTS:
+            raise error(f"The body has {count:,} fields that are unknown or wrong.") from None
         raise _explain(faults.errors(include_url=False), error, shape) from None
 
 

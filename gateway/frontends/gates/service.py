@@ -12,6 +12,7 @@ from gateway.core.transaction import Transaction
 from gateway.features.agents.service import check_still_running
 from gateway.features.claims.logic import NewClaim
 from gateway.features.claims.service import apply_claim, apply_result
+from gateway.features.rules.logic import facts_of, governing_rule
 from gateway.flows.open_request import SentApproval, sent_approval, store_request
 from gateway.flows.prepare_request import prepare_request
 from gateway.frontends.gates.logic import (
@@ -28,7 +29,8 @@ from gateway.frontends.gates.model import CallState, Definition, HeldCall, Json
 from gateway.frontends.gates.sql import HeldCalls
 from gateway.model import clock
 from gateway.model.actors import AgentActor, Asker
-from gateway.model.errors import InvalidInputError
+from gateway.model.errors import InvalidInputError, NotApprovedError
+from gateway.model.events import StepType
 from gateway.model.gates import Gate, gate_actor
 from gateway.model.payload import Call
 from gateway.model.requests import Request, Result
@@ -112,10 +114,26 @@ def claim_call(
     if isinstance(asker, AgentActor):
         check_still_running(txn, asker.agent)
     call = approved_call(stored.request, sent)
-    apply_claim(txn, stored.request, None, NewClaim(call=call))
+    try:
+        _refuse_if_now_denied(txn, stored.request, call)
+        apply_claim(txn, stored.request, None, NewClaim(call=call))
+    except NotApprovedError:  # it can never be used, so the same call must be a new one
+        until = txn.now + _KEPT_AFTER_COLLECTION
+        _save(txn, replace(stored.held, state=CallState.COLLECTED, expires_at=until))
+        raise
     until = txn.now + timedelta(seconds=gate.timeout_seconds) + _TIME_TO_STORE
     _save(txn, replace(stored.held, state=CallState.RUNNING, replica=replica, busy_until=until))
     return call
+
+
+def _refuse_if_now_denied(txn: Transaction, request: Request, call: Call) -> None:
+    """An approval may wait an hour for its caller, and a rule saved meanwhile must stop it."""
+    rule = governing_rule(facts_of(request, txn.config, call.arguments), txn.config)
+    if rule and rule.deny:
+        refusal = NotApprovedError(f"The rule {rule.name} now denies it: {rule.deny}")
+        why = {"code": refusal.code, "reason": refusal.message}
+        txn.note(request, StepType.REFUSED, None, verb="claim", **why)
+        raise refusal
 
 
 def end_call(txn: Transaction, request_id: str, ending: Ending) -> None:

@@ -5,12 +5,14 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import anyio
 
 from gateway.core.context import AppContext
+from gateway.core.heavy_work import is_large
 from gateway.frontends.gates.model import (
     Connection,
     Definition,
@@ -99,7 +101,8 @@ class Upstream:
         except NoAnswerError as error:
             self.wake()
             raise NoAnswerError(self._for_people(str(error))) from None
-        scrubbed: Json = self._scrubber().json(result)
+        scrub = partial(self._scrubber().json, result)
+        scrubbed: Json = await asyncio.to_thread(scrub) if is_large(result) else scrub()
         return scrubbed
 
     def wake(self) -> None:

@@ -118,3 +118,12 @@ async def test_a_secret_that_a_person_gave_is_scrubbed_from_a_huge_body_too(gate
     row = await gateway.approval(**huge_widget(f"Use {SECRET}."))
 
     assert row["payload"]["actions"][0]["widget"]["input"]["more"][0] == "Use [redacted]."
+
+
+async def test_a_body_of_countless_unknown_fields_is_refused_without_listing_them(gateway):
+    unknown = {f"k{number}": 1 for number in range(80_000)}
+
+    refused = await gateway.call("POST", "/v1/requests", {"kind": "approval", **unknown})
+
+    assert refused.status_code == 422
+    assert "80,000 fields that are unknown" in refused.json()["error"]["message"]

@@ -3,7 +3,8 @@
 import json
 
 from tests.support.allowances import allow
-from tests.support.gates import at_gate, pending, requests_of, said, set_gate
+from tests.support.audit import run_sql
+from tests.support.gates import LONG, SHORT, approved, at_gate, pending, requests_of, said, set_gate
 
 PAY = {"name": "pay", "arguments": {"eur": 40}}
 ASKED = ("--call", "pay", "--arguments", json.dumps(PAY["arguments"]))
@@ -135,3 +136,36 @@ async def test_a_saved_config_takes_a_gate_from_a_caller_who_is_waiting(gated, b
 
     assert bank.calls == []
     assert len(bank.process_ids) == 1
+
+
+async def approved_between_tries(gated, agent):
+    await set_gate(gated, wait=SHORT)
+    await agent.error("pay", eur=40)
+    row = await pending(gated)
+    await gated.approve(row)
+    await set_gate(gated, wait=LONG)
+    return row
+
+
+async def test_a_rule_that_is_saved_after_the_approval_stops_the_call(gated, bank):
+    async with at_gate(gated) as agent:
+        await approved_between_tries(gated, agent)
+        gated.config["rules"] = [{"name": "freeze", "when": 'gate == "bank"', "deny": "Frozen."}]
+        await gated.reload()
+
+        assert "The rule freeze now denies it: Frozen." in await agent.error("pay", eur=40)
+
+    assert bank.calls == []
+
+
+async def test_after_an_altered_approval_the_same_call_is_asked_afresh(gated, bank):
+    async with at_gate(gated) as agent:
+        row = await approved_between_tries(gated, agent)
+        run_sql(gated, """UPDATE requests SET closure = replace(closure, '"ada"', '"bob"')""")
+        assert "altered" in await agent.error("pay", eur=40)
+
+        again = agent.begin("pay", eur=40)
+
+        assert (await pending(gated))["hitlId"] != row["hitlId"]
+        assert said(await approved(gated, again)) == "pay is done"
+    assert len(bank.calls) == 1
