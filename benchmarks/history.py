@@ -41,9 +41,11 @@ def compare(folder: Path, effort: Effort) -> list[Comparison]:
             stack.enter_context(servers.sayso(config.parent, **_SETTINGS)) for config in configs
         )
         writes = uvloop.run(_compare_writes(small, large, effort))
+    less, more = map(_verifying_mib, configs)
+    verifying = Comparison("`sayso audit verify`: peak memory, MiB", [less], [more], at_most=1.2)
     by_size = [
         replace(each, measure=f"{many:,} stored: {each.measure}", beside=f"{few:,} stored")
-        for each in (*writes, *reads)
+        for each in (*writes, *reads, verifying)
     ]
     return [*by_size, _compare_exports(configs[1])]
 
@@ -72,6 +74,17 @@ async def _compare_writes(small: Server, large: Server, effort: Effort) -> list[
         Comparison("create, ms", creates[small], creates[large], at_most=2),
         Comparison("answer, ms", answers[small], answers[large], at_most=2),
     ]
+
+
+def _verifying_mib(config: Path) -> float:
+    command, peak = [SAYSO, "audit", "verify", "--config", str(config)], 0.0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, servers.peak_mib(process.pid))
+            time.sleep(0.1)
+    if process.returncode:
+        raise RuntimeError("sayso audit verify failed")
+    return peak
 
 
 def _compare_exports(config: Path) -> Comparison:

@@ -11,6 +11,7 @@ from gateway.core.sql.tables import Tables
 from gateway.core.transaction import Transaction
 from gateway.features.monitoring.configs import ConfigConcern, concerns_in
 from gateway.features.monitoring.sql import Backlog, ConfigReports, WaitingCards
+from gateway.features.summaries.sql import Summaries
 from gateway.features.teams.stuck import list_stuck
 from gateway.features.user_groups.service import GroupStatus, group_statuses
 from gateway.model import clock
@@ -129,6 +130,8 @@ def _failure_of_card(tables: Tables, delivery: CardDelivery) -> Failure:
 
 def _failure_of_job(tables: Tables, job: Job) -> Failure:
     delivery = tables.deliveries.get(job.target) if job.kind in CARD_JOBS else None
-    target = str(delivery.chat) if delivery else job.target
+    summary = Summaries(tables.db).get(job.target) if job.kind is JobKind.SUMMARY else None
+    shown = delivery or summary
+    target = str(shown.chat) if shown else job.target
     request = tables.requests.get(job.request_id)
     return Failure(job.id, job.kind, target, job.last_error or "", request, job)
