@@ -2,6 +2,7 @@
 
 import argparse
 import codecs
+import gc
 from pathlib import Path
 
 from tqdm import tqdm
@@ -20,6 +21,7 @@ from sayso import UsageError
 from sayso.cli.terminal import print_result
 
 _LARGEST_FILE = 10_000_000  # bytes: a checkpoint a day for a lifetime
+_OBJECTS_BETWEEN_COLLECTIONS = 2000
 _BAR = "Verifying {percentage:3.0f}% {bar} {elapsed}, {remaining} left"
 
 
@@ -39,6 +41,9 @@ async def act(args: argparse.Namespace, ctx: AppContext) -> int:
 async def _verify(args: argparse.Namespace, ctx: AppContext) -> int:
     checkpoints = [it for path in args.checkpoint for it in await _checkpoints_in(path, ctx)]
     total = await ctx.read(size_of_record)
+    # A command collects garbage rarely, and so would pile up the batches of a long record.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # `disable=None` draws it only on a terminal.
     with tqdm(total=total, bar_format=_BAR, leave=False, disable=None) as bar:
         found = await Verifier(ctx, checkpoints).verify(bar.update)

@@ -55,7 +55,8 @@ class Api:
         actor = await self._credentials.authenticate(
             bearer_token(request), with_grants=with_grants, only_reads=request.method == "GET"
         )
-        request.scope[RUN_HEAVY] = partial(self._heavy.run, actor)
+        if request.method != "GET":  # of which thousands may be waiting
+            request.scope[RUN_HEAVY] = partial(self._heavy.run, actor)
         return actor
 
     async def authenticate(self, request: Request, *, with_grants: bool = True) -> Actor:

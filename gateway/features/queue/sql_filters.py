@@ -147,6 +147,8 @@ def _closed(
 
 def _indexed_in_both(db: Connection, selection: Selection) -> list[Indexed]:
     filters, visibility = selection.filters, selection.visibility
+    own = _column_in(requests.c.owner, visibility.owner)
+    readable = _or_routed(db, own, visibility.routed_to)
     return [
         *_text_in(db, fold_for_search(filters.q or "")),
         *_column_in(requests.c.run_id, filters.run_id),
@@ -163,8 +165,8 @@ def _indexed_in_both(db: Connection, selection: Selection) -> list[Indexed]:
         *_column_in(requests.c.rule, filters.rule),
         *_column_in(requests.c.route, filters.route),
         *_column_in(requests.c.producer, filters.producer),
-        *_asked_by(filters.asked_by),
-        *_or_routed(db, _column_in(requests.c.owner, visibility.owner), visibility.routed_to),
+        *_asked_by(filters.asked_by, visibility.owner if readable is own else None),
+        *readable,
         *_column_in(requests.c.kind, filters.kind),
     ]
 
@@ -220,12 +222,19 @@ def _risk_in(risks: Sequence[Risk], *, pending: Condition) -> list[Indexed]:
     return [Indexed(requests.c.risk.in_([risk.value for risk in risks]), ranges, Sort.RISK)]
 
 
-def _asked_by(askers: Sequence[str]) -> list[Indexed]:
-    """A key stands for its agents too, so it is looked for as the owner of their requests."""
-    tests = [
-        requests.c.owner == key if (key := key_named_by(asker)) else requests.c.asked_by == asker
-        for asker in askers
-    ]
+def _asked_by(askers: Sequence[str], only_owner: str | None) -> list[Indexed]:
+    """A key stands for its agents too, so it is looked for as the owner of their requests.
+
+    If the reader sees only one owner's, looking through another's could only find nothing, slowly.
+    """
+
+    def test_for(asker: str) -> Condition:
+        key = key_named_by(asker)
+        if key is None:
+            return requests.c.asked_by == asker
+        return requests.c.owner == key if only_owner in (None, key) else false()
+
+    tests = list(map(test_for, askers))
     return [Indexed(or_(*tests), tuple(map(Range, tests)))] if tests else []
 
 
