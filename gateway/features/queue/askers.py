@@ -1,10 +1,14 @@
 """Who counts as having asked a request: its asker and, behind an agent, the agent's key."""
 
+from gateway.features.agents.logic import BOT_OWNER_PREFIX, HOOK_OWNER_PREFIX
+
 _KEY = "key:"
 
 
-def key_named_by(asker: str) -> str | None:
-    """`ci` for `key:ci`, and None for any other sort of asker."""
+def owner_named_by(asker: str) -> str | None:
+    """`ci` for `key:ci`. A hook or a bot is an owner as it is written. A role is none."""
+    if asker.startswith((HOOK_OWNER_PREFIX, BOT_OWNER_PREFIX)):
+        return asker
     name = asker.removeprefix(_KEY)
     return name if asker.startswith(_KEY) and _is_a_key(name) else None
 

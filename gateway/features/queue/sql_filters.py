@@ -29,7 +29,7 @@ from sqlalchemy import (
 )
 
 from gateway.core.sql.columns import Term, milliseconds, risk_orders
-from gateway.features.queue.askers import key_named_by
+from gateway.features.queue.askers import owner_named_by
 from gateway.features.queue.model import Selection, Sort
 from gateway.infra.db.schema import requests, search_index, terms
 from gateway.infra.db.statements import is_postgres
@@ -229,10 +229,10 @@ def _asked_by(askers: Sequence[str], only_owner: str | None) -> list[Indexed]:
     """
 
     def test_for(asker: str) -> Condition:
-        key = key_named_by(asker)
-        if key is None:
+        owner = owner_named_by(asker)
+        if owner is None:
             return requests.c.asked_by == asker
-        return requests.c.owner == key if only_owner in (None, key) else false()
+        return requests.c.owner == owner if only_owner in (None, owner) else false()
 
     tests = list(map(test_for, askers))
     return [Indexed(or_(*tests), tuple(map(Range, tests)))] if tests else []

@@ -1,8 +1,13 @@
 """One asker's flood of cards folds into one live card, and nothing in it is lost."""
 
+import json
+
+from gateway.features.queue.askers import filter_for_owner
 from gateway.features.summaries.service import MOST_WAITING
 from tests.support.doctor import doctor
 from tests.support.faults import card_of, flood
+from tests.support.hooks import add_hook
+from tests.support.queue import listed
 from tests.support.waiting import until
 
 FOLDED = MOST_WAITING + 1
@@ -112,3 +117,16 @@ async def test_a_backlog_shows_in_doctor_the_metrics_and_the_status_page(
     assert f"{FOLDED} from ci" in (await owner.get("/status")).text
     assert "folded into a summary" in (await owner.open(rows[0])).text
     assert "folded into a summary" in (await gateway.cli("show", rows[0]["hitlId"])).out
+
+
+async def test_the_filter_in_a_summarys_link_finds_what_a_hooks_agent_asked(new_gateway):
+    gateway = new_gateway()
+    role = {"capabilities": ["hitl:request"], "run": ["sayso", "confirm", "Send it?"]}
+    gateway.write("role-mailer.md", f"---\n{json.dumps(role)}\n---\n")
+    add_hook(gateway, "mail", agent={"role": "mailer"}, filter={"askedBy": "key:ci"})
+    await (await gateway.start()).approved()
+
+    asked = await until(lambda: listed(gateway, askedBy="role:mailer"), "the agent's request")
+
+    assert await listed(gateway, askedBy=filter_for_owner("hook:mail")) == asked
+    await gateway.approve({"hitlId": asked[0]})
