@@ -85,7 +85,7 @@ async def running(loaded: LoadedConfig, *, new_key: bool = False) -> AsyncIterat
 
         await stack.enter_async_context(_chaining(ctx))
         await stack.enter_async_context(_kept_running("The brain's watcher", loaded.watch))
-        await stack.enter_async_context(_kept_running("The event feed", partial(wake_streams, ctx)))
+        await stack.enter_async_context(_kept_running("Waking streams", partial(wake_streams, ctx)))
         for name, surface in surfaces.items():
             run = partial(surface.run, Leadership(ctx, name))
             await stack.enter_async_context(_kept_running(f"The bot {name}", run))

@@ -1,4 +1,4 @@
-"""Reading and waiting, for whoever may: one request, or the stream of all requests' events."""
+"""Reading one request and waiting for it, for whoever may."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial

@@ -26,7 +26,7 @@ from gateway.flows.draw_card import Composer, Drawn
 from gateway.model import clock
 from gateway.model.cards import Card
 from gateway.model.chats import CardDelivery, CopyState, Message, Posted
-from gateway.model.jobs import Job, Priority
+from gateway.model.jobs import NEW_CARD_PRIORITIES, Job
 from gateway.model.requests import Request
 from gateway.model.responses import Draft
 from gateway.ports.failures import (
@@ -36,7 +36,7 @@ from gateway.ports.failures import (
     NotNowError,
     RefusedError,
 )
-from gateway.ports.surface import Post, Surface
+from gateway.ports.surface import Post, Surface, surface_of
 
 # Each look is a call to the platform, and most failed posts have left nothing to find.
 _MOST_LOOKS = 10
@@ -81,7 +81,7 @@ class CardJob:
 
     async def _folds(self, job: Job, delivery: CardDelivery) -> bool:
         """Whether the card is one of a flood, and has now been folded into a summary."""
-        if job.priority not in (Priority.BLOCKING_CARD, Priority.DETACHED_CARD):
+        if job.priority not in NEW_CARD_PRIORITIES:
             return False
         chat, asker = delivery.chat, job.asker
         if not await self._ctx.read(lambda tables: summaries.is_flooded(tables, chat, asker)):
@@ -106,9 +106,7 @@ class CardJob:
 
     async def _show(self, stored: _Stored) -> None:
         delivery = stored.delivery
-        surface = self._surfaces.get(delivery.chat.bot)
-        if surface is None:
-            raise RefusedError(f"The bot {delivery.chat.bot} is off, or no longer in the config.")
+        surface = surface_of(self._surfaces, delivery.chat.bot)
         ctx = self._ctx
         if not stored.messages:
             chat, request_id = delivery.chat, delivery.request_id

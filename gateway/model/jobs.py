@@ -51,6 +51,10 @@ class Priority(IntEnum):
     AFTER_CARDS = 4
 
 
+# Those of a card that waits for its first post, and so may be folded into a summary.
+NEW_CARD_PRIORITIES = (Priority.BLOCKING_CARD, Priority.DETACHED_CARD)
+
+
 @dataclass(frozen=True, slots=True)
 class Job:
     id: str  # the delivery id: the same on every attempt

@@ -166,6 +166,13 @@ class Surface(ABC):
         return
 
 
+def surface_of(surfaces: Mapping[str, Surface], bot: str) -> Surface:
+    """For a job that cannot be done without that bot."""
+    if bot not in surfaces:
+        raise RefusedError(f"The bot {bot} is off, or no longer in the config.")
+    return surfaces[bot]
+
+
 @dataclass(frozen=True)
 class UserGroups:
     """A platform's own groups of people, which the config's `groups` can follow."""

@@ -14,7 +14,7 @@ from mcp_server_git.server import create_server
 from starlette.datastructures import Headers
 from starlette.responses import Response
 
-from tests.support.claude import ScriptedModel, bundled_cli
+from tests.support.claude import bundled_cli
 from tests.support.gates import (
     LONG,
     SHORT,
@@ -117,13 +117,6 @@ async def test_the_git_server_over_http_with_a_header_and_across_its_restart(
         async with over_http(create_server(repository), port):
             (repository / GIT_TOKEN).touch()
             assert "\t[redacted]" in await agent.call("git_status", repo_path=str(repository))
-
-
-@pytest.fixture
-async def model():
-    model = await ScriptedModel().start()
-    yield model
-    await model.stop()
 
 
 @pytest.mark.parametrize("transport", ["http", "stdio"])

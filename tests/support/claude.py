@@ -4,6 +4,7 @@ import json
 from importlib.util import find_spec
 from pathlib import Path
 
+import pytest
 from aiohttp import web
 
 from tests.support.gateway import free_port
@@ -94,3 +95,10 @@ def _events(block, delta, stop_reason):
         {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage},
         {"type": "message_stop"},
     ]
+
+
+@pytest.fixture
+async def model():
+    model = await ScriptedModel().start()
+    yield model
+    await model.stop()

@@ -55,7 +55,7 @@ class Api:
         actor = await self._credentials.authenticate(
             bearer_token(request), with_grants=with_grants, only_reads=request.method == "GET"
         )
-        if request.method != "GET":  # of which thousands may be waiting
+        if request.method != "GET":  # a GET has no body, and thousands may be waiting
             request.scope[RUN_HEAVY] = partial(self._heavy.run, actor)
         return actor
 

@@ -50,11 +50,11 @@ class Bots:
         for table in metadata.sorted_tables:
             if "bot" in table.c:
                 self._db.execute(update(table).where(table.c.bot == old).values(bot=new))
-        of_a_delivery = outbox.c.kind.in_([kind.value for kind in (*CARD_JOBS, JobKind.SUMMARY)])
-        self._swap_prefix(outbox.c.lane, f"chat:{old}:", f"chat:{new}:", of_a_delivery)
+        on_its_messages = (*CARD_JOBS, JobKind.SUMMARY, JobKind.CLEANUP)
+        is_on_its_messages = outbox.c.kind.in_([kind.value for kind in on_its_messages])
+        self._swap_prefix(outbox.c.lane, f"chat:{old}:", f"chat:{new}:", is_on_its_messages)
         is_paste = outbox.c.kind == JobKind.PASTE.value
         is_cleanup = outbox.c.kind == JobKind.CLEANUP.value
-        self._swap_prefix(outbox.c.lane, f"chat:{old}:", f"chat:{new}:", is_cleanup)
         self._swap_prefix(outbox.c.lane, f"paste:{old}:", f"paste:{new}:", is_paste)
         self._swap_prefix(outbox.c.target, f"{old}:", f"{new}:", is_paste | is_cleanup)
 

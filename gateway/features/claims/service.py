@@ -29,6 +29,7 @@ from gateway.model.errors import (
     NotApprovedError,
     NotClaimedError,
     OperationMismatchError,
+    TurnedAwayError,
 )
 from gateway.model.events import StepType
 from gateway.model.gates import gate_actor
@@ -70,8 +71,7 @@ def apply_claim(
         check_untampered(txn, request)
         check_same_work(request, work, txn.cipher.digest)
     except (AlreadyClaimedError, NotApprovedError, OperationMismatchError) as refusal:
-        why = {"code": refusal.code, "reason": refusal.message}
-        txn.note(request, StepType.REFUSED, actor, verb="claim", **why)
+        note_refused_claim(txn, request, actor, refusal)
         raise
     by = actor.name if actor else gate_actor(request.context.gate)
     claimed = Claim(state=ClaimState.CLAIMED, at=txn.now, by=by)
@@ -80,6 +80,14 @@ def apply_claim(
     approved = approved_work(request, work, txn.cipher.digest)
     issue_receipt(txn, request, actor, approved, work.audience if actor else by)
     return request
+
+
+def note_refused_claim(
+    txn: Transaction, request: Request, actor: Actor | None, refusal: TurnedAwayError
+) -> None:
+    txn.note(
+        request, StepType.REFUSED, actor, verb="claim", code=refusal.code, reason=refusal.message
+    )
 
 
 async def report_result(

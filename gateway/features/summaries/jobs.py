@@ -18,7 +18,7 @@ from gateway.model import clock
 from gateway.model.cards import Card
 from gateway.model.jobs import Job, Priority
 from gateway.ports.failures import ChatMovedError, MoreToSendError, RefusedError
-from gateway.ports.surface import Post, Surface
+from gateway.ports.surface import Post, Surface, surface_of
 
 _REFUSED_AT_ONCE = 20
 
@@ -29,9 +29,7 @@ async def show_summary(ctx: AppContext, surfaces: Mapping[str, Surface], job: Jo
         return
     card = summary_card(summary, count, ctx.config, ctx.say)
     try:
-        surface = surfaces.get(summary.chat.bot)
-        if surface is None:
-            raise RefusedError(f"The bot {summary.chat.bot} is off, or no longer in the config.")
+        surface = surface_of(surfaces, summary.chat.bot)
         if summary.message:
             await surface.update(summary.message, card)
         elif count:

@@ -11,14 +11,14 @@ from gateway.core.sql.requests import SELECT_REQUESTS, request_from
 from gateway.features.summaries.model import Summary
 from gateway.infra.db.schema import copies, outbox, requests, summaries
 from gateway.model.chats import Chat, CopyState, Message
-from gateway.model.jobs import JobKind, Priority, chat_queue
+from gateway.model.jobs import NEW_CARD_PRIORITIES, JobKind, chat_queue
 from gateway.model.requests import Request
 
 _IS_UNTRIED = (
     (copies.c.state == CopyState.QUEUED.value) & (copies.c.sends == 0) & copies.c.files.is_(None)
 )
 _POSTS_A_CARD = (outbox.c.kind == JobKind.CARD.value) & outbox.c.priority.in_(
-    [int(Priority.BLOCKING_CARD), int(Priority.DETACHED_CARD)]
+    list(map(int, NEW_CARD_PRIORITIES))
 )
 
 

@@ -17,8 +17,7 @@ from gateway.model.errors import SecretUnreadableError
 from gateway.model.jobs import NO_REQUEST, Job, JobKind, paste_queue
 from gateway.model.secrets import Encrypted
 from gateway.ports.desk import Piece
-from gateway.ports.failures import RefusedError
-from gateway.ports.surface import Surface
+from gateway.ports.surface import Surface, surface_of
 
 log = logging.getLogger(__name__)
 
@@ -54,9 +53,7 @@ def _keep(txn: Transaction, queue_name: str, piece: Piece) -> None:
 async def deliver_paste(ctx: AppContext, surfaces: Mapping[str, Surface], job: Job) -> None:
     """Hand the pieces back to the adapter. Each is a job, and the first does the work of all."""
     bot = Chat.parse(job.target).bot
-    surface = surfaces.get(bot)
-    if surface is None:
-        raise RefusedError(f"The bot {bot} is off, or no longer in the config.")
+    surface = surface_of(surfaces, bot)
     held = await _wait_for_last_piece(ctx, surface, job.queue_name)
     await surface.take_pieces(_contents(held, ctx.cipher))
     await ctx.write(lambda txn: txn.outbox.remove_all(held))

@@ -33,7 +33,7 @@ from gateway.ports.surface import Surface
 
 _PAGE = 10
 # Who may answer is no column, so a page is picked out of this many open requests.
-_MOST_READ = 500
+MOST_READ = 500
 _OPEN = Filters(status=(Status.PENDING,))
 _DATA = re.compile(r"(open|previous|refresh|next):([0-9]{1,18})(?::(\w{1,40}))?", re.ASCII)
 
@@ -136,7 +136,7 @@ def _read(
     tables: Tables, actor: PersonActor, sort: Sort, beyond: int
 ) -> tuple[list[Request], int | None]:
     selection = Selection(_OPEN, visibility_of(actor), clock.now(), window=None)
-    found, last = Pages(tables.db).read(selection, sort, Position(beyond, beyond), _MOST_READ)
+    found, last = Pages(tables.db).read(selection, sort, Position(beyond, beyond), MOST_READ)
     return [it for it in found if waits_for(it, actor)], last.seq if last else None
 
 

@@ -9,18 +9,16 @@ from gateway.core.transaction import Transaction
 from gateway.features.summaries.model import NextButton
 from gateway.features.summaries.service import unfold
 from gateway.features.summaries.sql import Summaries
-from gateway.frontends.chat.pending import waits_for
+from gateway.frontends.chat.pending import MOST_READ, waits_for
 from gateway.model.actors import PersonActor
 from gateway.model.jobs import JobKind, Priority
 from gateway.ports.desk import Reaction
-
-_MOST_READ = 500  # as for a page of `pending`
 
 
 async def handle_next_press(ctx: AppContext, button: NextButton, actor: PersonActor) -> Reaction:
     """The card goes where it was bound anyway, so forged data can show nobody anything new."""
     folded = await ctx.read(
-        lambda tables: Summaries(tables.db).open_in(button.summary_id, _MOST_READ)
+        lambda tables: Summaries(tables.db).open_in(button.summary_id, MOST_READ)
     )
     if not folded:
         return notice(ctx.say("summaries.none_left"), refused=True)

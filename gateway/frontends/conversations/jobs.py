@@ -20,7 +20,7 @@ from gateway.model.chats import Chat, Message
 from gateway.model.jobs import Job
 from gateway.model.settings import Config
 from gateway.ports.failures import ChatMovedError, RefusedError
-from gateway.ports.surface import Post, Surface
+from gateway.ports.surface import Post, Surface, surface_of
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +34,7 @@ async def post_reply(
     assert job.body is not None
     asked = Message(Chat.parse(job.body["chat"]), job.body["under"])
     try:
-        surface = surfaces.get(asked.chat.bot)
-        if surface is None:
-            raise RefusedError(f"The bot {asked.chat.bot} is off, or no longer in the config.")
+        surface = surface_of(surfaces, asked.chat.bot)
         await _post_in_parts(ctx, surface, in_flight, job, asked, job.body["text"])
     except ChatMovedError as moved:
         await follow_chat_move(ctx, asked.chat, moved.new_id)

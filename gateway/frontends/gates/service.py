@@ -11,7 +11,7 @@ from gateway.core.sql.tables import Tables
 from gateway.core.transaction import Transaction
 from gateway.features.agents.service import check_still_running
 from gateway.features.claims.logic import NewClaim
-from gateway.features.claims.service import apply_claim, apply_result
+from gateway.features.claims.service import apply_claim, apply_result, note_refused_claim
 from gateway.features.rules.logic import facts_of, governing_rule
 from gateway.flows.open_request import SentApproval, sent_approval, store_request
 from gateway.flows.prepare_request import prepare_request
@@ -30,7 +30,6 @@ from gateway.frontends.gates.sql import HeldCalls
 from gateway.model import clock
 from gateway.model.actors import AgentActor, Asker
 from gateway.model.errors import InvalidInputError, NotApprovedError
-from gateway.model.events import StepType
 from gateway.model.gates import Gate, gate_actor
 from gateway.model.payload import Call
 from gateway.model.requests import Request, Result
@@ -131,8 +130,7 @@ def _refuse_if_now_denied(txn: Transaction, request: Request, call: Call) -> Non
     rule = governing_rule(facts_of(request, txn.config, call.arguments), txn.config)
     if rule and rule.deny:
         refusal = NotApprovedError(f"The rule {rule.name} now denies it: {rule.deny}")
-        why = {"code": refusal.code, "reason": refusal.message}
-        txn.note(request, StepType.REFUSED, None, verb="claim", **why)
+        note_refused_claim(txn, request, None, refusal)
         raise refusal
 
 

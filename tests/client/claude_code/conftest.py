@@ -4,15 +4,10 @@ from asyncio.subprocess import PIPE
 
 import pytest
 
-from tests.support.claude import ScriptedModel
+from tests.support.claude import model
 from tests.support.gateway import SAYSO, Ran, token_of
 
-
-@pytest.fixture
-async def model():
-    model = await ScriptedModel().start()
-    yield model
-    await model.stop()
+__all__ = ["model"]
 
 
 @pytest.fixture

@@ -1,0 +1,3 @@
+from tests.support.claude import model
+
+__all__ = ["model"]
